@@ -1,0 +1,49 @@
+package value
+
+// Arena hands out memory for text and lists that all die together, so that
+// decoding and evaluating allocate nothing once it has grown.
+type Arena struct {
+	text  []byte
+	items []Value
+}
+
+const (
+	minArena = 1 << 10
+	maxKept  = 1 << 20 // what one huge record needed is not held for ever
+)
+
+// Buffer returns an empty buffer with room for at least size bytes. Append to
+// it, beyond that if need be, and give the result to Keep before the next call.
+func (a *Arena) Buffer(size int) []byte {
+	if cap(a.text)-len(a.text) < size {
+		a.text = make([]byte, 0, max(size, min(2*cap(a.text), maxKept), minArena))
+	}
+	return a.text[len(a.text):]
+}
+
+// Keep makes a STRING or BYTES of what was appended to the last Buffer.
+func (a *Arena) Keep(b []byte) Value {
+	if cap(b) == cap(a.text)-len(a.text) {
+		a.text = a.text[:len(a.text)+len(b)]
+	}
+	return Bytes(b)
+}
+
+// Items returns n NULLs to fill and give to List.
+func (a *Arena) Items(n int) []Value {
+	if cap(a.items)-len(a.items) < n {
+		a.items = make([]Value, 0, max(n, min(2*cap(a.items), maxKept), minArena))
+	}
+	from := len(a.items)
+	a.items = a.items[:from+n]
+	return a.items[from : from+n : from+n]
+}
+
+// Reset ends the life of every value made from the arena.
+func (a *Arena) Reset() {
+	clear(a.items)
+	a.text, a.items = a.text[:0], a.items[:0]
+	if cap(a.text) > maxKept || cap(a.items) > maxKept {
+		*a = Arena{}
+	}
+}
