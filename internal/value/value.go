@@ -84,9 +84,3 @@ func (v Value) Text() string { return unsafe.String((*byte)(v.data), int(v.lo)) 
 
 // List returns the items of a nested value; NULL has none.
 func (v Value) List() []Value { return unsafe.Slice((*Value)(v.data), int(v.lo)) }
-
-// Int128 is a signed integer in two's complement.
-type Int128 struct {
-	Hi int64
-	Lo uint64
-}
