@@ -1,0 +1,133 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+)
+
+// function parses a call, with the keywords that some functions take in place of commas.
+func (p *parser) function() *Expr {
+	pos, name := p.pos(), strings.ToUpper(p.take().text)
+	p.expect("(")
+	var e *Expr
+	switch name {
+	case "CAST", "TRY_CAST":
+		arg := p.expr()
+		p.expect("AS")
+		e = p.cast(pos, name, arg, p.dataType())
+	case "EXTRACT", "TIMESTAMPDIFF", "TIMESTAMPADD":
+		unit := p.unit()
+		p.oneOf(",", "FROM")
+		e = p.call(pos, name, append([]*Expr{unit}, list(p, p.expr)...)...)
+	case "FLOOR", "CEIL", "CEILING":
+		args := []*Expr{p.expr()}
+		if p.accept("TO") {
+			args = append(args, p.unit())
+		}
+		e = p.call(pos, name, args...)
+	case "TRIM":
+		e = p.call(pos, name, p.trimArguments()...)
+	case "POSITION":
+		e = p.call(pos, name, p.arguments(p.sum(), "IN", "FROM")...)
+	case "SUBSTRING":
+		e = p.call(pos, name, p.arguments(p.expr(), "FROM", "FOR")...)
+	case "OVERLAY":
+		e = p.call(pos, name, p.arguments(p.expr(), "PLACING", "FROM", "FOR")...)
+	case "JSON_VALUE":
+		e = p.call(pos, name, p.jsonArguments()...)
+	case "JSON_OBJECT", "JSON_OBJECTAGG", "JSON_ARRAYAGG":
+		p.failAt(pos, "%s is not supported; write a ROW, MAP or ARRAY, which a result table stores as JSON", name)
+		return null(pos)
+	default:
+		e = p.plainCall(pos, name)
+	}
+	if !p.accept(")") {
+		p.expected("a comma or ) in the arguments of " + p.src.masked(pos.offset, pos.offset+min(len(name), len(p.src.text)-pos.offset)))
+	}
+	if p.accept("FILTER", "(") {
+		p.expect("WHERE")
+		e.Filter = p.expr()
+		p.expect(")")
+	}
+	if p.accept("OVER") {
+		if name != "ROW_NUMBER" {
+			p.failAt(pos, noOverWindows)
+		}
+		e.Over = p.over()
+	}
+	return e
+}
+
+func (p *parser) plainCall(pos Pos, name string) *Expr {
+	if p.is(")") || name == "COUNT" && p.accept("*") {
+		return p.call(pos, name)
+	}
+	distinct := !p.accept("ALL") && p.accept("DISTINCT")
+	e := p.call(pos, name, list(p, p.expr)...)
+	e.Distinct = distinct
+	return e
+}
+
+// arguments parses those after the first, each after its keyword or a comma.
+func (p *parser) arguments(first *Expr, keywords ...string) []*Expr {
+	args := []*Expr{first}
+	for _, word := range keywords {
+		if !p.accept(word) && !p.accept(",") {
+			break
+		}
+		args = append(args, p.expr())
+	}
+	return args
+}
+
+func (p *parser) unit() *Expr {
+	if t := p.peek(0); t.kind != tokenWord && t.kind != tokenString {
+		p.expected("a unit of time such as HOUR")
+	}
+	return keyword(p.pos(), singular(strings.TrimPrefix(strings.ToUpper(p.take().text), "SQL_TSI_")))
+}
+
+func singular(unit string) string { return strings.TrimSuffix(unit, "S") }
+
+func (p *parser) trimArguments() []*Expr {
+	side, characters := keyword(p.pos(), "BOTH"), keyword(p.pos(), " ")
+	if p.isAny("BOTH", "LEADING", "TRAILING") {
+		side = keyword(p.pos(), p.take().key)
+	}
+	if p.accept("FROM") {
+		return []*Expr{side, characters, p.expr()}
+	}
+	first := p.expr()
+	if p.accept("FROM") {
+		return []*Expr{side, first, p.expr()}
+	}
+	return []*Expr{side, characters, first}
+}
+
+func (p *parser) jsonArguments() []*Expr {
+	args := list(p, p.expr)
+	if p.is(")") {
+		return args
+	}
+	pos := p.pos()
+	returning := keyword(pos, "")
+	returning.Value = null(pos).Value
+	if p.accept("RETURNING") {
+		returning.Type = p.dataType()
+	}
+	onEmpty := []*Expr{keyword(pos, "NULL"), null(pos)}
+	onError := onEmpty
+	for p.isAny("NULL", "ERROR", "DEFAULT") {
+		behaviour := []*Expr{keyword(pos, p.peek(0).key), null(pos)}
+		if p.take().key == "DEFAULT" {
+			behaviour[1] = p.expr()
+		}
+		p.expect("ON")
+		if p.oneOf("EMPTY", "ERROR") == "EMPTY" {
+			onEmpty = behaviour
+		} else {
+			onError = behaviour
+		}
+	}
+	return slices.Concat(args, []*Expr{returning}, onEmpty, onError)
+}
