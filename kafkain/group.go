@@ -1,0 +1,201 @@
+package kafkain
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"pgweir/internal/source"
+)
+
+const (
+	// strategy names the way that assign deals partitions out.
+	strategy = "pgweir"
+	// rebalanceTimeout is how long the group waits for a live member to rejoin.
+	rebalanceTimeout = 30 * time.Second
+)
+
+// seat is this process's place in the group.
+type seat struct {
+	source.Member
+	coordinator string // an address; "" until a join is sent, and after displacement
+	memberID    string
+	generation  int32
+}
+
+// assignment is a member's partitions in one generation.
+type assignment struct {
+	partitions []source.Partition
+	total      int // how many the leader dealt out to all members
+}
+
+// membership speaks the group protocol on a connection of its own, so that a
+// heartbeat never waits behind another request.
+type membership struct {
+	reader *Reader
+	seat
+	link  *link
+	joins uint32
+}
+
+// publish lets Close see the seat.
+func (m *membership) publish() {
+	m.reader.mu.Lock()
+	defer m.reader.mu.Unlock()
+	m.reader.seat = m.seat
+}
+
+func (m *membership) hangUp() {
+	if m.link != nil {
+		m.link.close()
+		m.link = nil
+	}
+}
+
+// tell sends a request to the coordinator, which it finds first if need be.
+func tell[Q, A any](ctx context.Context, m *membership, method func(*sarama.Broker, Q) (A, error), request Q) (answer A, err error) {
+	if m.link == nil {
+		address, err := m.reader.coordinator(ctx, m.Group)
+		if err != nil {
+			return answer, err
+		}
+		if m.link, err = m.reader.dial(ctx, address, rebalanceTimeout+requestTimeout); err != nil {
+			return answer, err
+		}
+		m.coordinator = address
+		m.publish()
+	}
+	if answer, err = call(ctx, m.reader, m.link, method, request); err != nil {
+		m.hangUp()
+	}
+	return answer, err
+}
+
+// errRejoin means that the member's generation is over.
+var errRejoin = errors.New("the Kafka group is rebalancing")
+
+// verdict acts on the coordinator's error code.
+func (m *membership) verdict(code sarama.KError) error {
+	switch code {
+	case sarama.ErrNoError:
+		return nil
+	case sarama.ErrFencedInstancedId:
+		m.coordinator = "" // the seat is another's, and not ours to leave
+		m.publish()
+		return fatal{source.ErrDisplaced}
+	case sarama.ErrUnknownMemberId:
+		m.memberID = ""
+		m.publish()
+		return errRejoin
+	case sarama.ErrRebalanceInProgress, sarama.ErrIllegalGeneration, sarama.ErrMemberIdRequired:
+		return errRejoin
+	}
+	m.hangUp()
+	return groupError(m.Group, code)
+}
+
+// allPartitions lists the partitions that the group is to share.
+func (m *membership) allPartitions(ctx context.Context) ([]source.Partition, error) {
+	cluster, err := m.reader.describe(ctx, m.reader.topics)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.partitions(m.reader.topics)
+}
+
+// join makes one attempt to enter the group's next generation.
+func (m *membership) join(ctx context.Context) (assignment, error) {
+	all, err := m.allPartitions(ctx)
+	if err != nil {
+		return assignment{}, err
+	}
+	request := &sarama.JoinGroupRequest{
+		Version: 5, GroupId: m.Group, MemberId: m.memberID, GroupInstanceId: &m.ID, ProtocolType: "consumer",
+		SessionTimeout:   int32(m.reader.config.Consumer.Group.Session.Timeout.Milliseconds()),
+		RebalanceTimeout: int32(rebalanceTimeout.Milliseconds()),
+	}
+	// A follower's join starts a rebalance only if its subscription has changed.
+	m.joins++
+	subscription := &sarama.ConsumerGroupMemberMetadata{Topics: m.reader.topics, UserData: binary.BigEndian.AppendUint32(nil, m.joins)}
+	if err := request.AddGroupProtocolMetadata(strategy, subscription); err != nil {
+		return assignment{}, fatal{fmt.Errorf("encode the subscription: %w", err)}
+	}
+	joined, err := tell(ctx, m, (*sarama.Broker).JoinGroup, request)
+	if err != nil {
+		return assignment{}, err
+	}
+	if joined.Err == sarama.ErrNoError || joined.Err == sarama.ErrMemberIdRequired {
+		m.memberID, m.generation = joined.MemberId, joined.GenerationId
+		m.publish()
+	}
+	if err := m.verdict(joined.Err); err != nil {
+		return assignment{}, err
+	}
+	mine, err := m.sync(ctx, joined.Members, all)
+	if err == nil && mine.total < len(all) {
+		// A restarted member gets its old assignment, which may predate some partitions.
+		err = errRejoin
+	}
+	return mine, err
+}
+
+// sync fetches the member's assignment. The leader, which alone is told the
+// members, also hands in everyone's.
+func (m *membership) sync(ctx context.Context, members []sarama.GroupMember, all []source.Partition) (assignment, error) {
+	request := &sarama.SyncGroupRequest{Version: 3, GroupId: m.Group, GenerationId: m.generation, MemberId: m.memberID, GroupInstanceId: &m.ID}
+	total := binary.BigEndian.AppendUint32(nil, uint32(len(all)))
+	for id, partitions := range assign(members, all) {
+		if err := request.AddGroupAssignmentMember(id, &sarama.ConsumerGroupMemberAssignment{Topics: byTopic(partitions), UserData: total}); err != nil {
+			return assignment{}, fatal{fmt.Errorf("encode an assignment: %w", err)}
+		}
+	}
+	synced, err := tell(ctx, m, (*sarama.Broker).SyncGroup, request)
+	if err != nil {
+		return assignment{}, err
+	}
+	if err := m.verdict(synced.Err); err != nil {
+		return assignment{}, err
+	}
+	given, err := synced.GetMemberAssignment()
+	if err != nil || len(given.UserData) != len(total) {
+		return assignment{}, errRejoin // the leader left this member out
+	}
+	mine := assignment{total: int(binary.BigEndian.Uint32(given.UserData))}
+	for _, topic := range slices.Sorted(maps.Keys(given.Topics)) {
+		for _, number := range given.Topics[topic] {
+			mine.partitions = append(mine.partitions, source.Partition{Topic: topic, Number: number})
+		}
+	}
+	return mine, nil
+}
+
+// assign deals the partitions out in turn, and returns them by member id.
+func assign(members []sarama.GroupMember, all []source.Partition) map[string][]source.Partition {
+	slices.SortFunc(members, func(a, b sarama.GroupMember) int { return cmp.Compare(a.MemberId, b.MemberId) })
+	shares := make(map[string][]source.Partition, len(members))
+	for i, member := range members {
+		var share []source.Partition
+		for at := i; at < len(all); at += len(members) {
+			share = append(share, all[at])
+		}
+		shares[member.MemberId] = share
+	}
+	return shares
+}
+
+// heartbeat returns nil if the member's generation is still the group's.
+func (m *membership) heartbeat(ctx context.Context) error {
+	request := &sarama.HeartbeatRequest{Version: 3, GroupId: m.Group, GenerationId: m.generation, MemberId: m.memberID, GroupInstanceId: &m.ID}
+	response, err := tell(ctx, m, (*sarama.Broker).Heartbeat, request)
+	if err != nil {
+		return err
+	}
+	return m.verdict(response.Err)
+}

@@ -1,0 +1,166 @@
+package kafkain
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/twmb/franz-go/pkg/kbin"
+
+	"pgweir/internal/source"
+)
+
+const (
+	fetchKey     = 1
+	fetchVersion = 11 // the last with fixed-width lengths, which lift relies on
+
+	// maxBatchBytes limits a record batch, both as sent and decompressed.
+	maxBatchBytes = 32 << 20
+	// replySlack is room in a fetch reply for all that isn't records.
+	replySlack = 64 << 10
+)
+
+var (
+	errWantsTLS = errors.New("it answered with a TLS alert")
+	errTooLarge = fmt.Errorf("a record batch is larger than the limit of %s; have the producer send smaller messages or batches",
+		humanize.IBytes(maxBatchBytes))
+)
+
+// tap is the connection under a sarama.Broker. It takes the record batches out
+// of fetch replies, and passes on the rest of them and all other traffic.
+//
+// Left to sarama, a reply gets a new buffer, is decompressed whole, and has a
+// struct built for each record: that is most of the cost of reading, with no
+// bound on memory. It also hides batches that compaction has emptied.
+//
+// A link has one request in flight, which orders all use of the plain fields.
+type tap struct {
+	net.Conn
+	// borrow waits for a buffer of the given length. It is called once a reply
+	// has begun to arrive, so a long poll holds none.
+	borrow func(size int) ([]byte, error)
+	// batches has the last fetch reply's record sets, which lie in the borrowed buffer.
+	batches map[source.Partition][]byte
+
+	dueVersion int16  // of the fetch whose reply is next, or 0
+	rest       []byte // what sarama has yet to read of that reply
+	scratch    []byte
+	greeted    bool
+	failed     atomic.Pointer[error]
+}
+
+// Dial makes the tap its own dialer for sarama.
+func (t *tap) Dial(_, _ string) (net.Conn, error) { return t, nil }
+
+// Write gets a whole request at a time: size, key, version and the rest.
+func (t *tap) Write(request []byte) (int, error) {
+	if len(request) >= 8 && binary.BigEndian.Uint16(request[4:]) == fetchKey {
+		t.dueVersion = int16(binary.BigEndian.Uint16(request[6:]))
+	}
+	return t.Conn.Write(request)
+}
+
+func (t *tap) Read(p []byte) (n int, err error) {
+	if t.dueVersion != 0 {
+		if err := t.receiveFetch(); err != nil {
+			return 0, err
+		}
+	}
+	if len(t.rest) > 0 {
+		n = copy(p, t.rest)
+		t.rest = t.rest[n:]
+		return n, nil
+	}
+	n, err = t.Conn.Read(p)
+	if !t.greeted && bytes.HasPrefix(p[:n], []byte{0x15, 0x03}) {
+		// Taken for a size, these bytes would ask for 350 MB.
+		n, err = 0, errWantsTLS
+	}
+	t.greeted = true
+	if err != nil {
+		cause := err
+		t.failed.CompareAndSwap(nil, &cause)
+	}
+	return n, err
+}
+
+// failure returns the first read error, as sarama drops some while it connects.
+func (t *tap) failure() error {
+	if err := t.failed.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (t *tap) receiveFetch() error {
+	version := t.dueVersion
+	t.dueVersion = 0
+	var prefix [4]byte
+	if _, err := io.ReadFull(t.Conn, prefix[:]); err != nil {
+		return err
+	}
+	size := binary.BigEndian.Uint32(prefix[:])
+	if size > maxBatchBytes+replySlack {
+		return fatal{errTooLarge}
+	}
+	reply, err := t.borrow(int(size))
+	if err != nil {
+		return err
+	}
+	for filled := 0; filled < len(reply); {
+		// Neither the wait for a buffer nor a slow line counts as silence.
+		if err := t.SetReadDeadline(time.Now().Add(requestTimeout)); err != nil {
+			return err
+		}
+		n, err := t.Conn.Read(reply[filled:])
+		if filled += n; err != nil && filled < len(reply) {
+			return err
+		}
+	}
+	return t.lift(reply, version)
+}
+
+// lift notes the record sets of a reply, and leaves in rest the same reply with
+// empty ones.
+func (t *tap) lift(reply []byte, version int16) error {
+	header, offsets, replica := 8, 18, 0 // correlation id and throttle; error, high-water mark and stable offset
+	if version >= 5 {
+		offsets += 8 // log start
+	}
+	if version >= 7 {
+		header += 6 // error and session
+	}
+	if version >= 11 {
+		replica = 4
+	}
+	t.batches = map[source.Partition][]byte{}
+	out := append(t.scratch[:0], 0, 0, 0, 0)
+	in := kbin.Reader{Src: reply}
+	pending := reply // not yet copied to out
+	in.Span(header)
+	for topics := in.ArrayLen(); topics > 0 && in.Ok(); topics-- {
+		topic := in.String()
+		for partitions := in.ArrayLen(); partitions > 0 && in.Ok(); partitions-- {
+			number := in.Int32()
+			in.Span(offsets)
+			in.Span(16*int(max(in.ArrayLen(), 0)) + replica) // aborted transactions
+			out = append(out, pending[:len(pending)-len(in.Src)]...)
+			out = append(out, 0, 0, 0, 0)
+			t.batches[source.Partition{Topic: topic, Number: number}] = in.NullableBytes()
+			pending = in.Src
+		}
+	}
+	if err := in.Complete(); err != nil {
+		return fmt.Errorf("malformed fetch reply: %w", err)
+	}
+	out = append(out, pending...)
+	binary.BigEndian.PutUint32(out, uint32(len(out)-4))
+	t.scratch, t.rest = out, out
+	return nil
+}
