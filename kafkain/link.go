@@ -1,6 +1,7 @@
 package kafkain
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -56,7 +57,10 @@ func (r *Reader) dial(ctx context.Context, address string, patience time.Duratio
 	}
 	if err != nil {
 		l.close()
-		return nil, r.explainDial(address, errors.Join(loginCtx.Err(), err))
+		if l.tap.lastKey == authenticateKey && errors.Is(err, io.EOF) { // how some brokers say no
+			err = sarama.ErrSASLAuthenticationFailed
+		}
+		return nil, r.explainDial(address, cmp.Or(loginCtx.Err(), err))
 	}
 	return l, nil
 }

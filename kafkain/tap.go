@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	fetchKey     = 1
-	fetchVersion = 11 // the last with fixed-width lengths, which lift relies on
+	fetchKey        = 1
+	authenticateKey = 36
+	fetchVersion    = 11 // the last with fixed-width lengths, which lift relies on
 
 	// maxBatchBytes limits a record batch, both as sent and decompressed.
 	maxBatchBytes = 32 << 20
@@ -48,6 +49,7 @@ type tap struct {
 	// batches has the last fetch reply's record sets, which lie in the borrowed buffer.
 	batches map[source.Partition][]byte
 
+	lastKey    uint16 // of the last request
 	dueVersion int16  // of the fetch whose reply is next, or 0
 	rest       []byte // what sarama has yet to read of that reply
 	scratch    []byte
@@ -60,7 +62,8 @@ func (t *tap) Dial(_, _ string) (net.Conn, error) { return t, nil }
 
 // Write gets a whole request at a time: size, key, version and the rest.
 func (t *tap) Write(request []byte) (int, error) {
-	if len(request) >= 8 && binary.BigEndian.Uint16(request[4:]) == fetchKey {
+	t.lastKey = binary.BigEndian.Uint16(request[4:])
+	if t.lastKey == fetchKey {
 		t.dueVersion = int16(binary.BigEndian.Uint16(request[6:]))
 	}
 	return t.Conn.Write(request)
