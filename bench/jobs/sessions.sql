@@ -1,0 +1,34 @@
+-- Clicks in each user's session, which ends after 10 quiet seconds.
+CREATE TABLE clicks (
+  click_id BIGINT,
+  user_id BIGINT,
+  site STRING,
+  page STRING,
+  spent DOUBLE,
+  clicked_at BIGINT,
+  ts AS TO_TIMESTAMP_LTZ(clicked_at, 3),
+  WATERMARK FOR ts AS ts - INTERVAL '5' SECOND
+) WITH (
+  'connector' = 'kafka',
+  'topic' = '${TOPIC}',
+  'properties.bootstrap.servers' = '${KAFKA_BROKERS}',
+  'scan.startup.mode' = 'earliest-offset',
+  'format' = 'json'
+);
+
+CREATE TABLE results (
+  window_start TIMESTAMP(3),
+  window_end TIMESTAMP(3),
+  user_id BIGINT,
+  clicks BIGINT,
+  PRIMARY KEY (window_start, user_id) NOT ENFORCED
+) WITH (
+  'connector' = 'jdbc',
+  'url' = '${JDBC_URL}',
+  'table-name' = 'results'
+);
+
+INSERT INTO results
+SELECT window_start, window_end, user_id, COUNT(*)
+FROM TABLE(SESSION(TABLE clicks PARTITION BY user_id, DESCRIPTOR(ts), INTERVAL '10' SECOND))
+GROUP BY window_start, window_end, user_id;

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+)
+
+// firstRecords is more than an engine receives from Kafka in starting up, and less than its first fetch.
+const firstRecords = 100 << 10
+
+// A sample is one timed run, or the medians of several.
+type sample struct {
+	events    int
+	elapsed   time.Duration
+	engineCPU time.Duration
+	totalCPU  time.Duration // the engine's and Postgres'
+	peak      int64         // resident bytes of the largest instance
+	results   digest
+}
+
+func (s sample) rate() float64 { return float64(s.events) / s.elapsed.Seconds() }
+
+func (s sample) perEvent(cpu time.Duration) float64 { return float64(cpu) / float64(s.events) }
+
+// timeRun times instances that have just been launched, from when the first of them receives
+// records until the last has exited. Every engine's start-up is thus left out in the same way.
+func (b *bench) timeRun(instances []*process, events int) (sample, error) {
+	s := sample{events: events}
+	for reading := false; !reading; time.Sleep(5 * time.Millisecond) {
+		if !slices.ContainsFunc(instances, (*process).running) {
+			return s, cmp.Or(instances[0].err, errors.New("the engine was never seen reading Kafka: too few events?"))
+		}
+		for _, p := range instances {
+			received, err := receivedFrom(p.pid, b.kafkaPort)
+			if err != nil {
+				return s, err
+			}
+			reading = reading || received > firstRecords
+		}
+	}
+	began := time.Now()
+	for _, p := range instances {
+		s.engineCPU -= statOf(p.pid).cpu
+	}
+	postgresBefore := familyCPU(b.postmaster)
+	for _, p := range instances {
+		if <-p.exited; p.err != nil {
+			return s, p.err
+		}
+		s.elapsed = max(s.elapsed, p.ended.Sub(began))
+		s.engineCPU += p.cpu
+		s.peak = max(s.peak, p.peak.Load())
+	}
+	s.totalCPU = s.engineCPU + familyCPU(b.postmaster) - postgresBefore
+	return s, nil
+}
+
+// A trial is one way to run a workload.
+type trial struct {
+	engine    engine
+	workload  workload
+	instances int
+}
+
+func (b *bench) runOnce(t trial) (s sample, err error) {
+	topic, err := b.preload(t.workload)
+	if err != nil {
+		return s, err
+	}
+	db, err := b.freshDatabase(t.engine, t.workload)
+	if err != nil {
+		return s, err
+	}
+	defer db.close()
+	defer func() { err = errors.Join(err, os.RemoveAll(b.runDir())) }()
+	if t.engine.name == streamsName {
+		defer func() { err = errors.Join(err, b.deleteTopics(streamsPrefix)) }()
+	}
+	var instances []*process
+	for range t.instances {
+		p, err := b.launch(t.engine, t.workload, topic, db, false)
+		if err != nil {
+			return s, err
+		}
+		defer p.stop()
+		instances = append(instances, p)
+	}
+	if s, err = b.timeRun(instances, t.workload.events); err != nil {
+		return s, err
+	}
+	s.results, err = db.digest(b.ctx)
+	return s, err
+}
+
+// alternate runs the trials in turn, b.runs times over, and returns each one's medians. All runs of
+// the same job over the same events must leave the same rows.
+func (b *bench) alternate(trials []trial) ([]sample, error) {
+	type question struct {
+		job, data string
+		events    int
+	}
+	answers, samples := map[question]digest{}, make([][]sample, len(trials))
+	for range b.runs {
+		for i, t := range trials {
+			s, err := b.runOnce(t)
+			if err != nil {
+				return nil, err
+			}
+			b.log.Info("ran", "workload", t.workload.name, "engine", t.engine.name, "instances", t.instances,
+				"elapsed", s.elapsed.Round(time.Millisecond), "rows", s.results.rows)
+			q := question{t.workload.job, t.workload.data.name, t.workload.events}
+			if first, seen := answers[q]; seen && first != s.results {
+				return nil, fmt.Errorf("the results differ: %s wrote %d rows, not the same as the first run's %d; see the databases pgweir_bench_*",
+					t.engine.name, s.results.rows, first.rows)
+			}
+			answers[q] = s.results
+			samples[i] = append(samples[i], s)
+		}
+	}
+	medians := make([]sample, len(trials))
+	for i, runs := range samples {
+		medians[i] = runs[0]
+		medians[i].elapsed = median(runs, func(s sample) time.Duration { return s.elapsed })
+		medians[i].engineCPU = median(runs, func(s sample) time.Duration { return s.engineCPU })
+		medians[i].totalCPU = median(runs, func(s sample) time.Duration { return s.totalCPU })
+		medians[i].peak = median(runs, func(s sample) int64 { return s.peak })
+	}
+	return medians, nil
+}
+
+func median[T ~int64](runs []sample, of func(sample) T) T {
+	var values []T
+	for _, run := range runs {
+		values = append(values, of(run))
+	}
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+const throughputHeader = `| Workload | Events | Result rows | Engine | Events/s | pgweir is | CPU ns/event | With Postgres | Peak MB |
+|---|--:|--:|---|--:|--:|--:|--:|--:|`
+
+// race runs a workload on every engine that has it, and prints their lines of the first table.
+func (b *bench) race(w workload) error {
+	w.events = cmp.Or(b.events, w.events)
+	var trials []trial
+	for _, e := range b.engines {
+		if e.name != streamsName || w.streams {
+			trials = append(trials, trial{e, w, 1})
+		}
+	}
+	samples, err := b.alternate(trials)
+	if err != nil {
+		return err
+	}
+	ours := slices.IndexFunc(trials, func(t trial) bool { return t.engine.name == pgweirName })
+	for i, s := range samples {
+		ratio := ""
+		if ours >= 0 && i != ours {
+			ratio = fmt.Sprintf("%.1fx", samples[ours].rate()/s.rate())
+		}
+		fmt.Printf("| %s | %s | %s | %s | %s | %s | %s | %s | %d |\n", w.name, count(s.events), count(s.results.rows), trials[i].engine.name,
+			count(s.rate()), ratio, count(s.perEvent(s.engineCPU)), count(s.perEvent(s.totalCPU)), s.peak/million)
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+package main
+
+const million = 1_000_000
+
+// A workload is a job over a preloaded topic.
+type workload struct {
+	name       string
+	job        string // bench/jobs/JOB.sql; it writes the table results
+	data       dataset
+	events     int
+	partitions int      // 4 if zero
+	setup      string   // SQL to run first
+	flink      []string // settings on top of flinkDefaults
+	streams    bool     // Kafka Streams has this job too
+}
+
+// The zones that the lookup join reads.
+const zonesTable = `
+CREATE TABLE zones (zone_id int PRIMARY KEY, borough text);
+INSERT INTO zones SELECT id, 'borough ' || id % 6 FROM generate_series(1, 265) id`
+
+// With this cache Flink asks Postgres once for each zone, not for each ride.
+var lookupCache = []string{"jdbc:lookup.cache=PARTIAL", "jdbc:lookup.partial-cache.max-rows=10000"}
+
+// A window's keys hardly repeat within one buffer, so a local phase would only add work.
+var onePhase = []string{"table.optimizer.agg-phase-strategy=ONE_PHASE"}
+
+// With nothing to aggregate, mini-batches only add delay.
+var noMiniBatch = []string{"table.exec.mini-batch.enabled=false"}
+
+// workloads are run on every engine. Each has enough events to keep Flink busy for a quarter of a minute or so.
+var workloads = []workload{
+	{name: "hourly", job: "hourly", data: taxiRides, events: 20 * million, streams: true},
+	{name: "hourly-updating", job: "hourly_updating", data: taxiRides, events: 10 * million},
+	{name: "hop-15m", job: "hop_15m", data: taxiRides, events: 10 * million},
+	{name: "hop-10s", job: "hop_10s", data: taxiRides, events: 2 * million},
+	{name: "wide", job: "wide", data: wideTrips, events: 3 * million},
+	{name: "wide-zstd", job: "wide", data: wideTrips.compressed(), events: 3 * million},
+	{name: "keys-uniform", job: "per_user", data: uniformClicks(million), events: 3 * million, flink: onePhase},
+	{name: "keys-skewed", job: "per_user", data: skewedClicks, events: 6 * million},
+	{name: "sessions", job: "sessions", data: sessionClicks, events: 3 * million, flink: noMiniBatch},
+	{name: "distinct", job: "distinct", data: skewedClicks, events: 6 * million},
+	{name: "top-n", job: "top_n", data: taxiRides, events: 10 * million},
+	{name: "lookup", job: "lookup", data: taxiRides, events: 10 * million, setup: zonesTable, flink: lookupCache},
+	{name: "copy-keyless", job: "copy_keyless", data: uniformClicks(million), events: 3 * million, flink: noMiniBatch},
+	{name: "copy-keyed", job: "copy_keyed", data: uniformClicks(million), events: 2 * million, flink: noMiniBatch},
+}
+
+// A measurement is any other question; it answers with lines of the second table.
+type measurement struct {
+	name string
+	take func(*bench) ([]finding, error)
+}
+
+// A finding is one line of the second table.
+type finding struct{ what, result string }
+
+var measurements = []measurement{
+	{"latency", (*bench).latency},
+	{"partitions", contrast(
+		workload{name: "4 partitions", job: "hourly", data: taxiRides, events: 10 * million},
+		workload{name: "200 partitions", job: "hourly", data: taxiRides, events: 10 * million, partitions: 200})},
+	{"late-keyed", lateEvents("ten_seconds")},
+	{"late-keyless", lateEvents("ten_seconds_keyless")},
+	{"more-events", contrast(
+		workload{name: "a tenth of the events", job: "hourly", data: taxiRides, events: 2 * million},
+		workload{name: "all the events", job: "hourly", data: taxiRides, events: 20 * million})},
+	// Both have three events for each key, so both write as many rows for each event.
+	{"more-keys", contrast(
+		workload{name: "100 k keys", job: "per_user", data: uniformClicks(million / 10), events: 3 * million / 10},
+		workload{name: "1 M keys", job: "per_user", data: uniformClicks(million), events: 3 * million})},
+	{"state", (*bench).retainedState},
+	{"idle", (*bench).idle},
+	{"instances", (*bench).instances},
+}
+
+// Under a backlog one commit covers many minutes of rides, so a ride that is seconds late seldom
+// meets a published window. One that is up to an hour late does.
+func lateEvents(job string) func(*bench) ([]finding, error) {
+	return contrast(
+		workload{name: "in order", job: job, data: taxiRides, events: 2 * million},
+		workload{name: "a fifth 3-10 s late", job: job, data: lateRides, events: 2 * million},
+		workload{name: "a fifth up to 1 h late", job: job, data: veryLateRides, events: 2 * million})
+}
