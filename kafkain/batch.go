@@ -117,7 +117,7 @@ func (b batch) abortMarker() bool {
 }
 
 // parseRecords adds to the chunk the records in data whose offsets lie in
-// [from, until), and returns what is left of data when the chunk is full.
+// [from, until). It stops when the chunk is full or no whole record is left.
 // This loop is the reader's whole cost for a record.
 func (l *lane) parseRecords(b batch, data []byte, from, until int64) (rest []byte, err error) {
 	firstOffset, firstTime, timeMask := b.offset(), b.int64At(firstTimeAt), int64(-1)
@@ -127,8 +127,11 @@ func (l *lane) parseRecords(b batch, data []byte, from, until int64) (rest []byt
 	records, count := l.chunk.Records[:chunkRecords], len(l.chunk.Records)
 	for len(data) > 0 && count < len(records) {
 		size, at := varint(data, 0)
-		if size < 0 || size > int64(len(data)-at) {
+		if size < 0 {
 			return nil, errMalformed
+		}
+		if size > int64(len(data)-at) {
+			break
 		}
 		body := data[:at+int(size)]
 		data = data[len(body):]

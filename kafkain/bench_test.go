@@ -21,7 +21,7 @@ func BenchmarkRead(b *testing.B) {
 	for _, c := range []struct {
 		codec             string
 		partitions, batch int32
-	}{{"none", 1, 1_000_000}, {"none", 4, 16_384}, {"none", 200, 16_384}, {"zstd", 4, 1_000_000}, {"zstd", 200, 1_000_000}} {
+	}{{"none", 1, 1_000_000}, {"none", 4, 16_384}, {"none", 200, 16_384}, {"zstd", 4, 16_384}, {"zstd", 4, 5_000_000}, {"zstd", 200, 1_000_000}} {
 		b.Run(fmt.Sprintf("%s/partitions=%d/batch=%d", c.codec, c.partitions, c.batch), func(b *testing.B) {
 			brokers, topic := testenv.Kafka(b), testenv.Topic(b, int(c.partitions))
 			producer := client(b, brokers, kgo.ProducerBatchCompression(codecs[c.codec]), kgo.ProducerBatchMaxBytes(c.batch), kgo.MaxBufferedRecords(100_000))

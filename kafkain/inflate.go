@@ -14,14 +14,21 @@ import (
 	"github.com/pierrec/lz4/v4"
 )
 
-// keptInflated is the most that an inflater keeps while its batches need far less.
-const keptInflated = 2 << 20
+const (
+	pieceBytes = 128 << 10
+	// keptInflated is the most that an inflater keeps while it needs far less.
+	keptInflated = 2 << 20
+)
 
-// inflater decompresses one lane's batches into a buffer that it reuses. As it
-// works a batch at a time, its memory doesn't depend on the size of a fetch.
+// inflater decompresses one lane's batches into a buffer that it reuses. It
+// works a piece at a time, so its memory doesn't grow with the compression ratio.
 type inflater struct {
-	out  []byte // what was inflated since the last reset
+	out  []byte // what was inflated since the last call of keep
 	peak int    // the most in out since the last shrink
+
+	codec sarama.CompressionCodec
+	data  []byte // the open batch, still compressed
+	total int    // how much of it has been inflated; 0 before the first piece
 
 	in   bytes.Reader
 	gzip gzip.Reader
@@ -29,54 +36,81 @@ type inflater struct {
 	zstd *zstd.Decoder
 }
 
-// inflate returns data decompressed. The result is valid until reset.
-func (f *inflater) inflate(codec sarama.CompressionCodec, data []byte) ([]byte, error) {
-	if codec == sarama.CompressionNone || len(data) == 0 {
-		return data, nil
-	}
+// open turns to a batch's compressed data.
+func (f *inflater) open(codec sarama.CompressionCodec, data []byte) {
+	f.codec, f.data, f.total = codec, data, 0
+}
+
+// next inflates another piece. It returns the piece with the unread bytes that
+// came before it, valid until keep is called.
+func (f *inflater) next(unread int) (data []byte, done bool, err error) {
 	start := len(f.out)
-	f.in.Reset(data)
-	var err error
-	switch codec {
-	case sarama.CompressionGZIP:
-		if err = f.gzip.Reset(&f.in); err == nil {
-			err = f.drain(&f.gzip)
-		}
-	case sarama.CompressionSnappy:
-		err = f.unsnappy(data)
-	case sarama.CompressionLZ4:
-		if f.lz4 == nil {
-			f.lz4 = lz4.NewReader(nil)
-		}
-		f.lz4.Reset(&f.in)
-		err = f.drain(f.lz4)
-	case sarama.CompressionZSTD:
-		err = f.unzstd(data)
-	default:
-		return nil, fmt.Errorf("the record batch has the unknown compression codec %d", codec)
+	if f.codec == sarama.CompressionSnappy { // it has no stream form
+		done, err = true, f.unsnappy()
+	} else {
+		done, err = f.readPiece()
 	}
-	if err == nil && len(f.out)-start > maxBatchBytes {
+	if f.total += len(f.out) - start; f.total > maxBatchBytes {
 		err = errTooLarge
 	}
 	if err != nil {
-		return nil, fmt.Errorf("decompress %s: %w", codec, err)
+		return nil, false, fmt.Errorf("decompress the record batch: %w", err)
 	}
 	f.peak = max(f.peak, len(f.out))
-	return f.out[start:], nil
+	return f.out[start-unread:], done, nil
 }
 
-// drain appends a stream, or enough of it to show that it is too long.
-func (f *inflater) drain(stream io.Reader) error {
-	out := bytes.NewBuffer(f.out)
-	_, err := out.ReadFrom(io.LimitReader(stream, maxBatchBytes+1))
-	f.out = out.Bytes()
-	return err
+func (f *inflater) readPiece() (done bool, err error) {
+	stream, err := f.stream()
+	if err != nil {
+		return false, err
+	}
+	f.out = slices.Grow(f.out, pieceBytes)
+	for end := len(f.out) + pieceBytes; len(f.out) < end && err == nil; {
+		var n int
+		n, err = stream.Read(f.out[len(f.out):end])
+		f.out = f.out[:len(f.out)+n]
+	}
+	if errors.Is(err, io.EOF) {
+		return true, nil
+	}
+	return false, err
 }
 
-func (f *inflater) unsnappy(data []byte) error {
-	for room := len(data); ; room = min(2*(cap(f.out)-len(f.out)), maxBatchBytes) {
+// stream returns the codec's decoder, set to the open batch if that is new.
+func (f *inflater) stream() (stream io.Reader, err error) {
+	fresh := f.total == 0
+	if fresh {
+		f.in.Reset(f.data)
+	}
+	switch f.codec {
+	case sarama.CompressionGZIP:
+		if fresh {
+			err = f.gzip.Reset(&f.in)
+		}
+		return &f.gzip, err
+	case sarama.CompressionLZ4:
+		if f.lz4 == nil {
+			f.lz4 = lz4.NewReader(&f.in)
+		} else if fresh {
+			f.lz4.Reset(&f.in)
+		}
+		return f.lz4, nil
+	case sarama.CompressionZSTD:
+		if f.zstd == nil {
+			f.zstd, err = zstd.NewReader(&f.in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(2*maxBatchBytes))
+		} else if fresh {
+			err = f.zstd.Reset(&f.in)
+		}
+		return f.zstd, err
+	}
+	return nil, fmt.Errorf("unknown compression codec %d", f.codec)
+}
+
+func (f *inflater) unsnappy() error {
+	for room := len(f.data) + 1; ; room = min(2*(cap(f.out)-len(f.out)), maxBatchBytes) {
 		f.out = slices.Grow(f.out, room)
-		plain, err := xerial.DecodeCapped(f.out[len(f.out):], data)
+		plain, err := xerial.DecodeCapped(f.out[len(f.out):], f.data)
 		if !errors.Is(err, xerial.ErrDstTooSmall) {
 			f.out = f.out[:len(f.out)+len(plain)]
 			return err
@@ -87,24 +121,12 @@ func (f *inflater) unsnappy(data []byte) error {
 	}
 }
 
-func (f *inflater) unzstd(data []byte) (err error) {
-	if f.zstd == nil {
-		f.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxBatchBytes))
-		if err != nil {
-			return err
-		}
-	}
-	// Spare room lets the decoder use its fast copies, and spares it growing by the exact size.
-	f.out, err = f.zstd.DecodeAll(data, slices.Grow(f.out, chunkInflated))
-	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
-		return errTooLarge
-	}
-	return err
+// keep forgets all that was inflated but the last unread bytes.
+func (f *inflater) keep(unread int) {
+	f.out = f.out[:copy(f.out, f.out[len(f.out)-unread:])]
 }
 
-func (f *inflater) reset() { f.out = f.out[:0] }
-
-// shrink lets go of a buffer that an outsize batch left behind.
+// shrink lets go of a buffer that an outsize record left behind.
 func (f *inflater) shrink() {
 	if cap(f.out) > keptInflated && f.peak < cap(f.out)/8 {
 		f.out = nil

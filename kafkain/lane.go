@@ -118,18 +118,8 @@ func (l *lane) unpack(ctx context.Context, s *slice) error {
 		if err := l.unpackBatch(ctx, s, b); err != nil {
 			return err
 		}
-		if len(l.inflater.out) >= chunkInflated {
-			if len(rest) > 0 && len(l.chunk.Records) > 0 {
-				if err := l.flushSoFar(ctx, s); err != nil {
-					return err
-				}
-			}
-			if len(l.chunk.Records) == 0 {
-				l.inflater.reset()
-			}
-		}
 	}
-	defer l.inflater.reset()
+	defer l.inflater.keep(0)
 	return l.flush(ctx, s, s.next, s.drained)
 }
 
@@ -143,20 +133,49 @@ func (l *lane) unpackBatch(ctx context.Context, s *slice, b batch) error {
 	if l.hidden(s, b) {
 		return nil
 	}
-	data, err := l.inflater.inflate(b.codec(), b.records())
-	if err != nil {
-		return s.fault(b, err)
+	data, done := b.records(), true
+	if b.codec() != sarama.CompressionNone && len(data) > 0 {
+		l.inflater.open(b.codec(), data)
+		data, done = nil, false
 	}
-	for len(data) > 0 {
-		if len(l.chunk.Records) >= chunkRecords {
-			if err := l.flushSoFar(ctx, s); err != nil {
-				return err
-			}
-		}
+	for {
+		var err error
 		if data, err = l.parseRecords(b, data, s.from, s.next); err != nil {
 			return s.fault(b, err)
 		}
+		switch {
+		case done && len(data) == 0:
+			return nil
+		case len(l.chunk.Records) == chunkRecords:
+			err = l.flushSoFar(ctx, s)
+		case done:
+			err = s.fault(b, errMalformed)
+		default:
+			if err := l.makeRoom(ctx, s, len(data)); err != nil {
+				return err
+			}
+			if data, done, err = l.inflater.next(len(data)); err != nil {
+				err = s.fault(b, err)
+			}
+		}
+		if err != nil {
+			return err
+		}
 	}
+}
+
+// makeRoom empties the inflater, but for some unread bytes, once it is full. The
+// records that lie in it are delivered first.
+func (l *lane) makeRoom(ctx context.Context, s *slice, unread int) error {
+	if len(l.chunk.Records) > 0 {
+		if len(l.inflater.out) < chunkInflated {
+			return nil
+		}
+		if err := l.flushSoFar(ctx, s); err != nil {
+			return err
+		}
+	}
+	l.inflater.keep(unread)
 	return nil
 }
 

@@ -37,9 +37,15 @@ func (l *lane) unpackLegacy(ctx context.Context, s *slice, b batch) error {
 	if flags&codecBits == 0 {
 		return l.addLegacy(ctx, s, outer)
 	}
-	set, err := l.inflater.inflate(sarama.CompressionCodec(flags&codecBits), outer.Value)
-	if err != nil {
-		return s.fault(b, err)
+	if err := l.makeRoom(ctx, s, 0); err != nil {
+		return err
+	}
+	var set []byte
+	l.inflater.open(sarama.CompressionCodec(flags&codecBits), outer.Value)
+	for done := false; !done; {
+		if set, done, err = l.inflater.next(len(set)); err != nil {
+			return s.fault(b, err)
+		}
 	}
 	whole, innerNext, _ := skim(set)
 	if len(whole) != len(set) {

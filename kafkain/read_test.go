@@ -173,3 +173,56 @@ func TestResolve(t *testing.T) {
 	_, err := r.Resolve(t.Context(), []string{topic}, source.Bound{Mode: source.FromOffsets, Offsets: offsets{{Topic: topic, Number: 5}: 1}})
 	require.ErrorContains(t, err, "partition 5, which does not exist")
 }
+
+// create makes a topic of one partition with some settings, once its name is free.
+func create(t *testing.T, admin *kgo.Client, topic string, settings map[string]string) {
+	t.Helper()
+	request := kmsg.NewPtrCreateTopicsRequest()
+	request.Topics = []kmsg.CreateTopicsRequestTopic{{Topic: topic, NumPartitions: 1, ReplicationFactor: 1}}
+	for name, value := range settings {
+		request.Topics[0].Configs = append(request.Topics[0].Configs, kmsg.CreateTopicsRequestTopicConfig{Name: name, Value: &value})
+	}
+	eventually(t, func() bool {
+		response, err := request.RequestWith(t.Context(), admin)
+		return err == nil && response.Topics[0].ErrorCode == 0
+	})
+}
+
+// recreate replaces a topic with an empty one.
+func recreate(t *testing.T, brokers []string, topic string, settings map[string]string) {
+	t.Helper()
+	admin, request := client(t, brokers), kmsg.NewPtrDeleteTopicsRequest()
+	request.TopicNames, request.Topics = []string{topic}, []kmsg.DeleteTopicsRequestTopic{{Topic: &topic}}
+	_, err := request.RequestWith(t.Context(), admin)
+	require.NoError(t, err)
+	create(t, admin, topic, settings)
+}
+
+// Kafka compresses with Java's libraries, which frame their output unlike Go's.
+func TestBatchesCompressedByTheBroker(t *testing.T) {
+	t.Parallel()
+	for _, codec := range []string{"gzip", "snappy", "lz4", "zstd"} {
+		t.Run(codec, func(t *testing.T) {
+			t.Parallel()
+			brokers, topic := testenv.Kafka(t), testenv.Topic(t, 1)
+			recreate(t, brokers, topic, map[string]string{"compression.type": codec})
+			send(t, client(t, brokers, kgo.ProducerBatchCompression(kgo.NoCompression())), topic, 0, numbered(0, 30_000)...)
+			r := open(t, brokers, topic)
+			require.Equal(t, numbered(0, 30_000), values(r.start(t, r.beginning(t)).await(t, 0, drainedAt(30_000))))
+		})
+	}
+}
+
+func TestRecreatedOnTheSharedBroker(t *testing.T) {
+	t.Parallel()
+	brokers, topic := testenv.Kafka(t), testenv.Topic(t, 1)
+	testenv.Produce(t, topic, 0, numbered(0, 100)...)
+	r := open(t, brokers, topic)
+	g := r.start(t, r.beginning(t))
+	g.await(t, 0, drainedAt(100))
+	require.NoError(t, sleep(t.Context(), trustFor)) // the broker may be a fake, which can outrun the check
+	recreate(t, brokers, topic, nil)
+	send(t, client(t, brokers), topic, 0, numbered(0, 150)...)
+	require.ErrorIs(t, receive(t, g.done), source.ErrRecreated)
+	require.Len(t, g.records[0], 100)
+}
