@@ -1,0 +1,186 @@
+// Package timefmt reads and writes times by Java's DateTimeFormatter patterns,
+// in English, and reads the loose spellings that Flink accepts without one.
+package timefmt
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Pattern is a compiled pattern, which goroutines may share.
+type Pattern struct {
+	items []item
+	// usual is the length of the text if the pattern is yyyy-MM-dd HH:mm:ss or a
+	// close relative, which has a fast path; between is then its eleventh byte.
+	usual   int
+	between byte
+	suffix  string
+}
+
+// item is a run of one letter, literal text, or the start of an optional section.
+type item struct {
+	letter byte   // 0 for text, '[' for a section
+	width  int    // how often the letter is repeated; for a section, how many items it holds
+	text   string // literal text
+	// abuts is whether a number follows with nothing between, and reserve how many
+	// digits such numbers need, as in yyyyMMdd.
+	abuts   bool
+	reserve int
+}
+
+const (
+	maxLength = 1024
+	maxDepth  = 16
+)
+
+// widest is how often each supported letter may be repeated.
+var widest = map[byte]int{
+	'y': 9, 'u': 9, 'Y': 9, 'Q': 4, 'q': 4, 'M': 4, 'L': 4, 'w': 2, 'd': 2, 'D': 3, 'E': 4, 'a': 1,
+	'H': 2, 'k': 2, 'K': 2, 'h': 2, 'm': 2, 's': 2, 'S': 9, 'n': 9, 'X': 5, 'x': 5, 'Z': 5, 'V': 2, 'z': 3,
+}
+
+// SQL is yyyy-MM-dd HH:mm:ss, the pattern that functions use when given none.
+var SQL, _ = Compile("yyyy-MM-dd HH:mm:ss")
+
+// Compile checks a pattern and prepares it.
+func Compile(pattern string) (*Pattern, error) {
+	if len(pattern) > maxLength {
+		return nil, fmt.Errorf("the time pattern is longer than %d bytes; shorten it", maxLength)
+	}
+	items, err := scan(pattern)
+	if err != nil {
+		return nil, fmt.Errorf("the time pattern %.60q %w", pattern, err)
+	}
+	for i := len(items) - 2; i >= 0; i-- {
+		if next := items[i+1]; next.isNumber() {
+			items[i].abuts, items[i].reserve = true, next.width+next.reserve
+		}
+	}
+	p := &Pattern{items: items}
+	p.findUsual(pattern)
+	return p, nil
+}
+
+func (p *Pattern) findUsual(pattern string) {
+	if rest, ok := strings.CutSuffix(pattern, "'Z'"); ok {
+		pattern, p.suffix = rest, "Z"
+	}
+	pattern = strings.Replace(pattern, "dd'T'HH", "ddTHH", 1)
+	const longest = "HH:mm:ss.SSSSSSSSS"
+	if n := len(pattern); (n == 19 || n > 20) && strings.HasPrefix(pattern, "yyyy-MM-dd") &&
+		(pattern[10] == ' ' || pattern[10] == 'T') && strings.HasPrefix(longest, pattern[11:]) {
+		p.usual, p.between = n, pattern[10]
+	}
+}
+
+func scan(s string) ([]item, error) {
+	var items []item
+	var open []int
+	closeSection := func() {
+		start := open[len(open)-1]
+		items[start].width, open = len(items)-start-1, open[:len(open)-1]
+	}
+	for s != "" {
+		c, size := s[0], 1
+		switch {
+		case c|0x20-'a' < 26:
+			size = len(s) - len(strings.TrimLeft(s, s[:1]))
+			if err := checkLetter(c, size); err != nil {
+				return nil, err
+			}
+			items = append(items, item{letter: c, width: size})
+		case c == '\'':
+			var text string
+			if text, size = quoted(s); size == 0 {
+				return nil, errors.New("has a quote that is never closed; write two for an apostrophe")
+			}
+			items = append(items, item{text: text})
+		case c == '[' && len(open) < maxDepth:
+			open, items = append(open, len(items)), append(items, item{letter: c})
+		case c == ']' && len(open) > 0:
+			closeSection()
+			items = append(items, item{}) // so that numbers don't abut across the bracket
+		case strings.IndexByte("[]{}#", c) >= 0:
+			return nil, fmt.Errorf("can't have %c there; put it in single quotes", c)
+		default:
+			items = append(items, item{text: s[:1]})
+		}
+		s = s[size:]
+	}
+	for len(open) > 0 {
+		closeSection()
+	}
+	return items, nil
+}
+
+func checkLetter(c byte, width int) error {
+	switch most, supported := widest[c]; {
+	case !supported:
+		return fmt.Errorf("has the letter %c, which is not supported; if it is text, quote it (in SQL: ''%c'')", c, c)
+	case width > most || c == 'V' && width == 1 || c == 'Z' && width == 4:
+		return fmt.Errorf("has %s, which is not supported; write %s",
+			strings.Repeat(string(rune(c)), min(width, 12)), strings.Repeat(string(rune(c)), most))
+	default:
+		return nil
+	}
+}
+
+// quoted reads the quoted text that s starts with. The size is 0 if it has no end.
+func quoted(s string) (text string, size int) {
+	for i := 1; i < len(s); i++ {
+		switch {
+		case s[i] != '\'':
+		case i+1 < len(s) && s[i+1] == '\'':
+			i++
+		case i == 1:
+			return "'", 2
+		default:
+			return strings.ReplaceAll(s[1:i], "''", "'"), i + 1
+		}
+	}
+	return "", 0
+}
+
+func (it item) isNumber() bool {
+	switch it.letter {
+	case 'M', 'L', 'Q', 'q':
+		return it.width <= 2
+	case 0, '[', 'E', 'a', 'X', 'x', 'Z', 'V', 'z':
+		return false
+	default:
+		return true
+	}
+}
+
+var (
+	months   = strings.Fields("January February March April May June July August September October November December")
+	weekdays = strings.Fields("Sunday Monday Tuesday Wednesday Thursday Friday Saturday")
+	halves   = []string{"AM", "PM"}
+	quarters = []string{"Q1", "Q2", "Q3", "Q4"}
+	ordinals = []string{"1st quarter", "2nd quarter", "3rd quarter", "4th quarter"}
+)
+
+// names returns the words for a field's values, and the value of the first.
+func (it item) names() (words []string, first int) {
+	switch {
+	case it.letter == 'E':
+		return weekdays, 0
+	case it.letter == 'a':
+		return halves, 0
+	case it.letter == 'M' || it.letter == 'L':
+		return months, 1
+	case it.width == 3:
+		return quarters, 1
+	default:
+		return ordinals, 1
+	}
+}
+
+// shorten abbreviates a word unless the item asks for it in full.
+func (it item) shorten(word string) string {
+	if it.width < 4 {
+		return word[:min(3, len(word))]
+	}
+	return word
+}
