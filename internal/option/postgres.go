@@ -74,7 +74,7 @@ func ParsePostgres(address, user, password string) (Postgres, error) {
 			return Postgres{}, err
 		}
 	}
-	u.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+	u.RawQuery, u.ForceQuery = strings.ReplaceAll(query.Encode(), "+", "%20"), false
 	host := strings.ToLower(u.Host)
 	if !trailingPort.MatchString(host) {
 		host += ":5432"

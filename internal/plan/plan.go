@@ -27,6 +27,8 @@ type Job struct {
 	Inserts    []*Insert
 	Stages     []*Stage // of all INSERTs, each after those that feed it
 	Notes      []string // legal but probably unintended things, to say at start
+
+	explanation string
 }
 
 // Settings are the SET options that pgweir acts on, with defaults filled in.

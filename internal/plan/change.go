@@ -1,0 +1,77 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+)
+
+// ChangeKind says how far an edit reaches. A later kind is graver.
+type ChangeKind int
+
+// The kinds of edit.
+const (
+	Unchanged       ChangeKind = iota // layout, addresses or tuning: resume
+	ChangedAfter                      // after GROUP BY: resume, and publish again
+	ChangedBefore                     // before it: resume only if the user accepts
+	ChangedIdentity                   // another job
+)
+
+// Change is the difference between a job's definition and its stored one.
+type Change struct {
+	Kind       ChangeKind // the gravest
+	Republish  bool       // After differs
+	Difference string     // lines that are gone, after "- ", and new, after "+ "
+}
+
+// Compare tells what an edit has changed.
+func (d Definition) Compare(stored Definition) Change {
+	var change Change
+	var lines []string
+	for _, part := range []struct {
+		kind     ChangeKind
+		old, new []string
+	}{
+		{ChangedIdentity, stored.Identity, d.Identity},
+		{ChangedBefore, stored.Before, d.Before},
+		{ChangedAfter, stored.After, d.After},
+	} {
+		differing := slices.Concat(prefixed("- ", without(part.old, part.new)), prefixed("+ ", without(part.new, part.old)))
+		if len(differing) > 0 {
+			change.Kind, change.Republish = max(change.Kind, part.kind), part.kind == ChangedAfter
+			lines = append(lines, without(differing, lines)...)
+		}
+	}
+	change.Difference = strings.Join(lines, "\n")
+	return change
+}
+
+// without returns the lines that others doesn't have.
+func without(lines, others []string) []string {
+	known := map[string]bool{}
+	for _, line := range others {
+		known[line] = true
+	}
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return known[line] })
+}
+
+// include adds a part's lines. If it is pinned, those of Before are identity too.
+func (d *Definition) include(part Definition, pinned bool) {
+	d.Identity, d.Before, d.After = append(d.Identity, part.Identity...), append(d.Before, part.Before...), append(d.After, part.After...)
+	if pinned {
+		d.Identity = append(d.Identity, part.Before...)
+	}
+}
+
+// storableText keeps a line within what a JSON column of Postgres gives back unchanged.
+func storableText(line string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(line, "\uFFFD"), "\x00", `\0`)
+}
+
+func (d Definition) sorted() Definition {
+	for _, lines := range []*[]string{&d.Identity, &d.Before, &d.After} {
+		*lines = each(*lines, storableText)
+		slices.Sort(*lines)
+		*lines = slices.Compact(*lines)
+	}
+	return d
+}

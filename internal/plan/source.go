@@ -1,0 +1,148 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/url"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pgweir/internal/decode"
+	"pgweir/internal/option"
+	"pgweir/internal/source"
+	"pgweir/internal/syntax"
+)
+
+// connect reads a source's options: all of a Source but its columns and time.
+func (p *planner) connect(t *syntax.CreateTable, hints []syntax.Option) (*Source, error) {
+	o, connector, err := p.open(t, hints, "read as a stream", kafkaConnector, cdcConnector)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{Name: t.Name.Last().Text, Schema: decode.Schema{Physical: physicalFields(t), Zone: p.job.Settings.Zone}}
+	if connector == cdcConnector {
+		p.connectCDC(s, t, o)
+	} else if err := p.connectKafka(s, o); err != nil {
+		return nil, err
+	}
+	s.AppendOnly = o.Flag("pgweir.append-only") && s.Format.Retracts()
+	s.Retracts = s.Format.Retracts() && !s.AppendOnly
+	if o.Has("scan.watermark.idle-timeout") {
+		p.note("'scan.watermark.idle-timeout' has no effect: SET 'table.exec.source.idle-timeout' holds for all tables")
+	}
+	for _, other := range p.readers {
+		checkSharing(s, other.Source, o)
+	}
+	return s, o.Err()
+}
+
+// checkSharing makes sure that a topic which two tables name can be read once.
+func checkSharing(s, other *Source, o *option.Set) {
+	shared := slices.IndexFunc(s.Topics, func(topic string) bool { return slices.Contains(other.Topics, topic) })
+	if shared < 0 {
+		return
+	}
+	start := s.Start
+	start.Group = other.Start.Group
+	switch topic := s.Topics[shared]; {
+	case s.Kafka != other.Kafka || s.CDC != nil && (s.CDC.URL != other.CDC.URL || s.CDC.Slot != other.CDC.Slot):
+		o.Fail("connector", "%s also reads %s, over another connection; a job reads it once, so give both tables the same one", other.Name, topic)
+	case !reflect.DeepEqual(start, other.Start) || !reflect.DeepEqual(s.End, other.End):
+		o.Fail("scan.startup.mode", "%s also reads %s, from or to another place; a job reads it once, so give both the same scan options", other.Name, topic)
+	}
+}
+
+func (p *planner) connectKafka(s *Source, o *option.Set) (err error) {
+	s.Topics = p.topics(o)
+	s.Format, err = decode.NewFormat(p.formatOptions(o), s.Schema.Physical)
+	blameFormat(o, err)
+	s.Start = p.bound(o, s.Topics, "scan.startup.", "group-offsets", "earliest-offset", "latest-offset", "timestamp", "specific-offsets")
+	ends := []string{"unbounded", "latest-offset", "group-offsets", "timestamp", "specific-offsets"}
+	if o.Choice("scan.bounded.mode", ends...) != "unbounded" {
+		s.End = new(p.bound(o, s.Topics, "scan.bounded.", ends...))
+	}
+	s.Kafka, err = p.cluster(o)
+	return err
+}
+
+var specificOffset = regexp.MustCompile(`^\s*partition\s*:\s*(\d{1,9})\s*,\s*offset\s*:\s*(\d{1,18})\s*$`)
+
+func (p *planner) bound(o *option.Set, topics []string, prefix string, modes ...string) source.Bound {
+	var b source.Bound
+	switch o.Choice(prefix+"mode", modes...) {
+	case "earliest-offset":
+		return source.Bound{Mode: source.FromEarliest}
+	case "latest-offset":
+		return source.Bound{Mode: source.FromLatest}
+	case "timestamp":
+		o.Require(prefix+"timestamp-millis", "1767225600000")
+		return source.Bound{Mode: source.FromTimestamp, Timestamp: o.Count(prefix+"timestamp-millis", 0)}
+	case "specific-offsets":
+		const example = "partition:0,offset:42;partition:1,offset:300"
+		key := prefix + "specific-offsets"
+		o.Require(key, example)
+		b = source.Bound{Mode: source.FromOffsets, Offsets: map[source.Partition]int64{}}
+		for pair := range strings.SplitSeq(strings.TrimRight(o.Text(key), "; "), ";") {
+			match := specificOffset.FindStringSubmatch(pair)
+			if match == nil || len(topics) != 1 {
+				o.Fail(key, "'%s' is for a table with one topic, and looks like '%s'", key, example)
+				break
+			}
+			number, _ := strconv.ParseInt(match[1], 10, 32)
+			b.Offsets[source.Partition{Topic: topics[0], Number: int32(number)}], _ = strconv.ParseInt(match[2], 10, 64)
+		}
+	}
+	b.Group = p.address(o, "properties.group.id", "")
+	b.OrLatest = o.Choice("properties.auto.offset.reset", "earliest", "latest", "none") == "latest"
+	return b
+}
+
+var slotName = regexp.MustCompile(`^[a-z0-9_]{0,63}$`)
+
+func (p *planner) connectCDC(s *Source, t *syntax.CreateTable, o *option.Set) {
+	o.Require("table-name", "orders")
+	slot := o.First("debezium.slot.name", "slot.name")
+	c := &CDC{URL: p.cdcURL(o), Schema: cmp.Or(o.Text("schema-name"), "public"), Table: o.Text("table-name"), Slot: o.Text(slot)}
+	if strings.ContainsAny(c.Schema+c.Table, `*+?|[(\`) {
+		o.Fail("table-name", "a pattern of tables is not supported; declare each table, and put UNION ALL between them")
+	}
+	if !slotName.MatchString(c.Slot) {
+		o.Fail(slot, "a slot's name is at most %d lower-case letters, digits and underscores", maxIdentifier)
+	}
+	c.Snapshot = o.Choice("scan.startup.mode", "initial", "latest-offset") == "initial" &&
+		o.Choice("debezium.snapshot.mode", "initial", "never") == "initial"
+	o.Choice("scan.read-changelog-as-append-only.enabled", "false")
+	for _, name := range t.Key {
+		c.Key = append(c.Key, name.Text)
+	}
+	s.CDC, s.Format, s.Topics = c, decode.Changes(), []string{c.Schema + "." + c.Table}
+	if s.Start.Mode = source.FromLatest; c.Snapshot {
+		s.Start.Mode = source.FromEarliest
+	}
+	p.fallback = cmp.Or(p.fallback, c.URL)
+}
+
+func (p *planner) cdcURL(o *option.Set) string {
+	if p.override != nil {
+		return p.override.URL
+	}
+	o.Require("hostname", "localhost")
+	o.Require("database-name", "postgres")
+	query := url.Values{}
+	for _, key := range o.Keys() {
+		if parameter, ok := strings.CutPrefix(key, "debezium.database."); ok {
+			query.Set(parameter, p.address(o, key, ""))
+		}
+	}
+	host := net.JoinHostPort(strings.Trim(p.address(o, "hostname", nowhere), "[] "), cmp.Or(p.address(o, "port", "5432"), "5432"))
+	text := fmt.Sprintf("postgres://%s/%s?%s", host, url.PathEscape(p.address(o, "database-name", "")), query.Encode())
+	address, err := option.ParsePostgres(text, p.address(o, "username", ""), p.address(o, "password", ""))
+	if err != nil {
+		o.Fail("hostname", "'hostname' and 'port' take a host's name and a number, as in 'localhost' and '5432'")
+	}
+	return address.URL
+}
