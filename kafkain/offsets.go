@@ -141,6 +141,9 @@ func (r *Reader) groupOffsets(ctx context.Context, group string, partitions []so
 	if err != nil {
 		return nil, err
 	}
+	if response.GroupError() == sarama.ErrGroupIDNotFound { // Kafka itself answers with no offsets
+		return nil, nil
+	}
 	if err := groupError(group, response.GroupError()); err != nil {
 		return nil, err
 	}

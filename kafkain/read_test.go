@@ -188,14 +188,18 @@ func create(t *testing.T, admin *kgo.Client, topic string, settings map[string]s
 	})
 }
 
-// recreate replaces a topic with an empty one.
+// recreate replaces a topic with an empty one. The controller answers before the
+// broker has acted, and until then producers would still write to the old topic.
 func recreate(t *testing.T, brokers []string, topic string, settings map[string]string) {
 	t.Helper()
+	r := open(t, brokers, topic)
+	old := r.beginning(t)[0].TopicID
 	admin, request := client(t, brokers), kmsg.NewPtrDeleteTopicsRequest()
 	request.TopicNames, request.Topics = []string{topic}, []kmsg.DeleteTopicsRequestTopic{{Topic: &topic}}
 	_, err := request.RequestWith(t.Context(), admin)
 	require.NoError(t, err)
 	create(t, admin, topic, settings)
+	eventually(t, func() bool { return r.beginning(t)[0].TopicID != old })
 }
 
 // Kafka compresses with Java's libraries, which frame their output unlike Go's.

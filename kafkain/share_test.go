@@ -94,7 +94,7 @@ func TestAddedPartitionsAreSharedOut(t *testing.T) {
 	require.Len(t, receive(t, running.given), 3)
 
 	running.stop() // as if killed: the group still holds its assignment
-	receive(t, running.done)
+	require.ErrorIs(t, receive(t, running.done), context.Canceled)
 	grow(t, brokers, topic, 4)
 	restarted := open(t, brokers, topic, longSession)
 	eventually(t, func() bool { return len(restarted.beginning(t)) == 4 })
