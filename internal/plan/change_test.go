@@ -39,7 +39,7 @@ func TestEdits(t *testing.T) {
 			{"INSERT INTO keyed", "SET 'pgweir.emit' = 'on-update'; INSERT INTO keyed"},
 		},
 		plan.ChangedBefore: {
-			{"v > 0", "v > 1"}, {"yyyy-MM-dd", "dd.MM.yyyy"}, {"v * 2", "v * 3"}, {"UPPER(page)", "LOWER(page)"},
+			{"v > 0", "v > 1"}, {"v > 0", "ts > window_start"}, {"yyyy-MM-dd", "dd.MM.yyyy"}, {"v * 2", "v * 3"}, {"UPPER(page)", "LOWER(page)"},
 			{"'5' SECOND", "'6' SECOND"}, {"'format' = 'json'", "'format' = 'json', 'json.ignore-parse-errors' = 'true'"},
 			{"INSERT INTO keyed", "SET 'pgweir.allowed-lateness' = '0 s'; INSERT INTO keyed"},
 		},
@@ -63,7 +63,7 @@ func TestEdits(t *testing.T) {
 
 func TestDifference(t *testing.T) {
 	change := definition(t, strings.Replace(edited, "'5' SECOND", "'1' MINUTE", 1)).Compare(definition(t, edited))
-	require.Equal(t, "- events: watermark delay 5s\n+ events: watermark delay 1m0s", change.Difference)
+	require.Equal(t, "- events: watermark delay 5 s\n+ events: watermark delay 1 min", change.Difference)
 }
 
 func TestOrderOfInsertsIsNoChange(t *testing.T) {

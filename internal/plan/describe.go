@@ -49,7 +49,7 @@ func (p *planner) describeReading(r *reader) []string {
 		lines = append(lines, line)
 	}
 	if r.time != nil {
-		lines = append(lines, fmt.Sprintf("event time %s = %s", r.timeOf, p.text(r.time)), "watermark delay "+r.Delay.String())
+		lines = append(lines, fmt.Sprintf("event time %s = %s", r.timeOf, p.text(r.time)), "watermark delay "+millis(r.Delay.Milliseconds()))
 	}
 	return lines
 }
@@ -125,10 +125,6 @@ func (p *planner) describeFlow(f *draft, label string) Definition {
 	d := Definition{Identity: []string{label}}
 	for _, s := range f.steps {
 		*d.section(f) = append(*d.section(f), label+": "+p.describeStep(s))
-		// Where the windows are a stage's keys, they are as much its identity as its own would be.
-		if expand, ok := s.Step.(*Expand); ok && f.feedsStage {
-			d.Identity = append(d.Identity, label+": "+describeWindow(expand.Window)+" on "+p.outline(expand.Time))
-		}
 	}
 	if stage := f.stage; stage != nil {
 		name := f.origin()
@@ -152,6 +148,12 @@ func (p *planner) describeOutput(insert *insertDraft, f *draft, label string) De
 
 func (p *planner) describeInput(stage *stageDraft, f *draft, label string) Definition {
 	d := p.describeFlow(f, label)
+	for _, s := range f.steps {
+		// Where windows are a stage's keys, they are as much its identity as its own would be.
+		if expand, ok := s.Step.(*Expand); ok && expand.Window != stage.Window {
+			d.Identity = append(d.Identity, label+": "+describeWindow(expand.Window)+" on "+p.outline(expand.Time))
+		}
+	}
 	for i, name := range stage.inputNames() {
 		if i > 0 || stage.Window.Kind != windows.None {
 			p.describeColumn(&d, f, label+": "+name, f.columns[i], stage.Rank == nil || i <= len(stage.Keys))
@@ -257,8 +259,10 @@ func (s *Stage) output() string {
 			if o.Descending {
 				text += " DESC"
 			}
-			if o.NullsFirst == o.Descending {
-				text += map[bool]string{true: " NULLS FIRST", false: " NULLS LAST"}[o.NullsFirst]
+			if o.NullsFirst && o.Descending {
+				text += " NULLS FIRST"
+			} else if !o.NullsFirst && !o.Descending {
+				text += " NULLS LAST"
 			}
 			return text
 		}), ", "))

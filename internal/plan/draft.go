@@ -27,9 +27,7 @@ type draft struct {
 	steps   []step
 	columns []*expr.Expr // nil where not needed
 	window  *edges       // the latest that the rows have been given
-
-	feedsStage bool
-	pinned     bool // see order
+	pinned  bool         // see order
 }
 
 // step is a Step with the columns that it appends. A draft's *Project appends too.

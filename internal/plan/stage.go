@@ -32,7 +32,6 @@ func (p *planner) newStage(flows []*draft, s shape, columns []namedTerm) (*stage
 			time = s.time[i]
 		}
 		f.columns = append([]*expr.Expr{time}, each(columns, func(c namedTerm) *expr.Expr { return c.term[i] })...)
-		f.feedsStage = true
 		f.dropUnusedRandom()
 		stage.Retracts = stage.Retracts || f.reader != nil && f.reader.Retracts
 	}

@@ -1,9 +1,9 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"pgweir/internal/expr"
 	"pgweir/internal/suggest"
@@ -81,12 +81,17 @@ func (p *planner) window(f *syntax.From, n *names) (*relation, error) {
 	return &relation{&windowNode{w, rows.node, partition, slices.Clone(columns)}, columns}, nil
 }
 
+// millis spells a length of time in the largest unit that measures it whole.
 func millis(n int64) string {
-	const day = 24 * 60 * 60 * 1000
-	if n != 0 && n%day == 0 || max(n, -n) > 100*365*day {
-		return value.Describe(value.BigIntType, value.Int(n/day)) + "d" + strings.TrimPrefix((time.Duration(n%day)*time.Millisecond).String(), "0s")
+	for _, unit := range []struct {
+		name string
+		size int64
+	}{{"d", 86_400_000}, {"h", 3_600_000}, {"min", 60_000}, {"s", 1000}} {
+		if n != 0 && n%unit.size == 0 {
+			return fmt.Sprintf("%d %s", n/unit.size, unit.name)
+		}
 	}
-	return (time.Duration(n) * time.Millisecond).String()
+	return fmt.Sprintf("%d ms", n)
 }
 
 func (s *scope) windowing(pos syntax.Pos, function string, time syntax.Path, args []syntax.Item) (*windowing, error) {

@@ -3,11 +3,13 @@ package syntax
 import (
 	"slices"
 	"strings"
+
+	"pgweir/internal/value"
 )
 
 // function parses a call, with the keywords that some functions take in place of commas.
 func (p *parser) function() *Expr {
-	pos, name := p.pos(), strings.ToUpper(p.take().text)
+	pos, shown, name := p.pos(), p.found(), strings.ToUpper(p.take().text)
 	p.expect("(")
 	var e *Expr
 	switch name {
@@ -42,7 +44,7 @@ func (p *parser) function() *Expr {
 		e = p.plainCall(pos, name)
 	}
 	if !p.accept(")") {
-		p.expected("a comma or ) in the arguments of " + p.src.masked(pos.offset, pos.offset+min(len(name), len(p.src.text)-pos.offset)))
+		p.expected("a comma or ) in the arguments of " + shown)
 	}
 	if p.accept("FILTER", "(") {
 		p.expect("WHERE")
@@ -110,8 +112,7 @@ func (p *parser) jsonArguments() []*Expr {
 		return args
 	}
 	pos := p.pos()
-	returning := keyword(pos, "")
-	returning.Value = null(pos).Value
+	returning := constant(pos, value.Null, value.StringType)
 	if p.accept("RETURNING") {
 		returning.Type = p.dataType()
 	}

@@ -22,8 +22,8 @@ const (
 var (
 	quotedKey   = regexp.MustCompile(`[` + quotes + `]([A-Za-z][\w.-]*)[` + quotes + `]\s*=\s*`)
 	tellingKey  = regexp.MustCompile(`(?i)(?:passw(?:or)?d|secret|jaas\.config|user-info|[.-]token|[.-]key)\b(?:[` + quotes + `]?\s*[=:]+>?\s*|[` + quotes + `][ \t]+)`)
-	urlPassword = regexp.MustCompile(`://[^\s/:@']*:((?:[^\n']|'')*)@`)
-	urlQuery    = regexp.MustCompile(`(?i)[?&;]\w*(?:pas+w\w*|pwd)=((?:[^\n&']|'')*)`)
+	urlPassword = regexp.MustCompile(`[:/]/[^\s/:@']*:((?:[^\n']|'')*)@`)
+	urlQuery    = regexp.MustCompile(`(?i)\w*(?:pas+w|pass|s+word|pwd|secret|token)\w*=((?:[^\n&']|'')*)`)
 	variable    = regexp.MustCompile(`^\$\{\w+\}$`)
 )
 
