@@ -100,6 +100,9 @@ func fromJDBC(given url.Values) (url.Values, error) {
 		case name == "sslfactory" && (text == "org.postgresql.ssl.DefaultJavaSSLFactory" || text == "org.postgresql.ssl.LibPQFactory"):
 		case name == "targetservertype" && (text == "primary" || text == "master"):
 			query.Set("target_session_attrs", "read-write")
+		case strings.Contains(name, "password"):
+			// The name may be a password that has lost its =.
+			return nil, errors.New("has a parameter about passwords that pgweir does not support; use password= and sslpassword=")
 		case securityParameter.MatchString(name) || suggest.Nearest(name, []string{"sslmode"}) != "":
 			return nil, fmt.Errorf("has the security parameter %s with a meaning that pgweir does not support; use sslmode, sslrootcert, sslcert and sslkey", key)
 		}

@@ -189,6 +189,9 @@ func (p *planner) apply(pos syntax.Pos, name string, args ...*expr.Expr) (*expr.
 		return nil, p.blame(pos, err)
 	}
 	p.hideFolded(e, args...)
+	if e.Op == expr.OpLiteral {
+		return e, cmp.Or(p.spendExpr(e, 0), p.spendType(e.Type))
+	}
 	return e, p.spendType(e.Type)
 }
 

@@ -122,6 +122,9 @@ func (s *script) create(e *entry) error {
 		}
 		s.remove(name)
 	}
+	if len(s.catalog) == maxTables {
+		return e.Name.Last().Errorf("a job can declare at most %d tables and views; leave out those that it doesn't use", maxTables)
+	}
 	e.place, s.catalog[name] = s.place, e
 	return nil
 }

@@ -21,6 +21,7 @@ const (
 	maxNameLength = 200
 	maxInserts    = 200
 	maxStages     = 200
+	maxTables     = 2000 // and views
 	maxColumns    = 2000
 	maxSteps      = 2000 // of one flow, with each condition of a WHERE as one
 	maxWindows    = 100_000

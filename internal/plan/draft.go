@@ -182,6 +182,7 @@ func (p *planner) fixRandom(f *draft) {
 	random := func(e *expr.Expr) bool { return e.Op == "RAND" || e.Op == "RAND_INTEGER" || e.Op == "UUID" }
 	for i, e := range f.columns {
 		if e != nil && contains(e, random) {
+			p.work += len(f.columns) // the step copies the row
 			f.columns[i] = p.extend(f, &Project{[]*expr.Expr{e}}, []value.Field{{Name: p.outline(e), Type: e.Type}})[0]
 		}
 	}

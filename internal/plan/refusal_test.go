@@ -101,6 +101,11 @@ func TestPlansThatMultiplyAreRefused(t *testing.T) {
 	}
 }
 
+func TestHugeConstantsAreRefused(t *testing.T) {
+	_, err := compileWith(plan.Options{}, tables, copyAll+" WHERE k IN (''"+strings.Repeat(", REPEAT('x', 900000)", 1000)+")")
+	require.ErrorContains(t, err, "the job is too large")
+}
+
 func TestLongListsAreWithinTheLimits(t *testing.T) {
 	compile(t, copyAll+" WHERE v IN (0"+strings.Repeat(", 7", 20_000)+") OR v = 1"+strings.Repeat(" OR v = 2", 500))
 }

@@ -21,9 +21,10 @@ const (
 
 var (
 	quotedKey   = regexp.MustCompile(`[` + quotes + `]([A-Za-z][\w.-]*)[` + quotes + `]\s*=\s*`)
-	tellingKey  = regexp.MustCompile(`(?i)(?:passw(?:or)?d|secret|jaas\.config|user-info|[.-]token|[.-]key)\b(?:[` + quotes + `]?\s*[=:]+>?\s*|[` + quotes + `][ \t]+)`)
+	tellingKey  = regexp.MustCompile(`(?i)(?:passw(?:or)?d|secret|credentials?|jaas\.config|user-info|[.-]token|[.-]key)\b(?:[` + quotes + `]?\s*[=:]+>?\s*|[` + quotes + `][ \t]+)`)
 	urlPassword = regexp.MustCompile(`[:/]/[^\s/:@']*:((?:[^\n']|'')*)@`)
 	urlQuery    = regexp.MustCompile(`(?i)\w*(?:pas+w|pass|s+word|pwd|secret|token)\w*=((?:[^\n&']|'')*)`)
+	urlGlued    = regexp.MustCompile(`(?i)[?&]\w*password([^=\n&'][^\n&']*)`)
 	variable    = regexp.MustCompile(`^\$\{\w+\}$`)
 )
 
@@ -43,7 +44,7 @@ func findSecrets(text string, public func(key string) bool) []span {
 		// In ON a.key = b.key the word is a column's name.
 		return !strings.EqualFold(text[match[0]:match[0]+4], ".key") || strings.ContainsAny(text[match[0]:match[1]], quotes)
 	})
-	for _, pattern := range []*regexp.Regexp{urlPassword, urlQuery} {
+	for _, pattern := range []*regexp.Regexp{urlPassword, urlQuery, urlGlued} {
 		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
 			found = append(found, span{match[2], match[3]})
 		}
