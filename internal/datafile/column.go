@@ -1,0 +1,166 @@
+package datafile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// column turns a table column's cells into JSON. Only a column of mostly numbers
+// or dates is respelt, and only where its own cells or the file's show how.
+type column struct {
+	name   string
+	key    []byte // the name as JSON, with its colon
+	typed  bool   // most of the sample is numbers and dates, or it is empty
+	words  int    // the sample's other cells
+	totals int    // those of them that say "total"
+
+	mark       byte // the decimal mark that its cells have shown, or 0
+	fileMark   byte // the one that other columns have shown, or 0
+	plainPoint bool // nothing suggests that the file has decimal commas
+	order      dateOrder
+}
+
+// isValue reports whether a cell is a number or a date in any spelling.
+func isValue(cell string) bool {
+	_, number := readNumber(cell)
+	_, date := readDate(cell)
+	return number || date
+}
+
+var (
+	dateName   = regexp.MustCompile(`(?i:(^|[^a-z])(date|datetime|timestamp|day)$)|[a-z]Date$`)
+	numberList = regexp.MustCompile(`^\d+([,.]\d+)+$`)
+)
+
+// The serial numbers that spreadsheets give to the days from 1990 to 2059.
+const firstSerial, lastSerial = 32874, 58440
+
+func (c *column) study(sample []record, i int) error {
+	values, serials, lists := 0, 0, false
+	for _, r := range sample {
+		cell := r.cell(i)
+		if n, ok := readNumber(cell); ok {
+			values++
+			c.mark = cmp.Or(c.mark, n.mark())
+			if f, err := strconv.ParseFloat(cmp.Or(n.withComma, n.withPoint), 64); err == nil && firstSerial <= f && f < lastSerial {
+				serials++
+			}
+		} else if d, ok := readDate(cell); ok {
+			values++
+			c.order = cmp.Or(c.order, d.order())
+		} else if cell != "" {
+			c.words++
+			lists = lists || numberList.MatchString(cell)
+			if totalWord.MatchString(cell) {
+				c.totals++
+			}
+		}
+	}
+	// Beside 1,2,3 or 1.2.3, the cell 1,2 is a list or a version too.
+	if c.typed = values >= c.words && !lists; !c.typed {
+		c.mark, c.order = 0, 0
+	}
+	if serials > 0 && serials == values && c.words == 0 && dateName.MatchString(c.name) {
+		for _, r := range sample {
+			if r.cell(i) != "" {
+				return c.refuse(r.line, r.cell(i), errors.New("seems to be a spreadsheet's serial number for a date; format the column as yyyy-mm-dd hh:mm:ss and save it again"))
+			}
+		}
+	}
+	return nil
+}
+
+func (c *column) refuse(line int, cell string, problem error) error {
+	return fmt.Errorf("line %d: %s in the column %s %w", line, quote(cell), c.name, problem)
+}
+
+func (c *column) appendCell(dst []byte, cell string) ([]byte, error) {
+	if cell == "" {
+		return append(dst, "null"...), nil
+	}
+	if n, ok := readNumber(cell); ok && c.typed {
+		text, err := c.respellNumber(n)
+		return append(dst, text...), err
+	}
+	if isJSONNumber(cell) {
+		return append(dst, cell...), nil
+	}
+	if d, ok := readDate(cell); ok && c.typed {
+		text, err := c.respellDate(d)
+		return appendString(dst, text), err
+	}
+	return appendString(dst, cell), nil
+}
+
+// number is what a cell means with a decimal point and with a decimal comma,
+// each as a JSON number or "".
+type number struct{ withPoint, withComma string }
+
+// mark returns the decimal mark that the number shows, or 0.
+func (n number) mark() byte {
+	switch {
+	case n.withComma == "":
+		return '.'
+	case n.withPoint == "":
+		return ','
+	}
+	return 0
+}
+
+var (
+	jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
+	// Groups of thousands. Without a fraction, plain spaces could be a phone
+	// number's, and three points an IP address's.
+	groupedPoint = regexp.MustCompile(`^-?[1-9]\d{0,2}(([,'’\x{a0}\x{202f}]\d{3})+(\.\d+)?|( \d{3})+\.\d+)$`)
+	groupedComma = regexp.MustCompile(`^-?[1-9]\d{0,2}((['’\x{a0}\x{202f}]\d{3})+(,\d+)?|([. ]\d{3})+,\d+|(\.\d{3}){1,2})$`)
+	ungroupPoint = strings.NewReplacer(",", "", "'", "", "’", "", "\u00a0", "", "\u202f", "", " ", "")
+	ungroupComma = strings.NewReplacer(".", "", "'", "", "’", "", "\u00a0", "", "\u202f", "", " ", "", ",", ".")
+)
+
+func isJSONNumber(cell string) bool { return jsonNumber.MatchString(cell) }
+
+func readNumber(cell string) (n number, ok bool) {
+	if rest, typographic := strings.CutPrefix(cell, "−"); typographic {
+		cell = "-" + rest
+	}
+	switch digits := strings.TrimPrefix(cell, "-"); {
+	case digits == "" || digits[0] < '0' || digits[0] > '9':
+		return n, false
+	case strings.Trim(digits, "0123456789") == "":
+		return number{cell, cell}, digits[0] != '0' || len(digits) == 1
+	}
+	if isJSONNumber(cell) {
+		n.withPoint = cell
+	} else if groupedPoint.MatchString(cell) {
+		n.withPoint = ungroupPoint.Replace(cell)
+	}
+	if swapped := strings.Replace(cell, ",", ".", 1); !strings.Contains(cell, ".") && isJSONNumber(swapped) {
+		n.withComma = swapped
+	} else if groupedComma.MatchString(cell) {
+		n.withComma = ungroupComma.Replace(cell)
+	}
+	return n, n != number{}
+}
+
+func (c *column) respellNumber(n number) (string, error) {
+	if n.withPoint == n.withComma {
+		return n.withPoint, nil
+	}
+	c.mark = cmp.Or(c.mark, n.mark(), c.fileMark)
+	if c.mark == 0 && c.plainPoint && strings.Contains(n.withPoint, ".") {
+		c.mark = '.'
+	}
+	switch {
+	case c.mark == 0:
+		return "", fmt.Errorf("could be %s or %s; save the file with decimal points, commas between fields and no thousands separators", n.withPoint, n.withComma)
+	case c.mark == '.' && n.withPoint != "":
+		return n.withPoint, nil
+	case c.mark == ',' && n.withComma != "":
+		return n.withComma, nil
+	}
+	return "", fmt.Errorf("has another decimal mark than the %q of the rows above; use one throughout", c.mark)
+}

@@ -1,0 +1,184 @@
+// Package datafile reads the rows of a JSON Lines, CSV or Parquet file as JSON
+// messages, in file order. A table as a spreadsheet saves it gives the same
+// messages as the clean file, or an error that says what is ambiguous.
+package datafile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxRow   = 16 << 20
+	headSize = 64 << 10 // how much of a text file shows its layout
+)
+
+var errLongRow = fmt.Errorf("a row is longer than %d MB", maxRow>>20)
+
+// Row is one message. The caller may keep it.
+type Row struct {
+	Line int // where it begins, from 1; in a Parquet file, the row's number
+	JSON []byte
+}
+
+// Reader reads one file.
+type Reader struct {
+	name    string
+	file    *os.File
+	size    int64
+	done    atomic.Int64
+	next    func() (Row, error)
+	cleanUp []func() error
+}
+
+// Open opens a file, or standard input for "-". Its content tells its format,
+// and its name where the content leaves that open.
+func Open(path string) (*Reader, error) {
+	r := &Reader{name: "standard input", file: os.Stdin}
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		r.name, r.file, r.cleanUp = path, file, []func() error{file.Close}
+	}
+	if info, err := r.file.Stat(); err == nil && info.Mode().IsRegular() {
+		r.size = info.Size()
+	}
+	if err := r.start(filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", r.name, err), r.Close())
+	}
+	return r, nil
+}
+
+// readerFunc is an io.Reader made of a function.
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func (r *Reader) start(extension string) error {
+	in := bufio.NewReader(readerFunc(func(p []byte) (int, error) {
+		n, err := r.file.Read(p)
+		r.done.Add(int64(n))
+		return n, err
+	}))
+	compressed := begins(in, "\x1f\x8b")
+	if compressed {
+		unzipped, err := gzip.NewReader(in)
+		if err != nil {
+			return fmt.Errorf("unpack gzip: %w", err)
+		}
+		in = bufio.NewReader(unzipped)
+	}
+	switch {
+	case begins(in, "PAR1") && r.size > 0 && !compressed:
+		return r.startParquet(r.file, r.size)
+	case begins(in, "PAR1"):
+		return r.spoolParquet(in)
+	case begins(in, "PK\x03\x04"), begins(in, "\xd0\xcf\x11\xe0"):
+		return errors.New("this is a workbook or a zip archive; unpack it, or save the sheet as CSV UTF-8")
+	}
+	text := bufio.NewReaderSize(lineFeeds(transform.NewReader(in, unicode.BOMOverride(transform.Nop))), headSize)
+	switch first, err := firstByte(text); {
+	case errors.Is(err, io.EOF):
+		return errors.New("the file is empty")
+	case err != nil:
+		return err
+	case extension == ".jsonl" || extension == ".ndjson":
+		r.next = jsonLines(text)
+	case extension == ".json" || (first == '{' || first == '[') && extension != ".csv" && extension != ".tsv":
+		r.next = jsonRows(text, first)
+	case extension == ".parquet":
+		return errors.New("this is not a Parquet file, which begins with PAR1; was the download complete?")
+	default:
+		table, err := newTable(text)
+		r.next = table.next
+		return err
+	}
+	return nil
+}
+
+func begins(in *bufio.Reader, magic string) bool {
+	head, _ := in.Peek(len(magic)) // a failure shows again at the next read
+	return string(head) == magic
+}
+
+// firstByte peeks at the first byte that isn't white space.
+func firstByte(in *bufio.Reader) (byte, error) {
+	for n := 1; ; n++ {
+		head, err := in.Peek(n)
+		if errors.Is(err, bufio.ErrBufferFull) {
+			return ' ', nil
+		} else if err != nil {
+			return 0, err
+		}
+		if last := bytes.TrimSpace(head[n-1:]); len(last) > 0 {
+			return last[0], nil
+		}
+	}
+}
+
+// Next returns the next row, or io.EOF. Other errors name the file and the line.
+func (r *Reader) Next() (Row, error) {
+	row, err := r.next()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return Row{}, fmt.Errorf("%s: %w", r.name, err)
+	}
+	return row, err
+}
+
+// Progress returns how many of the file's bytes are read. The total is 0 for a
+// pipe. Any goroutine may call it.
+func (r *Reader) Progress() (done, total int64) { return r.done.Load(), r.size }
+
+// Close releases the file.
+func (r *Reader) Close() (err error) {
+	for _, step := range r.cleanUp {
+		err = errors.Join(err, step())
+	}
+	r.cleanUp = nil
+	return err
+}
+
+// bounded fails once in has given maxRow bytes more than its parser has
+// finished with, so that a missing quote doesn't pull the whole file into memory.
+func bounded(in io.Reader, parsed func() int64) io.Reader {
+	var given int64
+	return readerFunc(func(p []byte) (int, error) {
+		if given-parsed() > maxRow {
+			return 0, errLongRow
+		}
+		n, err := in.Read(p)
+		given += int64(n)
+		return n, err
+	})
+}
+
+// lineFeeds turns each line end, be it CR, LF or both, into LF.
+func lineFeeds(in io.Reader) io.Reader {
+	afterCR := false
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := in.Read(p)
+		kept := p[:0]
+		for _, c := range p[:n] {
+			if c == '\r' {
+				kept = append(kept, '\n')
+			} else if c != '\n' || !afterCR {
+				kept = append(kept, c)
+			}
+			afterCR = c == '\r'
+		}
+		return len(kept), err
+	})
+}
