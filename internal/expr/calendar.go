@@ -121,9 +121,6 @@ func extracting(unit, e *Expr, args []Eval) (Eval, error) {
 	if err == nil && kind == value.KindTime && !slices.Contains(clockParts, unit.Value.Text()) {
 		err = errNoDate
 	}
-	if unit.Value.Text() == "EPOCH" && kind == value.KindInstant {
-		kind = value.KindTimestamp // the same in every zone
-	}
 	return onFirst(e, args, func(env *Env, v value.Value) (value.Value, error) {
 		return count(find(civil(toWall(env, kind, v))))
 	}), err

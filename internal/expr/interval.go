@@ -66,7 +66,7 @@ func refuseDifference([]*Expr) (value.Type, error) {
 // movedType is the type that holds a time moved by multiples of step microseconds.
 func movedType(t value.Type, step int64) value.Type {
 	if t.Kind == value.KindDate && step%value.Day != 0 {
-		t = value.TimestampType(0)
+		t = value.TimestampType(6)
 	}
 	for value.Truncate(step, t.Precision) != step {
 		t.Precision = min(t.Precision/3*3+3, 6)
@@ -78,7 +78,7 @@ func shiftedType(args []*Expr) (value.Type, error) {
 	switch t, by := args[0].Type, args[1]; {
 	case by.Type.Kind == value.KindMonths && t.Kind == value.KindTime:
 		return t, errNoDate
-	case by.Type.Kind == value.KindMonths:
+	case by.Type.Kind == value.KindMonths || t.Kind == value.KindDate:
 		return t, nil
 	default:
 		return movedType(t, granularity(by)), nil
@@ -117,6 +117,9 @@ func move(env *Env, from value.Kind, v value.Value, n int64, u unit, to value.Ty
 		kind = value.KindTimestamp
 	} else {
 		start = toWall(env, from, v)
+	}
+	if kind == value.KindDate && u.months == 0 { // a DATE moves by whole days only
+		amount -= amount % value.Day
 	}
 	var end int64
 	if u.months == 0 {

@@ -15,12 +15,12 @@ var patterns = []declaration{
 	declare("LIKE", takes(value.BooleanType, text, text, optional(constantText)), matching(compileLike)),
 	declare("SIMILAR TO", takes(value.BooleanType, text, text, optional(constantText)), matching(compileSimilar)),
 	declare("REGEXP", takes(value.BooleanType, text, text), prepared(compileRegexp, regexpMatches)),
-	declare("REGEXP_REPLACE", takes(value.StringType, text, text, text), prepared(compileRegexp, regexpReplace)),
+	declare("REGEXP_REPLACE", takes(value.StringType, text, text, text), prepared(compileFinder, regexpReplace)),
 	declare("REGEXP_EXTRACT", takes(value.StringType, text, text, optional(integer)), prepared(compileRegexp, regexpExtract)),
 	declare("REGEXP_SUBSTR", takes(value.StringType, text, text), prepared(compileRegexp, regexpExtract)),
 	declare("REGEXP_EXTRACT_ALL", takes(value.ArrayType(value.StringType), text, text, optional(integer)),
-		prepared(compileRegexp, regexpExtractAll)),
-	declare("REGEXP_COUNT", takes(value.IntType, text, text), prepared(compileRegexp, regexpCount)),
+		prepared(compileFinder, regexpExtractAll)),
+	declare("REGEXP_COUNT", takes(value.IntType, text, text), prepared(compileFinder, regexpCount)),
 	declare("REGEXP_INSTR", takes(value.IntType, text, text), prepared(compileRegexp, regexpPosition)),
 	declare("STR_TO_MAP", takes(value.MapType(value.StringType, value.StringType), text, optional(constantText), optional(constantText)), strToMap),
 }
@@ -72,7 +72,7 @@ var similarClasses = strings.NewReplacer("[:ALPHA:]", "[:alpha:]", "[:UPPER:]", 
 	"[:DIGIT:]", "[:digit:]", "[:SPACE:]", " ", "[:WHITESPACE:]", "[:space:]", "[:ALNUM:]", "[:alnum:]")
 
 func compileSimilar(pattern string, escape rune) (matcher, error) {
-	return compileWildcards(similarClasses.Replace(pattern), escape, "[]()|^-+*?{}")
+	return compileWildcards(similarClasses.Replace(pattern), escape, "[]()|^-+*?{}.")
 }
 
 // compileWildcards translates % and _ into a regular expression, in which the
@@ -141,19 +141,57 @@ func regexpMatches(_ *Env, re *regexp.Regexp, args []value.Value) (value.Value, 
 	return value.Bool(re.MatchString(args[0].Text())), nil
 }
 
-// regexpReplace takes its replacement literally, $1 and all, as Flink does.
-func regexpReplace(_ *Env, re *regexp.Regexp, args []value.Value) (value.Value, error) {
-	with, added := args[2].Text(), 0
-	result := re.ReplaceAllStringFunc(args[0].Text(), func(string) string {
-		if added += len(with); added > maxResult {
-			return ""
-		}
-		return with
-	})
-	if max(added, len(result)) > maxResult {
-		return value.Null, errTooLong
+// finder finds all matches as Java does. Go leaves out an empty match that
+// directly follows another; following finds it, given the character before.
+type finder struct{ re, following *regexp.Regexp }
+
+func compileFinder(pattern string) (f finder, err error) {
+	if f.re, err = compileRegexp(pattern); err == nil {
+		f.following, err = compileRegexp(`\A(?s:.)(?:` + pattern + ")")
 	}
-	return value.String(result), nil
+	return f, err
+}
+
+func (f finder) all(s string) ([][]int, error) {
+	most := maxItems / (f.re.NumSubexp() + 3)
+	found := f.re.FindAllStringSubmatchIndex(s, most+1)
+	if len(found) > most {
+		return nil, fmt.Errorf("the regular expression %s matches more than %d times", quote(f.re.String()), most)
+	}
+	matches := make([][]int, 0, len(found))
+	for i, match := range found {
+		matches = append(matches, match)
+		end := match[1]
+		if end == match[0] || i+1 < len(found) && found[i+1][0] == end {
+			continue
+		}
+		_, size := utf8.DecodeLastRuneInString(s[:end])
+		if empty := f.following.FindStringSubmatchIndex(s[end-size:]); empty != nil {
+			for j := range empty {
+				if empty[j] >= 0 {
+					empty[j] = end
+				}
+			}
+			matches = append(matches, empty)
+		}
+	}
+	return matches, nil
+}
+
+// regexpReplace takes its replacement literally, $1 and all, as Flink does.
+func regexpReplace(env *Env, f finder, args []value.Value) (value.Value, error) {
+	s, done := args[0].Text(), 0
+	matches, err := f.all(s)
+	if err != nil {
+		return value.Null, err
+	}
+	b := env.Arena.Buffer(len(s))
+	for _, match := range matches {
+		if b, done = append(append(b, s[done:match[0]]...), args[2].Text()...), match[1]; len(b) > maxResult {
+			return value.Null, errTooLong
+		}
+	}
+	return keep(env, append(b, s[done:]...))
 }
 
 // group returns a group of a match, or NULL if it took no part.
@@ -168,27 +206,22 @@ func regexpExtract(_ *Env, re *regexp.Regexp, args []value.Value) (value.Value, 
 	return group(args[0].Text(), re.FindStringSubmatchIndex(args[0].Text()), intOr(args, 2, 0)), nil
 }
 
-func regexpExtractAll(env *Env, re *regexp.Regexp, args []value.Value) (value.Value, error) {
+func regexpExtractAll(env *Env, f finder, args []value.Value) (value.Value, error) {
 	s, n := args[0].Text(), intOr(args, 2, 1)
-	if n < 0 || n > re.NumSubexp() {
+	if n < 0 || n > f.re.NumSubexp() {
 		return value.Null, nil
 	}
-	most := maxItems / (re.NumSubexp() + 1)
-	matches := re.FindAllStringSubmatchIndex(s, most+1)
-	if len(matches) > most {
-		return value.Null, errTooLong
-	}
+	matches, err := f.all(s)
 	items := env.Arena.Items(len(matches))
 	for i, match := range matches {
 		items[i] = group(s, match, n)
 	}
-	return value.List(items), nil
+	return value.List(items), err
 }
 
-func regexpCount(_ *Env, re *regexp.Regexp, args []value.Value) (value.Value, error) {
-	n := 0
-	re.ReplaceAllStringFunc(args[0].Text(), func(string) string { n++; return "" })
-	return count(n)
+func regexpCount(_ *Env, f finder, args []value.Value) (value.Value, error) {
+	matches, err := f.all(args[0].Text())
+	return value.Int(int64(len(matches))), err
 }
 
 func regexpPosition(_ *Env, re *regexp.Regexp, args []value.Value) (value.Value, error) {

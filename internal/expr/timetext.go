@@ -125,9 +125,9 @@ func fromEpoch(e *Expr, args []Eval) (Eval, error) {
 			return orNull(value.Int(v.Int()*tick), first <= v.Int() && v.Int() <= last && !v.IsWide())
 		}), nil
 	case t.IsExact():
-		extra := t.Scale + digits - kept
+		extra := digits - kept // Flink drops a DECIMAL's fraction, though it keeps a DOUBLE's
 		return onFirst(e, args, func(_ *Env, v value.Value) (value.Value, error) {
-			n, ok := cutDigits(v.Wide(), extra).Rescale(min(extra, 0), 0)
+			n, ok := cutDigits(v.Wide(), t.Scale+max(extra, 0)).Rescale(min(extra, 0), 0)
 			v = value.Wide(n)
 			return orNull(value.Int(v.Int()*tick), ok && first <= v.Int() && v.Int() <= last && !v.IsWide())
 		}), nil
