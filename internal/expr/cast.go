@@ -257,7 +257,7 @@ func parser(to value.Type) conversion {
 			parse = timefmt.ParseTime
 		}
 		return func(env *Env, v value.Value) (value.Value, bool) {
-			wall, parsed := parse(trim(v.Text()))
+			wall, parsed := parse(v.Text())
 			result, ok := fromWall(env, to.Kind, value.Truncate(wall, to.Precision))
 			return result, parsed && ok
 		}

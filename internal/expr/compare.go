@@ -197,12 +197,14 @@ func inConstants(t value.Type, items []*Expr) unaryFunc {
 }
 
 func memberOf[K comparable](members []value.Value, key func(value.Value) K, absent value.Value) unaryFunc {
-	set := make(map[K]bool, len(members))
-	for _, member := range members {
-		set[key(member)] = true
+	const few = 8 // up to here, looking at each is quicker than hashing
+	keys, set := make([]K, len(members)), make(map[K]bool, len(members))
+	for i, member := range members {
+		keys[i] = key(member)
+		set[keys[i]] = true
 	}
 	return func(_ *Env, v value.Value) (value.Value, error) {
-		if set[key(v)] {
+		if k := key(v); len(keys) <= few && slices.Contains(keys, k) || len(keys) > few && set[k] {
 			return value.Bool(true), nil
 		}
 		return absent, nil

@@ -17,7 +17,7 @@ var timeTexts = []declaration{
 	declare("TO_TIMESTAMP_LTZ", derives(epochType, number, optional(constantInteger)), fromEpoch),
 	declare("TO_TIMESTAMP_LTZ", takes(value.InstantType(3), text, optional(text), optional(text)), toInstant),
 	declare("TO_DATE", takes(value.DateType, text), unary(func(_ *Env, v value.Value) (value.Value, error) {
-		wall, ok := timefmt.ParseDate(trim(v.Text()))
+		wall, ok := timefmt.ParseDate(v.Text())
 		return orNull(value.Int(wall/value.Day), ok)
 	})),
 	declare("TO_DATE", takes(value.DateType, text, text), patterned(toDate)),
@@ -80,9 +80,12 @@ func toInstant(e *Expr, args []Eval) (Eval, error) {
 	if len(args) == 1 {
 		return toTimestamp(e, args)
 	}
-	prepareZone, err := preparer(e.Args[len(args)-1], timefmt.Zone)
-	if err != nil && len(args) > 2 {
-		return nil, err
+	var prepareZone func(string) (*time.Location, error)
+	if len(args) > 2 {
+		var err error
+		if prepareZone, err = preparer(e.Args[2], timefmt.Zone); err != nil {
+			return nil, err
+		}
 	}
 	return patterned(func(_ *Env, pattern *timefmt.Pattern, v []value.Value) (value.Value, error) {
 		zone := time.UTC

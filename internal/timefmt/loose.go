@@ -46,7 +46,7 @@ func (r *reader) readFraction() bool {
 
 // ParseDate reads a year, and perhaps a month and a day, up to a space.
 func ParseDate(s string) (int64, bool) {
-	s, _, _ = strings.Cut(s, " ")
+	s, _, _ = strings.Cut(strings.TrimSpace(s), " ")
 	days, ok := value.ParseDate(s)
 	if r := (reader{rest: s}); !ok && r.read(looseDate.items) && r.rest == "" {
 		days, ok = value.DateOf(r.values[year], r.or(month, 1), r.or(day, 1))
@@ -56,7 +56,7 @@ func ParseDate(s string) (int64, bool) {
 
 // ParseTime reads an hour, and perhaps minutes and seconds.
 func ParseTime(s string) (int64, bool) {
-	r := reader{rest: s}
+	r := reader{rest: strings.TrimSpace(s)}
 	if !r.read(looseTime.items) || !r.readFraction() {
 		return 0, false
 	}

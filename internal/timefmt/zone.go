@@ -13,9 +13,10 @@ import (
 )
 
 // abbreviations are the common ones that name a region, as they do in Java.
+// EST and MST are fixed offsets there, and in the zone database.
 var abbreviations = map[string]string{
-	"EST": "America/New_York", "EDT": "America/New_York", "CST": "America/Chicago", "CDT": "America/Chicago",
-	"MST": "America/Denver", "MDT": "America/Denver", "PST": "America/Los_Angeles", "PDT": "America/Los_Angeles",
+	"EDT": "America/New_York", "CST": "America/Chicago", "CDT": "America/Chicago",
+	"MDT": "America/Denver", "PST": "America/Los_Angeles", "PDT": "America/Los_Angeles",
 	"CEST": "Europe/Paris", "JST": "Asia/Tokyo",
 }
 
