@@ -39,6 +39,7 @@ type Reader struct {
 	size    int64
 	done    atomic.Int64
 	next    func() (Row, error)
+	table   *table // if the file is one
 	cleanUp []func() error
 }
 
@@ -96,14 +97,14 @@ func (r *Reader) start(extension string) error {
 	case err != nil:
 		return err
 	case extension == ".jsonl" || extension == ".ndjson":
-		r.next = jsonLines(text)
+		r.next = jsonRows(text, false)
 	case extension == ".json" || (first == '{' || first == '[') && extension != ".csv" && extension != ".tsv":
-		r.next = jsonRows(text, first)
+		r.next = jsonRows(text, first == '[')
 	case extension == ".parquet":
 		return errors.New("this is not a Parquet file, which begins with PAR1; was the download complete?")
 	default:
-		table, err := newTable(text)
-		r.next = table.next
+		r.table, err = newTable(text)
+		r.next = r.table.next
 		return err
 	}
 	return nil
@@ -126,6 +127,15 @@ func firstByte(in *bufio.Reader) (byte, error) {
 		if last := bytes.TrimSpace(head[n-1:]); len(last) > 0 {
 			return last[0], nil
 		}
+	}
+}
+
+// Expect tells the reader, before the first row, which fields the job has. A
+// table's column whose heading spells one as words, such as "Trip distance"
+// for trip_distance, then takes the field's name.
+func (r *Reader) Expect(fields []string) {
+	if r.table != nil {
+		r.table.rename(fields)
 	}
 }
 

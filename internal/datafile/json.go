@@ -37,10 +37,10 @@ func jsonLines(in *bufio.Reader) func() (Row, error) {
 }
 
 // jsonRows reads an array or indented objects as documents, and anything else as lines.
-func jsonRows(in *bufio.Reader, first byte) func() (Row, error) {
+func jsonRows(in *bufio.Reader, array bool) func() (Row, error) {
 	head, _ := in.Peek(in.Buffered())
 	firstLine, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
-	if first != '[' && string(bytes.TrimSpace(firstLine)) != "{" {
+	if opener := string(bytes.TrimSpace(firstLine)); !array && opener != "[" && opener != "{" {
 		return jsonLines(in)
 	}
 	d := &documents{line: 1}

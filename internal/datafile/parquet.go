@@ -45,7 +45,7 @@ func (r *Reader) startParquet(in io.ReaderAt, size int64) (err error) {
 	defer damaged(&err)
 	file, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return fmt.Errorf("the Parquet file is damaged or cut short: %s", err.Error())
+		return fmt.Errorf("the Parquet file is damaged or cut short: %s", err.Error()) // not wrapped: it can be io.EOF
 	}
 	var columns int
 	root, err := newNode(file.Schema(), "", &node{}, &columns)
@@ -98,7 +98,7 @@ const (
 )
 
 func newNode(from parquet.Node, name string, parent *node, columns *int) (*node, error) {
-	n := &node{name: name, key: append(appendString(nil, name), ':'), defined: parent.defined, repeats: parent.repeats, first: *columns}
+	n := &node{name: name, key: jsonKey(name), defined: parent.defined, repeats: parent.repeats, first: *columns}
 	if name != "" {
 		n.optional, n.repeated = from.Optional(), from.Repeated()
 	}

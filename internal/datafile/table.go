@@ -157,7 +157,7 @@ func (t *table) readHeader() error {
 		_, widths[i] = r.filled()
 	}
 	slices.Sort(widths)
-	width := widths[len(widths)/2]
+	width := widths[len(widths)*3/4] // rows can end in empty cells, and a stray one can be too long
 	at := slices.IndexFunc(t.ahead, func(r record) bool {
 		count, _ := r.filled()
 		return 2*count > width || count == 1 && width == 2 && len(r.cells) > 1 && r.cells[0] == ""
@@ -179,10 +179,28 @@ func (t *table) readHeader() error {
 		if name == "" && i == 0 {
 			name = "index" // pandas and R leave their row labels unnamed
 		}
-		t.columns = append(t.columns, &column{name: name, key: append(appendString(nil, name), ':')})
+		t.columns = append(t.columns, &column{name: name, key: jsonKey(name)})
 	}
 	return nil
 }
+
+var wordGaps = strings.NewReplacer(" ", "", "_", "", "-", "", "\u00a0", "", "\n", "")
+
+func (t *table) rename(fields []string) {
+	for _, field := range fields {
+		if slices.ContainsFunc(t.columns, func(c *column) bool { return strings.EqualFold(c.name, field) }) {
+			continue
+		}
+		i := slices.IndexFunc(t.columns, func(c *column) bool {
+			return c.name != "" && !slices.Contains(fields, c.name) && strings.EqualFold(wordGaps.Replace(c.name), wordGaps.Replace(field))
+		})
+		if i >= 0 {
+			t.columns[i].name, t.columns[i].key = field, jsonKey(field)
+		}
+	}
+}
+
+func jsonKey(name string) []byte { return append(appendString(nil, name), ':') }
 
 func appendString(dst []byte, text string) []byte {
 	return value.AppendJSON(dst, value.StringType, value.String(text))
@@ -237,10 +255,14 @@ var totalWord = regexp.MustCompile(`^(?i)((grand )?totals?|sum|summe|gesamt):?$`
 func (t *table) checkTotals(r record) error {
 	i := slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
 	count, _ := r.filled()
-	if i < len(t.columns) && totalWord.MatchString(r.cells[i]) && (t.columns[i].typed || t.columns[i].totals <= 1 && (count < len(t.columns) || r.cells[i][0] < 'a')) {
-		return fmt.Errorf("line %d begins with %s and seems to sum up the rows above it; delete it", r.line, quote(r.cells[i]))
+	if i >= len(t.columns) || !totalWord.MatchString(r.cells[i]) {
+		return nil
 	}
-	return nil
+	// In a column of words it may be data: if others have it too, or it is in lower case in a full row.
+	if c := t.columns[i]; !c.typed && (c.totals > 1 || count == len(t.columns) && r.cells[i] == strings.ToLower(r.cells[i])) {
+		return nil
+	}
+	return fmt.Errorf("line %d begins with %s and seems to sum up the rows above it; delete it", r.line, quote(r.cells[i]))
 }
 
 func (t *table) next() (Row, error) {
@@ -257,8 +279,8 @@ func (t *table) next() (Row, error) {
 		}
 	}
 	if _, width := r.filled(); len(r.cells) < len(t.columns) || width > len(t.columns) {
-		return Row{}, fmt.Errorf("line %d has %d fields, but the header names %d; complete or delete the line, and put a value that holds %q in quotes",
-			r.line, len(r.cells), len(t.columns), t.csv.Comma)
+		return Row{}, fmt.Errorf("line %d: the header names %d fields, but this line has %d; complete or delete it, and put a value that holds %q in quotes",
+			r.line, len(t.columns), len(r.cells), t.csv.Comma)
 	}
 	message := append(make([]byte, 0, 32*len(t.columns)), '{')
 	for i, c := range t.columns {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -185,11 +186,14 @@ func FuzzJSON(f *testing.F) {
 
 var rideColumns = []value.Field{field("PULocationID", value.IntType), field("total_amount", value.DoubleType), field("tpep_pickup_datetime", value.BigIntType)}
 
-// messages returns varied messages, so that branches are no easier to predict than in a topic.
+const benchmarkMessages = 1 << 10
+
+// messages returns about one fetch of messages, whose numbers vary in length.
 func messages(format func(i int) string) []source.Record {
-	records := make([]source.Record, 1024)
+	random := rand.New(rand.NewPCG(1, 1))
+	records := make([]source.Record, benchmarkMessages)
 	for i := range records {
-		records[i].Value = []byte(format(i * 7919 % 10007))
+		records[i].Value = []byte(format(random.IntN(10_000)))
 	}
 	return records
 }
@@ -222,7 +226,7 @@ func (t *table) benchmark(b *testing.B, records []source.Record) {
 			t.rows.Reset()
 			t.rows.Arena.Reset()
 		}
-		if err := t.decoder.Decode(ctx, &records[i%1024], source.Partition{}, &t.rows); err != nil {
+		if err := t.decoder.Decode(ctx, &records[i%benchmarkMessages], source.Partition{}, &t.rows); err != nil {
 			b.Fatal(err)
 		}
 	}
