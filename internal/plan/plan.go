@@ -194,6 +194,12 @@ type Stage struct {
 	Rank       *Rank
 }
 
+// Inherits reports whether the stage has no windows of its own but works within
+// those of the stages that feed it, as a Top-N does.
+func (s *Stage) Inherits() bool {
+	return s.Inputs[0].Stage != nil && s.Window == windows.Spec{Kind: windows.Tumble, Size: 1} && s.OnUpdate
+}
+
 // Rank numbers the rows of each window and key, and keeps the first Limit.
 //
 // Its stage is fed by stages. The time is their window_end - 1 ms as a

@@ -114,6 +114,8 @@ type Reader interface {
 	Read(ctx context.Context, from []Position, newLane func() Lane) error
 	// Committed reports offsets that are durable in Postgres. It doesn't block.
 	Committed(next map[Partition]int64)
+	// Waiting says in a sentence what the reader is waiting for, or returns "".
+	Waiting() string
 	// Close leaves the group and releases all connections.
 	Close() error
 }

@@ -1,0 +1,141 @@
+package batch
+
+import (
+	"slices"
+
+	"pgweir/internal/aggregate"
+	"pgweir/internal/flow"
+	"pgweir/internal/groups"
+	"pgweir/internal/pgwire"
+	"pgweir/internal/plan"
+	"pgweir/internal/value"
+	"pgweir/windows"
+)
+
+// branch is one flow from a source table, and how its rows are folded if it ends
+// in a stage.
+type branch struct {
+	reading *reading
+	runner  *flow.Runner
+	rows    *flow.Rows
+
+	stage *plan.Stage
+	index int // of the stage, in the job
+	clock *flow.Clock
+	codec groups.Codec
+	texts []int // the columns whose text goes into state
+
+	keys   []byte
+	events []event // for each row
+	event  aggregate.Event
+}
+
+// event is a stage's input row, ready to fold.
+type event struct {
+	time     int64 // on the wall clock
+	firstEnd int64
+	keyEnd   int32 // the key runs from the one before's end
+	unit     int32 // negative if the row doesn't count
+}
+
+func (r *reading) newBranch(f *plan.Flow, stage *plan.Stage) *branch {
+	b := &branch{reading: r, runner: flow.NewRunner(f.Steps, &r.env, r.Tables), stage: stage}
+	if stage == nil {
+		return b
+	}
+	b.index = slices.Index(r.Job.Stages, stage)
+	b.clock, b.codec = flow.NewClock(stage.Time, r.env.Zone), r.Shapes[b.index].Key
+	for i, field := range slices.Concat(stage.Keys, stage.Values) {
+		if field.Type.Kind == value.KindString {
+			b.texts = append(b.texts, 1+i)
+		}
+	}
+	return b
+}
+
+// prepare encodes the keys, and fails the rows that state couldn't hold.
+func (b *branch) prepare(fail flow.Fail) {
+	b.keys, b.events = b.keys[:0], b.events[:0]
+	window := &b.stage.Window
+	for i, from := range b.rows.From {
+		row, start := b.rows.Row(i), len(b.keys)
+		b.keys = b.codec.Append(b.keys, row[1:])
+		e := event{firstEnd: windows.Dawn, keyEnd: int32(len(b.keys)), unit: b.reading.unitOf[from]}
+		if len(b.keys)-start > groups.MaxKeyBytes {
+			fail(from, groups.ErrLongKey)
+		}
+		for _, column := range b.texts {
+			if !pgwire.Storable(row[column].Text()) {
+				fail(from, pgwire.ErrText)
+			}
+		}
+		if window.Kind != windows.None {
+			if row[0].IsNull() {
+				fail(from, flow.ErrNoTime)
+			}
+			e.time = b.clock.Wall(row[0].Int())
+		}
+		if window.Kind == windows.Hop && window.Step > window.Size && window.Ends(e.time).Empty() {
+			e.unit = -1
+		}
+		b.events = append(b.events, e)
+	}
+}
+
+// Lateness returns a stage's rule for late events.
+func Lateness(settings plan.Settings, stage *plan.Stage, expired windows.Spans) windows.Lateness {
+	return windows.Lateness{
+		Strict:  settings.Strict && stage.Window.Kind != windows.None && !stage.Proctime,
+		Allowed: settings.Lateness.Milliseconds(),
+		Expired: expired,
+	}
+}
+
+// judge finds the rows that are late. Under allowed-lateness a record counts
+// wherever it still can; otherwise it counts everywhere or nowhere.
+func (b *branch) judge(outcomes []outcome) {
+	r := b.reading
+	progress := &r.progress[b.index]
+	rule := Lateness(r.Job.Settings, b.stage, progress.Expired)
+	if !rule.Strict && len(rule.Expired) == 0 {
+		return
+	}
+	for i := range b.events {
+		e := &b.events[i]
+		if e.unit < 0 || outcomes[e.unit] == rejected {
+			continue
+		}
+		var live bool
+		e.firstEnd, live = rule.Live(b.stage.Window, e.time, max(r.units[e.unit].watermark, progress.Watermark))
+		switch {
+		case live && rule.Strict:
+			outcomes[e.unit] = counted
+		case !live && outcomes[e.unit] != counted:
+			outcomes[e.unit] = late
+		}
+		if !live {
+			e.unit = -1
+		}
+	}
+}
+
+func (b *branch) fold(batch *Batch, outcomes []outcome) {
+	r, partials := b.reading, batch.Partials[b.index]
+	b.event = aggregate.Event{Partition: int64(r.place.Number)}
+	var keyStart int32
+	for i, e := range b.events {
+		key := b.keys[keyStart:e.keyEnd]
+		if keyStart = e.keyEnd; e.unit < 0 || outcomes[e.unit] >= late {
+			continue
+		}
+		outcomes[e.unit] = counted
+		unit := &r.units[e.unit]
+		record := &r.records[unit.record]
+		b.event.Weight, b.event.Time, b.event.Offset = int64(r.rows.Weights[b.rows.From[i]]), unit.time, record.Offset
+		if r.timeOf == nil {
+			b.event.Time = record.Timestamp * 1000
+		}
+		partials.Add(e.time, e.firstEnd, key, b.rows.Row(i)[1+len(b.codec):], &b.event)
+	}
+	partials.Bytes += b.event.Kept
+}

@@ -1,0 +1,313 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"pgweir/internal/decode"
+	"pgweir/internal/expr"
+	"pgweir/internal/flow"
+	"pgweir/internal/plan"
+	"pgweir/internal/source"
+	"pgweir/internal/value"
+	"pgweir/windows"
+)
+
+// NewLane returns a lane for one goroutine to deliver the sources' chunks to.
+func (c *Collector) NewLane(sources []*plan.Source) source.Lane {
+	var readings []*reading
+	for _, table := range sources {
+		readings = append(readings, c.newReading(table, c.Job.Inserts))
+	}
+	return func(ctx context.Context, chunk *source.Chunk) error {
+		for _, r := range readings {
+			if cursor := c.places[Place{r.source.Name, chunk.Partition}]; cursor != nil {
+				if err := r.take(ctx, cursor, chunk); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// reading is one lane's way through one source table. It takes records a portion
+// at a time: decode, evaluate, and only then lock the batch and fold.
+type reading struct {
+	*Collector
+	source  *plan.Source
+	decoder decode.Decoder
+	timeOf  expr.Eval
+	clock   *flow.Clock
+	routes  []*route
+	portion int
+	unseen  []int // columns that have only been NULL
+	part    int32 // if not 0, the only part of a record to take
+
+	env     expr.Env
+	place   *Place
+	records []source.Record
+	rows    decode.Rows
+	units   []unit
+	input   flow.Rows // From is the row's number
+	unitOf  []int32   // for each row
+	filled  []Column
+}
+
+// unit is what has one outcome in each INSERT: a record, or a part of one.
+type unit struct {
+	record, part int32
+	time         int64 // the latest event time in its rows, in microseconds
+	watermark    int64 // the partition's, before it; kept only for allowed-lateness
+	good         bool  // some INSERT could take it
+}
+
+func (c *Collector) newReading(table *plan.Source, inserts []*plan.Insert) *reading {
+	r := &reading{
+		Collector: c, source: table, decoder: table.Format.NewDecoder(table.Schema, c.Log),
+		env: expr.Env{Zone: c.Job.Settings.Zone}, portion: flow.Portion(nil),
+	}
+	r.rows = decode.Rows{Width: len(table.Schema.Columns), Arena: &r.env.Arena}
+	for i := range table.Schema.Columns {
+		r.unseen = append(r.unseen, i)
+	}
+	if table.Time != nil {
+		r.timeOf, r.clock = expr.Compile(table.Time), flow.NewClock(table.Time.Type, r.env.Zone)
+		r.rows.Width++
+	}
+	for _, insert := range inserts {
+		if route := r.newRoute(insert); route != nil {
+			r.routes = append(r.routes, route)
+		}
+	}
+	return r
+}
+
+func (r *reading) take(ctx context.Context, cursor *cursor, chunk *source.Chunk) error {
+	until, bounded := r.Ends[cursor.Place]
+	if !bounded {
+		until = source.NoLimit
+	}
+	// Tables on one topic share its reader, and needn't start or end together.
+	before := func(offset int64) int {
+		return sort.Search(len(chunk.Records), func(i int) bool { return chunk.Records[i].Offset >= offset })
+	}
+	first := before(cursor.Next)
+	for records := range slices.Chunk(chunk.Records[first:max(first, before(until))], r.portion) {
+		if err := r.evaluate(ctx, &cursor.Place, records); err != nil {
+			return err
+		}
+		reached := r.advance(cursor.reached)
+		if err := r.lock(ctx); err != nil {
+			return err
+		}
+		r.fold()
+		r.filling.Counts.Records += int64(len(records))
+		// A stream of changes can only resume between transactions, which share an offset.
+		if cursor.reached, cursor.Idle = reached, false; r.source.CDC != nil {
+			cursor.unfinished = true
+		} else {
+			cursor.Next, cursor.Watermark = records[len(records)-1].Offset+1, reached
+		}
+		r.mutex.Unlock()
+	}
+	r.finish(cursor, chunk, until)
+	return nil
+}
+
+// evaluate does all that can fail for a record, and changes nothing shared.
+func (r *reading) evaluate(ctx context.Context, place *Place, records []source.Record) error {
+	r.place, r.records, r.env.Now = place, records, time.Now().UnixMicro()
+	r.env.Arena.Reset()
+	if err := r.decode(ctx); err != nil {
+		return err
+	}
+	for _, fault := range r.rows.Faults {
+		for _, route := range r.routes {
+			if route.reads[fault.Column] {
+				route.fail(int32(fault.Row), fault.Err)
+			}
+		}
+	}
+	if r.timeOf != nil {
+		r.stamp()
+	}
+	r.notice()
+	for _, route := range r.routes {
+		if err := route.evaluate(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reading) decode(ctx context.Context) error {
+	r.rows.Reset()
+	r.units, r.unitOf, r.input.From = r.units[:0], r.unitOf[:0], r.input.From[:0]
+	for _, route := range r.routes {
+		route.reset()
+	}
+	for i := range r.records {
+		first := r.rows.Len()
+		err := r.decoder.Decode(ctx, &r.records[i], r.place.Partition, &r.rows)
+		r.units = append(r.units, unit{record: int32(i), time: math.MinInt64})
+		if err != nil {
+			if _, ok := errors.AsType[*decode.Malformed](err); !ok {
+				return fmt.Errorf("offset %d of %s: %w", r.records[i].Offset, r.place.Partition, err)
+			}
+			r.reject(int32(len(r.units)-1), err)
+		}
+		for row := first; row < r.rows.Len(); row++ {
+			if r.source.AppendOnly && r.rows.Weights[row] < 0 {
+				return fmt.Errorf("table %s is declared with 'pgweir.append-only', but %s has had an UPDATE or DELETE (at offset %d), "+
+					"which this job can't take back; use only COUNT, SUM, AVG and variances and remove the option, or reset the job",
+					r.source.Name, r.place.Topic, r.records[i].Offset)
+			}
+			if r.source.Retracts && !r.split(int32(i), int32(row-first+1)) {
+				r.unitOf = append(r.unitOf, -1)
+				continue
+			}
+			r.unitOf = append(r.unitOf, int32(len(r.units)-1))
+			r.input.From = append(r.input.From, int32(row))
+		}
+	}
+	r.input.Width, r.input.Values = r.rows.Width, r.rows.Values
+	if r.part != 0 && len(r.input.From) == 1 {
+		r.input.Values = r.rows.Row(int(r.input.From[0]))
+	}
+	return nil
+}
+
+// split makes a unit of one part of a record, unless another part is wanted.
+func (r *reading) split(record, part int32) bool {
+	if r.part != 0 && part != r.part {
+		return false
+	}
+	if last := &r.units[len(r.units)-1]; last.part == 0 {
+		last.part = part
+	} else {
+		r.units = append(r.units, unit{record: record, part: part, time: math.MinInt64})
+	}
+	return true
+}
+
+// reject makes a unit a dead letter in every INSERT.
+func (r *reading) reject(unit int32, err error) {
+	for _, route := range r.routes {
+		route.reject(unit, err)
+	}
+}
+
+// stamp puts each row's event time in its last column.
+func (r *reading) stamp() {
+	limit := r.env.Now + r.Job.Settings.MaxClockSkew.Microseconds()
+	if r.source.Time.Type.Kind == value.KindTimestamp {
+		limit = value.ToWall(limit, r.env.Zone)
+	}
+	for _, i := range r.input.From {
+		row, unit := r.rows.Row(int(i)), r.unitOf[i]
+		t, err := r.timeOf(&r.env, row)
+		switch {
+		case err != nil:
+			r.reject(unit, fmt.Errorf("the event time can't be computed: %w", err))
+		case t.IsNull():
+			r.reject(unit, fmt.Errorf("%w: it is %s", flow.ErrNoTime, r.source.Time))
+		case t.Int() > limit:
+			r.reject(unit, fmt.Errorf("the event time is further ahead of the clock than pgweir.max-clock-skew allows: %s",
+				value.AppendText(nil, r.source.Time.Type, t, r.env.Zone)))
+		default:
+			row[len(row)-1], r.units[unit].time = t, max(r.units[unit].time, t.Int())
+		}
+	}
+}
+
+// notice finds the columns that have their first value, so that status can name
+// those that never do.
+func (r *reading) notice() {
+	r.unseen = slices.DeleteFunc(r.unseen, func(column int) bool {
+		for i := range r.rows.Len() {
+			if !r.rows.Row(i)[column].IsNull() {
+				r.filled = append(r.filled, Column{r.source.Name, r.source.Schema.Columns[column].Name})
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// advance returns the partition's watermark after the portion. Filtered records
+// move it, and bad ones don't.
+func (r *reading) advance(watermark int64) int64 {
+	latest := int64(math.MinInt64)
+	passed := func() int64 {
+		if latest == math.MinInt64 {
+			return watermark
+		}
+		return max(watermark, r.clock.Passed(latest-r.source.Delay.Microseconds()))
+	}
+	strict := r.Job.Settings.Strict
+	for i := range r.units {
+		unit := &r.units[i]
+		if strict {
+			unit.watermark = passed()
+		}
+		if unit.good {
+			latest = max(latest, unit.time)
+		}
+	}
+	return passed()
+}
+
+// fold adds the portion to the batch, under the lock.
+func (r *reading) fold() {
+	for _, route := range r.routes {
+		route.fold(r.filling)
+	}
+	r.filling.Filled, r.filled = append(r.filling.Filled, r.filled...), nil
+}
+
+func (r *reading) origin(unit int32) Origin {
+	return Origin{r.place, r.records[r.units[unit].record], r.units[unit].part}
+}
+
+// Replayer takes dead letters in again, each in its own INSERT only. They move
+// no offset and no watermark.
+type Replayer struct {
+	collector *Collector
+	readings  map[[2]string]*reading
+}
+
+// NewReplayer returns a replayer that fills the collector's batch.
+func NewReplayer(c *Collector) *Replayer { return &Replayer{c, map[[2]string]*reading{}} }
+
+// Replay gives a letter a new outcome, and reports whether the batch is full.
+func (p *Replayer) Replay(ctx context.Context, id int64, letter Letter) (bool, error) {
+	c, name := p.collector, [2]string{letter.Source, letter.Insert}
+	r := p.readings[name]
+	if r == nil {
+		table := slices.IndexFunc(c.Job.Sources, func(s *plan.Source) bool { return s.Name == letter.Source })
+		insert := slices.IndexFunc(c.Job.Inserts, func(i *plan.Insert) bool { return i.Name == letter.Insert })
+		if table < 0 || insert < 0 {
+			return false, fmt.Errorf("dead letter %d is from %q to %q, which the job doesn't have", id, letter.Source, letter.Insert)
+		}
+		r = c.newReading(c.Job.Sources[table], c.Job.Inserts[insert:insert+1])
+		p.readings[name] = r
+	}
+	r.part = letter.Part
+	if err := r.evaluate(ctx, letter.Place, []source.Record{letter.Record}); err != nil {
+		return false, err
+	}
+	for i := range r.units {
+		r.units[i].watermark = windows.Dawn
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	r.fold()
+	c.filling.Replayed = append(c.filling.Replayed, id)
+	return full(c.filling, 0), nil
+}

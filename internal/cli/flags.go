@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pgweir/internal/plan"
+)
+
+// postgresFlag is --postgres. Its variable isn't the flag's default, because help
+// prints defaults and the URL may hold a password.
+type postgresFlag struct{ given string }
+
+func (p *postgresFlag) add(command *cobra.Command) {
+	command.Flags().StringVar(&p.given, "postgres", "", "the database, as a postgres:// `URL` (or $PGWEIR_POSTGRES)")
+}
+
+func (p *postgresFlag) url() string { return cmp.Or(p.given, os.Getenv("PGWEIR_POSTGRES")) }
+
+// required returns the URL for a command that has no job file to find it in.
+func (p *postgresFlag) required() (string, error) {
+	if p.url() == "" {
+		return "", usage("say which database with --postgres URL or PGWEIR_POSTGRES")
+	}
+	return strings.TrimPrefix(p.url(), "jdbc:"), nil
+}
+
+// kafkaFlag is --kafka.
+type kafkaFlag struct{ given string }
+
+func (k *kafkaFlag) add(command *cobra.Command) {
+	command.Flags().StringVar(&k.given, "kafka", "", "the brokers, as `HOST:PORT,...` (or $PGWEIR_KAFKA)")
+}
+
+func (k *kafkaFlag) brokers() []string {
+	return strings.FieldsFunc(cmp.Or(k.given, os.Getenv("PGWEIR_KAFKA")), func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// jobFlags is what the commands that read job files have in common.
+type jobFlags struct {
+	postgres postgresFlag
+	kafka    kafkaFlag
+	name     string
+	set      []string
+}
+
+func (j *jobFlags) add(command *cobra.Command) {
+	j.postgres.add(command)
+	j.kafka.add(command)
+	command.Flags().StringVar(&j.name, "name", "", "the job's `NAME`, instead of pipeline.name or the last file's name")
+	command.Flags().StringArrayVar(&j.set, "set", nil, "a `KEY=VALUE` that wins over the file's SET statements; may be repeated")
+}
+
+func (j *jobFlags) options() (plan.Options, error) {
+	options := plan.Options{Name: j.name, Postgres: j.postgres.url(), Kafka: j.kafka.brokers(), Set: map[string]string{}}
+	for _, pair := range j.set {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return options, usage("--set takes KEY=VALUE, such as --set pgweir.emit=on-update")
+		}
+		options.Set[strings.TrimSpace(key)] = strings.TrimSpace(value)
+	}
+	return options, nil
+}
+
+// load plans a job that is about to run.
+func (j *jobFlags) load(paths []string) (*plan.Job, error) {
+	options, err := j.options()
+	if err != nil {
+		return nil, err
+	}
+	job, err := plan.Load(paths, options)
+	if err == nil && job.Postgres == "" {
+		return nil, usage("the job names no database to keep its state in; give one with --postgres URL or PGWEIR_POSTGRES")
+	}
+	return job, err
+}

@@ -1,0 +1,191 @@
+// Package engine runs a job: it joins the job's group, reads the partitions that it
+// is given, and commits batch after batch. It has one way to recover from any doubt,
+// which is to drop what is in memory and load the job from Postgres again.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"pgweir/internal/batch"
+	"pgweir/internal/plan"
+	"pgweir/internal/source"
+	"pgweir/pgstate"
+)
+
+// Options say how to run a job.
+type Options struct {
+	UntilEnd     bool // stop at the ends that the partitions have at the start
+	AcceptChange bool // take an edit before the GROUP BY
+	Log          *slog.Logger
+	// OnCommit, if set, is called after each commit, also those that change nothing.
+	OnCommit func(*pgstate.Report)
+}
+
+// Totals is what a run has committed, as far as it has heard.
+type Totals struct {
+	batch.Counts
+	Published, Corrected, Refused int64
+	Finished                      bool // the job came to its end
+}
+
+// Engine is one process' part in a job. Run or Replay it once.
+type Engine struct {
+	job     *plan.Job
+	options Options
+	log     *slog.Logger
+	store   *pgstate.Store
+	health  *health
+	totals  Totals
+	notices notices
+
+	feeds  []*feed
+	starts map[batch.Place]int64 // at the job's first start
+	ends   map[batch.Place]int64 // of the sources that are bounded
+	gap    *source.GapError      // to skip at the next load
+}
+
+// New returns an engine that has not connected to anything yet.
+func New(job *plan.Job, options Options) (*Engine, error) {
+	log := options.Log.With("job", job.Name)
+	store, err := pgstate.New(job, log)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{job: job, options: options, log: log, store: store, health: newHealth(log), notices: newNotices(log)}, nil
+}
+
+// Health returns nil while the job is committing, and otherwise what it is waiting
+// for. It may be called from any goroutine.
+func (e *Engine) Health() error { return e.health.check() }
+
+// Run runs the job until it ends, or ctx does: then it commits what it has, and
+// returns no error. Outages are waited out, so an error needs a person.
+func (e *Engine) Run(ctx context.Context) (Totals, error) {
+	defer e.store.Close()
+	err := e.run(ctx)
+	switch {
+	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
+		err = nil
+	case err != nil && e.feeds != nil:
+		e.store.Complain(context.WithoutCancel(ctx), "stopped: "+err.Error())
+	}
+	return e.totals, err
+}
+
+func (e *Engine) run(ctx context.Context) error {
+	var (
+		number int
+		alone  bool
+		found  *pgstate.Report
+	)
+	err := e.retry(ctx, func() (err error) {
+		if err = e.store.Register(ctx, e.options.AcceptChange); err == nil {
+			number, alone, err = e.store.Enlist(ctx)
+		}
+		if err == nil {
+			found, err = e.store.Look(ctx)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, note := range e.job.Notes {
+		e.log.Warn(note)
+	}
+	e.log.Info("running", "instance", number, "resumed", found.Started)
+
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	if e.feeds, err = e.openFeeds(); err != nil {
+		return err
+	}
+	defer e.closeFeeds()
+	go e.watchFeeds(ctx)
+	if err := e.locate(ctx, found.Started); err != nil {
+		return err
+	}
+	group := e.join(ctx, fail, number, alone)
+	if err := e.work(ctx, group); ctx.Err() == nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+// retry calls attempt until it succeeds or fails for good.
+func (e *Engine) retry(ctx context.Context, attempt func() error) error {
+	for {
+		err := attempt()
+		if _, stop := errors.AsType[*pgstate.Stop](err); err == nil || stop {
+			return err
+		}
+		if err := e.pause(ctx, err); err != nil {
+			return err
+		}
+	}
+}
+
+// pause reports trouble, and waits before the next attempt.
+func (e *Engine) pause(ctx context.Context, trouble error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if !errors.Is(trouble, pgstate.ErrStale) {
+		e.health.failed(trouble)
+		if e.feeds != nil {
+			e.store.Complain(ctx, trouble.Error())
+		}
+	}
+	return e.health.wait(ctx)
+}
+
+// work runs sessions, each from a load to the next doubt, until the job is done.
+func (e *Engine) work(ctx context.Context, group *membership) error {
+	for {
+		share, err := group.await(ctx)
+		if err != nil {
+			return err
+		}
+		err = e.session(ctx, group, share)
+		gap, isGap := errors.AsType[*source.GapError](err)
+		_, stop := errors.AsType[*pgstate.Stop](err)
+		switch {
+		case err == nil, ctx.Err() != nil:
+			return err
+		case errors.Is(err, errReassigned):
+		case errors.Is(err, pgstate.ErrNotOwner):
+			e.log.Info("asking the group again", "cause", err)
+			group.doubt()
+		case errors.Is(err, source.ErrRecreated):
+			return fmt.Errorf("%w, so the stored offsets mean nothing in it; to start again from its beginning: pgweir reset %s", err, e.job.Name)
+		case isGap && e.job.Settings.SkipGaps:
+			e.log.Warn("skipping records that are gone, and noting them in pgweir.gaps", "cause", gap)
+			e.gap = gap
+		case isGap:
+			return fmt.Errorf("%w; to go on without them, and have the gap recorded: --set pgweir.on-data-loss=skip", gap)
+		case stop:
+			return err
+		default:
+			if err := e.pause(ctx, err); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// committed takes note of a commit.
+func (e *Engine) committed(report *pgstate.Report) {
+	e.totals.Add(report.Counts)
+	e.totals.Published += report.Published
+	e.totals.Corrected += report.Corrected
+	e.totals.Refused += report.Refused
+	e.totals.Finished = report.Finished
+	e.health.committed(report.Records > 0 || report.Lag == 0)
+	e.notices.consider(report)
+	if e.options.OnCommit != nil {
+		e.options.OnCommit(report)
+	}
+}

@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"pgweir/internal/batch"
+	"pgweir/internal/plan"
+	"pgweir/internal/source"
+)
+
+// feed is a reader and the source tables that it serves.
+type feed struct {
+	source.Reader
+	sources []*plan.Source
+}
+
+func (f *feed) serves(place batch.Place) bool {
+	return slices.ContainsFunc(f.sources, func(s *plan.Source) bool { return s.Name == place.Source })
+}
+
+// positions says where to read each partition: over all that any of its tables needs.
+func (f *feed) positions(cursors []batch.Cursor, ends map[batch.Place]int64) (positions []source.Position) {
+	at := map[source.Partition]int{}
+	for _, cursor := range cursors {
+		if !f.serves(cursor.Place) {
+			continue
+		}
+		until, bounded := ends[cursor.Place]
+		if !bounded {
+			until = source.NoLimit
+		}
+		if i, known := at[cursor.Partition]; known {
+			positions[i].Next, positions[i].Until = min(positions[i].Next, cursor.Next), max(positions[i].Until, until)
+			continue
+		}
+		at[cursor.Partition] = len(positions)
+		positions = append(positions, source.Position{Partition: cursor.Partition, TopicID: cursor.TopicID, Next: cursor.Next, Until: until})
+	}
+	return positions
+}
+
+// offsets returns how far all of a partition's tables have come.
+func (f *feed) offsets(cursors []batch.Cursor) map[source.Partition]int64 {
+	offsets := map[source.Partition]int64{}
+	for _, position := range f.positions(cursors, nil) {
+		offsets[position.Partition] = position.Next
+	}
+	return offsets
+}
+
+func (e *Engine) closeFeeds() {
+	var closing sync.WaitGroup
+	for _, f := range e.feeds {
+		closing.Go(func() {
+			if err := f.Close(); err != nil {
+				e.log.Debug("closing a reader", "error", err)
+			}
+		})
+	}
+	closing.Wait()
+}
+
+// watchFeeds passes on what the readers are waiting for, to the health check and to
+// status.
+func (e *Engine) watchFeeds(ctx context.Context) {
+	ticker := time.NewTicker(time.Second / 2)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		waiting := ""
+		for _, f := range e.feeds {
+			waiting = max(waiting, f.Waiting())
+		}
+		if e.health.waitFor(waiting) {
+			e.store.Await(ctx, waiting)
+		}
+	}
+}
+
+// locate turns the job's startup modes and bounds into offsets.
+func (e *Engine) locate(ctx context.Context, started bool) error {
+	e.starts, e.ends = map[batch.Place]int64{}, map[batch.Place]int64{}
+	for _, f := range e.feeds {
+		for _, table := range f.sources {
+			if !started {
+				if err := resolve(ctx, f, table, table.Start, e.starts); err != nil {
+					return err
+				}
+			}
+			if end := e.endOf(table); end != nil {
+				if err := resolve(ctx, f, table, *end, e.ends); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func resolve(ctx context.Context, f *feed, table *plan.Source, bound source.Bound, into map[batch.Place]int64) error {
+	offsets, err := f.Resolve(ctx, table.Topics, bound)
+	for partition, offset := range offsets {
+		into[batch.Place{Source: table.Name, Partition: partition}] = offset
+	}
+	return err
+}
+
+// endOf returns where a table ends, or nil if it is read for ever.
+func (e *Engine) endOf(table *plan.Source) *source.Bound {
+	if table.End == nil && e.options.UntilEnd {
+		return &source.Bound{Mode: source.FromLatest}
+	}
+	return table.End
+}
+
+func (e *Engine) bounded() bool {
+	return !slices.ContainsFunc(e.job.Sources, func(table *plan.Source) bool { return e.endOf(table) == nil })
+}
+
+// survey lists the job's partitions as they are now. One that the job doesn't know
+// yet begins where the startup mode said, or if it is newer than that, at its start.
+func (e *Engine) survey(ctx context.Context) (partitions []batch.Cursor, err error) {
+	for _, f := range e.feeds {
+		extents, err := f.Extents(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, table := range f.sources {
+			for _, extent := range extents {
+				if !slices.Contains(table.Topics, extent.Topic) {
+					continue
+				}
+				place := batch.Place{Source: table.Name, Partition: extent.Partition}
+				next, resolved := e.starts[place]
+				if !resolved {
+					next = extent.Start
+				}
+				if _, known := e.ends[place]; !known && e.endOf(table) != nil {
+					e.ends[place] = 0
+				}
+				partitions = append(partitions, batch.Cursor{Place: place, TopicID: extent.TopicID, Next: next, End: extent.End})
+			}
+		}
+	}
+	return partitions, nil
+}

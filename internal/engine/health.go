@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/time/rate"
+
+	"pgweir/pgstate"
+)
+
+const (
+	firstPause = 50 * time.Millisecond
+	lastPause  = 2 * time.Second
+	// An idle job commits every second, so this long without a commit is a hang.
+	maxSilence = 30 * time.Second
+	// How often to repeat in the log what goes on and on.
+	repeatEvery = time.Minute
+)
+
+// health knows whether the job is committing, and logs an outage once.
+type health struct {
+	log     *slog.Logger
+	backoff *backoff.ExponentialBackOff
+	logged  time.Time
+
+	mutex   sync.Mutex
+	last    time.Time // the last commit
+	trouble error
+	waiting string // a reader's, which it logs itself
+}
+
+func newHealth(log *slog.Logger) *health {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval = firstPause, lastPause
+	return &health{log: log, backoff: pauses}
+}
+
+func (h *health) check() error {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	switch silence := time.Since(h.last); {
+	case h.trouble != nil:
+		return h.trouble
+	case h.waiting != "":
+		return errors.New(h.waiting)
+	case h.last.IsZero():
+		return errors.New("the job is starting")
+	case silence > maxSilence:
+		return fmt.Errorf("the job has not committed for %s", silence.Round(time.Second))
+	default:
+		return nil
+	}
+}
+
+func (h *health) failed(trouble error) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if h.trouble == nil || time.Since(h.logged) >= repeatEvery {
+		h.log.Warn("can't commit; nothing is lost, and the job keeps trying", "cause", trouble)
+		h.logged = time.Now()
+	}
+	h.trouble = trouble
+}
+
+// committed notes a commit. One that had nothing to do, though there is work left,
+// doesn't show that the trouble is over.
+func (h *health) committed(progress bool) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if h.last = time.Now(); !progress {
+		return
+	}
+	if h.trouble != nil {
+		h.log.Info("committing again")
+	}
+	h.trouble = nil
+	h.backoff.Reset()
+}
+
+// waitFor notes what the readers are waiting for, and reports whether that is news.
+func (h *health) waitFor(what string) bool {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	changed := h.waiting != what
+	h.waiting = what
+	return changed
+}
+
+// wait sleeps for longer after each failure in a row.
+func (h *health) wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(h.backoff.NextBackOff()):
+		return nil
+	}
+}
+
+// notices logs what a commit shows that a person should know, but not with every one.
+type notices struct {
+	log                           *slog.Logger
+	rejected, late, refused, unit *rate.Sometimes
+}
+
+func newNotices(log *slog.Logger) notices {
+	sometimes := func() *rate.Sometimes { return &rate.Sometimes{Interval: repeatEvery} }
+	return notices{log, sometimes(), sometimes(), sometimes(), &rate.Sometimes{First: 1}}
+}
+
+func (n notices) consider(report *pgstate.Report) {
+	if report.Rejected > 0 {
+		n.rejected.Do(func() {
+			n.log.Warn("records are being put in pgweir.dead_letters", "records", report.Rejected, "reason", report.Reason)
+		})
+	}
+	if report.Late > 0 {
+		n.late.Do(func() { n.log.Warn("records are being put in pgweir.late_events", "records", report.Late) })
+	}
+	if report.Refused > 0 {
+		n.refused.Do(func() {
+			n.log.Warn("rows are being put in pgweir.refused_rows", "rows", report.Refused, "reason", report.Reason)
+		})
+	}
+	if pgstate.InJanuary1970(report.Watermark) {
+		n.unit.Do(func() { n.log.Warn(pgstate.WrongUnit) })
+	}
+}

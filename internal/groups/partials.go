@@ -1,0 +1,148 @@
+package groups
+
+import (
+	"pgweir/internal/aggregate"
+	"pgweir/internal/plan"
+	"pgweir/internal/value"
+	"pgweir/windows"
+)
+
+// Shape is how a stage's groups are keyed and laid out.
+type Shape struct {
+	Stage    *plan.Stage
+	Layout   *aggregate.Layout
+	Key      Codec
+	Distinct []Distinct
+}
+
+// Distinct is the set of values that one DISTINCT call has seen. An entry's key
+// is its group's key, in sessions a time within the session, and the arguments.
+type Distinct struct {
+	Call   int
+	Fields []value.Field // what follows the group's key
+	Codec  Codec
+}
+
+// CountOnly is the layout of entries that only count rows.
+var CountOnly = aggregate.NewLayout(nil, nil, false)
+
+// NewShape returns a stage's shape.
+func NewShape(stage *plan.Stage) *Shape {
+	shape := &Shape{
+		Stage:  stage,
+		Layout: aggregate.NewLayout(stage.Aggregates, stage.Values, stage.Retracts),
+		Key:    NewCodec(stage.Keys),
+	}
+	for _, call := range shape.Layout.Distinct {
+		var fields []value.Field
+		if stage.Window.Kind == windows.Session {
+			fields = append(fields, value.Field{Type: value.TimestampType(3)})
+		}
+		for _, arg := range stage.Aggregates[call].Args {
+			fields = append(fields, stage.Values[arg])
+		}
+		shape.Distinct = append(shape.Distinct, Distinct{call, fields, NewCodec(fields)})
+	}
+	return shape
+}
+
+// Slice names the part of a stage's state that an event falls in.
+type Slice struct {
+	Start int64
+	// FirstEnd is the first window that the part counts in, or windows.Dawn if
+	// it counts in all that hold it. Only allowed-lateness sets it.
+	FirstEnd int64
+}
+
+// Part is the groups of one slice, and their values for each DISTINCT call.
+type Part struct {
+	Slice
+	Groups *Table
+	Values []*Table
+}
+
+// Partials is what a stage has counted since the last commit. All sessions are
+// in one Part, as entries with spans that may still overlap.
+type Partials struct {
+	*Shape
+	Parts map[Slice]*Part
+	Bytes int
+
+	last     *Part // most events fall in the same slice as the one before
+	lastSpan windows.Span
+	state    aggregate.State
+	key      []byte
+	args     []value.Value
+}
+
+// NewPartials returns empty partials.
+func NewPartials(shape *Shape) *Partials { return &Partials{Shape: shape, Parts: map[Slice]*Part{}} }
+
+// Part returns a slice's part, and adds it if need be.
+func (p *Partials) Part(slice Slice) *Part {
+	part := p.Parts[slice]
+	if part == nil {
+		part = &Part{Slice: slice, Groups: NewTable(p.Layout, p.Stage.Window.Kind == windows.Session, &p.Bytes)}
+		for range p.Distinct {
+			part.Values = append(part.Values, NewTable(CountOnly, false, &p.Bytes))
+		}
+		p.Parts[slice] = part
+	}
+	return part
+}
+
+// Add counts a row at wall-clock time t.
+func (p *Partials) Add(t, firstEnd int64, key []byte, values []value.Value, event *aggregate.Event) {
+	if t < p.lastSpan.Start || t >= p.lastSpan.End || p.last.FirstEnd != firstEnd {
+		p.seek(t, firstEnd)
+	}
+	table := p.last.Groups
+	entry := table.Find(key)
+	if window := &p.Stage.Window; window.Kind == windows.Session {
+		entry = p.join(table, entry, key, window.Session(t))
+	}
+	table.State(entry, &p.state)
+	p.Layout.Add(&p.state, values, event)
+	for i := range p.Distinct {
+		p.addValue(i, entry, key, values, event)
+	}
+}
+
+func (p *Partials) seek(t, firstEnd int64) {
+	window := p.Stage.Window
+	if window.Kind == windows.Session {
+		window = windows.Spec{}
+	}
+	start := window.SliceOf(t)
+	p.last, p.lastSpan = p.Part(Slice{start, firstEnd}), windows.Span{Start: start, End: start + window.SliceSize()}
+}
+
+// join extends the key's latest session, or starts another.
+func (p *Partials) join(table *Table, entry int, key []byte, session windows.Span) int {
+	if latest := table.Span(entry); latest.Start != latest.End {
+		if latest.Touches(session) {
+			session = latest.Join(session)
+		} else {
+			entry = table.Renew(key)
+		}
+	}
+	table.SetSpan(entry, session)
+	return entry
+}
+
+func (p *Partials) addValue(i, entry int, key []byte, values []value.Value, event *aggregate.Event) {
+	distinct := &p.Distinct[i]
+	if !p.Layout.Takes(distinct.Call, values) {
+		return
+	}
+	p.args = p.args[:0]
+	if p.Stage.Window.Kind == windows.Session {
+		p.args = append(p.args, value.Int(p.last.Groups.Span(entry).Start*1000))
+	}
+	for _, arg := range p.Stage.Aggregates[distinct.Call].Args {
+		p.args = append(p.args, values[arg])
+	}
+	p.key = distinct.Codec.Append(append(p.key[:0], key...), p.args)
+	seen := p.last.Values[i]
+	seen.entry(seen.Find(p.key))[seen.header] += event.Weight
+}

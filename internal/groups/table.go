@@ -1,0 +1,266 @@
+// Package groups keeps partial aggregates in memory, by key, until they commit.
+// Entries are a few words each in large arrays without pointers, so a million
+// groups take tens of megabytes and the garbage collector never scans them.
+package groups
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
+
+	"pgweir/internal/aggregate"
+	"pgweir/windows"
+)
+
+const (
+	pageBits     = 12 // entries in a page
+	keyPageBytes = 1 << 16
+	minSlots     = 8
+)
+
+// An entry's first word is its key. A short key is there whole, with its length
+// in the top byte. A longer one is in a key page, and the word has its sign bit,
+// some bits of its hash, the page and the place.
+const (
+	maxInline = 7
+	tagMask   = ^uint64(1<<40 - 1)
+)
+
+// The seeds keep a topic from choosing keys that crowd one run of slots.
+var (
+	seed       = maphash.MakeSeed()
+	inlineSeed = rand.Uint64()
+)
+
+// Table is a list of entries, each a key and a State, with a hash index. With
+// spans, each entry has a time span too.
+type Table struct {
+	layout *aggregate.Layout
+	header int // words before the state
+	stride int
+	count  int
+	words  [][]int64
+	texts  [][][]byte
+	keys   [][]byte
+	slots  []uint32 // an entry's number plus one; open addressing
+	used   int      // slots that are taken
+	size   *int
+}
+
+// NewTable returns an empty table that adds the memory it takes to *size.
+func NewTable(layout *aggregate.Layout, spans bool, size *int) *Table {
+	const ownBytes = 300
+	t := &Table{layout: layout, header: 1, size: size}
+	if spans {
+		t.header = 3
+	}
+	t.stride = t.header + layout.Words
+	*size += ownBytes
+	return t
+}
+
+// Len is the number of entries.
+func (t *Table) Len() int { return t.count }
+
+// Find returns the key's entry, and adds an empty one if it has none.
+func (t *Table) Find(key []byte) int {
+	if t.used*4 >= len(t.slots)*3 {
+		t.grow()
+	}
+	slot, word := t.probe(key)
+	if *slot == 0 {
+		t.used++
+		*slot = uint32(t.add(key, word)) + 1
+	}
+	return int(*slot) - 1
+}
+
+// Lookup returns the key's entry, or -1.
+func (t *Table) Lookup(key []byte) int {
+	if t.used == 0 {
+		return -1
+	}
+	slot, _ := t.probe(key)
+	return int(*slot) - 1
+}
+
+// Renew gives a key that Find has seen a further entry, which it finds from now on.
+func (t *Table) Renew(key []byte) int {
+	slot, word := t.probe(key)
+	*slot = uint32(t.add(key, word)) + 1
+	return int(*slot) - 1
+}
+
+// Append adds an entry that Find doesn't find.
+func (t *Table) Append(key []byte) int {
+	word, _ := keyWord(key)
+	return t.add(key, word)
+}
+
+// DropIndex frees the index. Entries are then reached by number only.
+func (t *Table) DropIndex() { t.slots, t.used = nil, 0 }
+
+// State points s at an entry's state, until the next entry is added.
+func (t *Table) State(i int, s *aggregate.State) {
+	s.Words = t.entry(i)[t.header:]
+	if n := t.layout.Texts; n > 0 {
+		s.Texts = t.texts[i>>pageBits][i%(1<<pageBits)*n:][:n]
+	}
+}
+
+// Span returns an entry's span.
+func (t *Table) Span(i int) windows.Span {
+	entry := t.entry(i)
+	return windows.Span{Start: entry[1], End: entry[2]}
+}
+
+// SetSpan sets an entry's span.
+func (t *Table) SetSpan(i int, span windows.Span) {
+	entry := t.entry(i)
+	entry[1], entry[2] = span.Start, span.End
+}
+
+// Key appends an entry's key to dst.
+func (t *Table) Key(dst []byte, i int) []byte {
+	word := t.entry(i)[0]
+	if word < 0 {
+		return append(dst, t.longKey(word)...)
+	}
+	return binary.LittleEndian.AppendUint64(dst, uint64(word))[:len(dst)+int(word>>56)]
+}
+
+// CompareKeys orders two entries by key, in no order that means anything.
+func (t *Table) CompareKeys(i, j int) int {
+	a, b := t.entry(i)[0], t.entry(j)[0]
+	switch {
+	case a < 0 && b < 0:
+		return bytes.Compare(t.longKey(a), t.longKey(b))
+	case a < b:
+		return -1
+	case a > b:
+		return 1
+	default:
+		return 0
+	}
+}
+
+func (t *Table) entry(i int) []int64 {
+	return t.words[i>>pageBits][i&(1<<pageBits-1)*t.stride:][:t.stride]
+}
+
+func (t *Table) longKey(word int64) []byte {
+	kept := t.keys[word>>16&(1<<24-1)][word&(keyPageBytes-1):]
+	length, size := binary.Uvarint(kept)
+	return kept[size:][:length]
+}
+
+// keyWord returns what is known of a key's word before it is stored, and the
+// hash that picks its slot.
+func keyWord(key []byte) (word, hash uint64) {
+	if len(key) > maxInline {
+		hash = maphash.Bytes(seed, key)
+		return hash&tagMask | 1<<63, hash
+	}
+	word = uint64(len(key)) << 56
+	for i, b := range key {
+		word |= uint64(b) << (8 * i & 63)
+	}
+	return word, mix(word)
+}
+
+func mix(word uint64) uint64 {
+	const odd = 0x9e3779b97f4a7c15
+	hi, lo := bits.Mul64(word^inlineSeed, odd)
+	hi, lo = bits.Mul64(hi^lo, odd)
+	return hi ^ lo
+}
+
+// probe returns the key's slot, or the empty one where it belongs.
+func (t *Table) probe(key []byte) (*uint32, uint64) {
+	word, hash := keyWord(key)
+	for mask := uint64(len(t.slots) - 1); ; hash++ {
+		slot := &t.slots[hash&mask]
+		if *slot == 0 {
+			return slot, word
+		}
+		found := t.entry(int(*slot) - 1)[0]
+		if found >= 0 && uint64(found) == word ||
+			found < 0 && uint64(found)&tagMask == word && bytes.Equal(t.longKey(found), key) {
+			return slot, word
+		}
+	}
+}
+
+func (t *Table) grow() {
+	old := t.slots
+	t.slots = make([]uint32, max(2*len(old), minSlots))
+	*t.size += 4 * (len(t.slots) - len(old))
+	mask := uint64(len(t.slots) - 1)
+	for _, slot := range old {
+		if slot == 0 {
+			continue
+		}
+		word := t.entry(int(slot) - 1)[0]
+		hash := mix(uint64(word))
+		if word < 0 {
+			hash = maphash.Bytes(seed, t.longKey(word))
+		}
+		for t.slots[hash&mask] != 0 {
+			hash++
+		}
+		t.slots[hash&mask] = slot
+	}
+}
+
+func (t *Table) add(key []byte, word uint64) int {
+	const wordBytes, sliceBytes = 8, 24
+	if len(key) > maxInline {
+		word |= t.keepKey(key)
+	}
+	i := t.count
+	t.count++
+	*t.size += wordBytes * extend(&t.words, i, t.stride)
+	if n := t.layout.Texts; n > 0 {
+		*t.size += sliceBytes * extend(&t.texts, i, n)
+	}
+	t.entry(i)[0] = int64(word)
+	return i
+}
+
+// extend makes room for entry i, and returns how many items that allocated. The
+// first page grows by doubling, so that small tables stay small.
+func extend[T int64 | []byte](pages *[][]T, i, stride int) int {
+	page, needed := i>>pageBits, (i%(1<<pageBits)+1)*stride
+	if page == len(*pages) {
+		*pages = append(*pages, nil)
+	}
+	old := (*pages)[page]
+	if needed <= len(old) {
+		return 0
+	}
+	length := stride << pageBits
+	if page == 0 {
+		length = max(2*len(old), stride)
+	}
+	(*pages)[page] = make([]T, length)
+	return length - copy((*pages)[page], old)
+}
+
+// keepKey stores a long key and returns its page and place.
+func (t *Table) keepKey(key []byte) uint64 {
+	last, needed := len(t.keys)-1, len(key)+binary.MaxVarintLen32
+	if last < 0 || len(t.keys[last])+needed > cap(t.keys[last]) || len(t.keys[last]) >= keyPageBytes {
+		length := needed
+		if last >= 0 {
+			length = max(needed, min(2*cap(t.keys[last]), keyPageBytes))
+		}
+		t.keys = append(t.keys, make([]byte, 0, length))
+		*t.size += length
+		last++
+	}
+	place := len(t.keys[last])
+	t.keys[last] = append(binary.AppendUvarint(t.keys[last], uint64(len(key))), key...)
+	return uint64(last)<<16 | uint64(place)
+}

@@ -1,0 +1,65 @@
+package pgwire
+
+import "pgweir/internal/value"
+
+// A numeric is four 16-bit words (digits, weight, sign, scale) and then digits
+// in base 10,000, of which the first counts 10,000 to the power of the weight.
+const (
+	base          = 10000
+	baseDigits    = 4
+	negative      = 0x4000
+	numericHeader = 8
+)
+
+var tens = [...]uint64{1, 10, 100, 1000, base}
+
+func appendNumeric(dst []byte, n value.Int128, scale int) []byte {
+	var sign uint16
+	if n.Sign() < 0 {
+		sign = negative
+	}
+	// The last digit holds what is left of the scale, padded with zeros.
+	var digits [value.MaxPrecision/baseDigits + 3]uint16
+	first, fractions := len(digits), (scale+baseDigits-1)/baseDigits
+	for width := (scale+baseDigits-1)%baseDigits + 1; n.Sign() != 0; width = baseDigits {
+		var digit uint64
+		n, digit = n.QuoRem64(tens[width])
+		first--
+		digits[first] = uint16(digit * tens[baseDigits-width])
+	}
+	count := len(digits) - first
+	for _, word := range [...]uint16{uint16(count), uint16(count - fractions - 1), sign, uint16(scale)} {
+		dst = be.AppendUint16(dst, word)
+	}
+	for _, digit := range digits[first:] {
+		dst = be.AppendUint16(dst, digit)
+	}
+	return dst
+}
+
+// decodeNumeric cuts digits past the scale. NaN, the infinities and numbers past
+// 128 bits have no DECIMAL, and are NULL.
+func decodeNumeric(b []byte, scale int) value.Value {
+	count, weight, sign := int(be.Uint16(b)), int(int16(be.Uint16(b[2:]))), be.Uint16(b[4:])
+	if sign&^negative != 0 {
+		return value.Null
+	}
+	var n value.Int128
+	for i, left := 0, (weight+1)*baseDigits+scale; left > 0; i, left = i+1, left-baseDigits {
+		var digit uint64
+		width := min(left, baseDigits)
+		if i < count {
+			digit = uint64(be.Uint16(b[numericHeader+2*i:])) / tens[baseDigits-width]
+		}
+		shifted, shiftFits := n.Mul(value.Int128Of(int64(tens[width])))
+		sum, sumFits := shifted.Add(value.Int128Of(int64(digit)))
+		if !shiftFits || !sumFits {
+			return value.Null
+		}
+		n = sum
+	}
+	if sign == negative {
+		n = n.Neg()
+	}
+	return value.Wide(n)
+}

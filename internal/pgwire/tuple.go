@@ -1,0 +1,154 @@
+package pgwire
+
+import (
+	"io"
+	"iter"
+
+	"pgweir/internal/value"
+)
+
+// Tuple is a row's fields, end to end, each with its length.
+type Tuple []byte
+
+// Fields yields each field's position and bytes, which are nil for NULL.
+func (t Tuple) Fields() iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for i := 0; len(t) > 0; i++ {
+			field, rest := t.Cut(1)
+			var body []byte
+			if be.Uint32(field) != null {
+				body = field[4:]
+			}
+			if t = rest; !yield(i, body) {
+				return
+			}
+		}
+	}
+}
+
+// Cut splits the tuple after n fields.
+func (t Tuple) Cut(n int) (head, rest Tuple) {
+	at := 0
+	for range n {
+		if length := be.Uint32(t[at:]); length != null {
+			at += int(length)
+		}
+		at += 4
+	}
+	return t[:at], t[at:]
+}
+
+// Pick appends the fields at the given positions to dst.
+func (t Tuple) Pick(dst Tuple, positions []int) Tuple {
+	for _, position := range positions {
+		_, rest := t.Cut(position)
+		field, _ := rest.Cut(1)
+		dst = append(dst, field...)
+	}
+	return dst
+}
+
+// AppendField adds a field that is encoded already; nil is NULL.
+func AppendField(dst Tuple, body []byte) Tuple {
+	if body == nil {
+		return be.AppendUint32(dst, null)
+	}
+	return append(be.AppendUint32(dst, uint32(len(body))), body...)
+}
+
+// Encode appends a row's fields to dst. On failure it also gives the position
+// of the value at fault.
+func Encode(dst Tuple, types []Type, row []value.Value) (_ Tuple, position int, err error) {
+	for i := range types {
+		if dst, err = types[i].Append(dst, row[i]); err != nil {
+			return dst, i, err
+		}
+	}
+	return dst, 0, nil
+}
+
+// Store holds many tuples in a few blocks that never move.
+type Store struct {
+	block []byte
+	Bytes int // how much has been kept
+}
+
+// Keep returns a copy of the concatenated parts.
+func (s *Store) Keep(parts ...[]byte) []byte {
+	const minBlock, maxBlock = 1 << 10, 64 << 10
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	if cap(s.block)-len(s.block) < size || s.block == nil {
+		s.block = make([]byte, 0, max(size, min(2*cap(s.block), maxBlock), minBlock))
+	}
+	start := len(s.block)
+	for _, part := range parts {
+		s.block = append(s.block, part...)
+	}
+	s.Bytes += size
+	return s.block[start:len(s.block):len(s.block)]
+}
+
+// Arrays regroups tuples into one binary array for each column.
+func Arrays(types []Type, tuples []Tuple) [][]byte {
+	const header = 20
+	sizes := make([]int, len(types))
+	for _, tuple := range tuples {
+		for i, body := range tuple.Fields() {
+			sizes[i] += 4 + len(body)
+		}
+	}
+	arrays := make([][]byte, len(types))
+	for i, t := range types {
+		arrays[i] = make([]byte, 0, header+sizes[i])
+		// One dimension, which may hold NULLs and counts from 1.
+		for _, word := range [...]uint32{1, 1, t.OID, uint32(len(tuples)), 1} {
+			arrays[i] = be.AppendUint32(arrays[i], word)
+		}
+	}
+	for _, tuple := range tuples {
+		for i, body := range tuple.Fields() {
+			arrays[i] = AppendField(arrays[i], body)
+		}
+	}
+	return arrays
+}
+
+// CopyStream is the input of a binary COPY. It asks next for tuples only as they
+// are sent, so encoding overlaps with the server's work. next returns nil at the
+// end, and may reuse its tuple.
+func CopyStream(columns int, next func() (Tuple, error)) io.Reader {
+	const signature = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
+	return &copyStream{columns: uint16(columns), next: next, pending: []byte(signature)}
+}
+
+type copyStream struct {
+	columns uint16
+	next    func() (Tuple, error)
+	pending []byte
+	ended   bool
+}
+
+func (s *copyStream) Read(p []byte) (int, error) {
+	for len(s.pending) < len(p) && !s.ended {
+		tuple, err := s.next()
+		if err != nil {
+			return 0, err
+		}
+		if s.ended = tuple == nil; !s.ended {
+			s.pending = append(be.AppendUint16(s.pending, s.columns), tuple...)
+		}
+	}
+	if len(s.pending) == 0 {
+		return 0, io.EOF
+	}
+	n := copy(p, s.pending)
+	if len(s.pending) > 2*len(p) {
+		s.pending = s.pending[n:]
+	} else {
+		s.pending = append(s.pending[:0], s.pending[n:]...)
+	}
+	return n, nil
+}

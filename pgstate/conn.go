@@ -1,0 +1,230 @@
+package pgstate
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"pgweir/internal/pgwire"
+)
+
+const (
+	connectTimeout = 5 * time.Second
+	// A call gets twice as long after each timeout, so that a dead link is noticed
+	// soon and a slow statement still gets through in the end.
+	firstTimeout = 10 * time.Second
+	lastTimeout  = 10 * time.Minute
+)
+
+// ParseURL reads a postgres:// URL into settings that also work through PgBouncer.
+func ParseURL(url string) (*pgx.ConnConfig, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		// The error quotes the URL, and can't always tell which part is the password.
+		if cause := errors.Unwrap(err); cause != nil && errors.Unwrap(cause) != nil {
+			return nil, stop("the Postgres URL can't be used: %w", errors.Unwrap(cause))
+		}
+		return nil, stop("the Postgres URL can't be read; write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=MODE")
+	}
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	config.RuntimeParams["application_name"] = "pgweir"
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectTimeout
+	}
+	return config, nil
+}
+
+// link is one connection that is made again after any failure.
+type link struct {
+	config  *pgx.ConnConfig
+	conn    *pgx.Conn
+	timeout time.Duration
+}
+
+func newLink(url string) (*link, error) {
+	config, err := ParseURL(url)
+	return &link{config: config, timeout: firstTimeout}, err
+}
+
+// use runs work on the connection. If that fails, the connection is closed, which
+// is the one way to know that no transaction is left half done.
+func (l *link) use(ctx context.Context, work func(*session) error) (err error) {
+	if l.conn == nil {
+		if l.conn, err = pgx.ConnectConfig(ctx, l.config); err != nil {
+			return err
+		}
+	}
+	s := &session{ctx: ctx, conn: l.conn, timeout: l.timeout}
+	if err = work(s); err != nil {
+		l.close()
+	}
+	if timedOut(err) {
+		l.timeout = min(2*l.timeout, lastTimeout)
+	} else if err == nil && s.longest < l.timeout/4 {
+		l.timeout = max(l.timeout*7/8, firstTimeout)
+	}
+	return err
+}
+
+// locked runs work in a transaction that holds a job's lock.
+func (l *link) locked(ctx context.Context, job string, work func(*session) error) error {
+	return l.use(ctx, func(s *session) error {
+		if err := s.begin(job); err != nil {
+			return err
+		}
+		if err := work(s); err != nil {
+			return err
+		}
+		return s.script("COMMIT")
+	})
+}
+
+func (l *link) close() {
+	if l.conn != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = l.conn.Close(ctx) // the socket is closed either way
+		l.conn = nil
+	}
+}
+
+// session is one piece of work on a connection. Each call has a deadline.
+type session struct {
+	ctx     context.Context
+	conn    *pgx.Conn
+	timeout time.Duration
+	longest time.Duration
+}
+
+func (s *session) call(do func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(s.ctx, s.timeout)
+	defer cancel()
+	start := time.Now()
+	err := do(ctx)
+	s.longest = max(s.longest, time.Since(start))
+	return err
+}
+
+// begin starts a transaction and takes the lock that orders a job's commits. It
+// waits as long as the holder is working, and ends one that has stopped.
+func (s *session) begin(job string) error {
+	lock := int64(xxhash.Sum64String("pgweir job " + job))
+	for {
+		var start pgx.Batch
+		start.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+		start.Queue(fixed("settings"), strconv.FormatInt((s.timeout+time.Second).Milliseconds(), 10))
+		start.Queue(fixed("lock"), lock)
+		start.Queue(fixed("locked"))
+		start.Queue("SET CONSTRAINTS ALL IMMEDIATE") // so that the row at fault can be found
+		if err := s.send(&start); !hasCode(err, codeLockTimeout) {
+			return err
+		}
+		if err := s.script("ROLLBACK"); err != nil {
+			return err
+		}
+		if _, err := s.exec(fixed("evict"), lock); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) inTransaction() bool { return s.conn.PgConn().TxStatus() != 'I' }
+
+// script runs statements that have no parameters.
+func (s *session) script(sql string) error {
+	return s.call(func(ctx context.Context) error { return s.conn.PgConn().Exec(ctx, sql).Close() })
+}
+
+func (s *session) send(batch *pgx.Batch) error {
+	return s.call(func(ctx context.Context) error { return s.conn.SendBatch(ctx, batch).Close() })
+}
+
+func (s *session) exec(sql string, args ...any) (rows int64, err error) {
+	err = s.call(func(ctx context.Context) error {
+		tag, err := s.conn.Exec(ctx, sql, args...)
+		rows = tag.RowsAffected()
+		return err
+	})
+	return rows, err
+}
+
+// query scans each row into the targets and then calls each, unless that is nil.
+func (s *session) query(sql string, args, targets []any, each func()) error {
+	return s.call(func(ctx context.Context) error {
+		rows, _ := s.conn.Query(ctx, sql, args...) // the rows carry the error
+		return scanEach(rows, targets, each)
+	})
+}
+
+func scanEach(rows pgx.Rows, targets []any, each func()) error {
+	_, err := pgx.ForEachRow(rows, targets, func() error {
+		if each != nil {
+			each()
+		}
+		return nil
+	})
+	return err
+}
+
+// bulk runs a statement whose parameters are the tuples' columns, as arrays. It
+// gives each row of the result to each as binary fields, which last for the call.
+func (s *session) bulk(sql string, types []pgwire.Type, tuples []pgwire.Tuple, each func([][]byte)) error {
+	binary := []int16{pgx.BinaryFormatCode}
+	return s.call(func(ctx context.Context) error {
+		return drain(s.conn.PgConn().ExecParams(ctx, sql, pgwire.Arrays(types, tuples), nil, binary, binary), each)
+	})
+}
+
+func drain(result *pgconn.ResultReader, each func([][]byte)) error {
+	for each != nil && result.NextRow() {
+		each(result.Values())
+	}
+	_, err := result.Close()
+	return err
+}
+
+// fetch reads a cursor to its end and closes it, with a pause after each page in
+// which other statements may run.
+func (s *session) fetch(cursor string, each func([][]byte), pause func() error) error {
+	for rows := chunkRows; rows == chunkRows; {
+		rows = 0
+		err := s.bulk("FETCH "+strconv.Itoa(chunkRows)+" FROM "+cursor, nil, nil, func(fields [][]byte) {
+			rows++
+			each(fields)
+		})
+		if err == nil {
+			err = pause()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.script("CLOSE " + cursor)
+}
+
+// copyRows appends tuples to a table.
+func (s *session) copyRows(table *relation, tuples []pgwire.Tuple) error {
+	if len(tuples) == 0 {
+		return nil
+	}
+	return s.copyFrom(table, func() (next pgwire.Tuple, _ error) {
+		if len(tuples) > 0 {
+			next, tuples = tuples[0], tuples[1:]
+		}
+		return next, nil
+	})
+}
+
+// copyFrom appends tuples to a table as next makes them, on another goroutine.
+func (s *session) copyFrom(table *relation, next func() (pgwire.Tuple, error)) error {
+	return s.call(func(ctx context.Context) error {
+		_, err := s.conn.PgConn().CopyFrom(ctx, pgwire.CopyStream(len(table.Columns), next), table.sql("copy"))
+		return err
+	})
+}

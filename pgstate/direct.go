@@ -1,0 +1,59 @@
+package pgstate
+
+import (
+	"pgweir/internal/batch"
+	"pgweir/internal/expr"
+	"pgweir/internal/pgwire"
+	"pgweir/internal/value"
+)
+
+// direct is the outlet to a sink whose key tells which group a row was made from,
+// or which is only ever appended to.
+type direct struct {
+	sink   *sink
+	encode batch.Encoder
+	keyOf  []expr.Eval // the sink's key, from a group's window and key
+	row    []value.Value
+
+	removes, puts []batch.Write
+	origins       []origin // for each put
+	cleared       []origin // for each remove
+	store         pgwire.Store
+	tuple         pgwire.Tuple
+}
+
+func (d *direct) clear(c *commit, env *expr.Env, o origin, head []value.Value) (err error) {
+	if d.keyOf == nil {
+		return nil
+	}
+	for i := 0; i < len(d.keyOf) && err == nil; i++ {
+		d.row[d.sink.declared.Key[i]], err = d.keyOf[i](env, head)
+	}
+	if err == nil {
+		d.tuple, err = d.encode(c.ctx, env, d.tuple[:0], d.row, true)
+	}
+	// A key that can't be made now was never written.
+	if err == nil {
+		d.removes = append(d.removes, batch.Write{Tuple: d.store.Keep(d.tuple), Remove: true, Unit: int32(-1 - len(d.removes))})
+		d.cleared = append(d.cleared, o)
+	} else if blocked(err) {
+		return err
+	}
+	return nil
+}
+
+func (d *direct) put(c *commit, env *expr.Env, o origin, row []value.Value) (err error) {
+	if d.tuple, err = d.encode(c.ctx, env, d.tuple[:0], row, false); err == nil {
+		d.puts = append(d.puts, batch.Write{Tuple: d.store.Keep(d.tuple), Unit: int32(len(d.origins))})
+		d.origins = append(d.origins, o)
+	}
+	return err
+}
+
+func (d *direct) full() bool { return len(d.puts) >= chunkRows || d.store.Bytes >= chunkBytes }
+
+func (d *direct) flush(c *commit, p *publisher) error {
+	_, err := d.sink.publish(c, p, append(d.removes, d.puts...), d.origins, d.cleared)
+	d.removes, d.puts, d.origins, d.cleared, d.store = d.removes[:0], d.puts[:0], d.origins[:0], d.cleared[:0], pgwire.Store{}
+	return err
+}

@@ -1,0 +1,129 @@
+package pgstate
+
+import (
+	"slices"
+
+	"pgweir/internal/expr"
+	"pgweir/internal/plan"
+	"pgweir/internal/value"
+	"pgweir/windows"
+)
+
+// flowsInto lists the flows that end in a sink.
+func flowsInto(job *plan.Job, sink *plan.Sink) (flows []*plan.Flow) {
+	for _, insert := range job.Inserts {
+		if insert.Sink == sink {
+			flows = append(flows, insert.Flows...)
+		}
+	}
+	return flows
+}
+
+// trace returns, for each column that a flow from a stage ends in, an expression
+// that gives it from the window's columns and the keys alone; or nil if none does.
+func trace(flow *plan.Flow) []*expr.Expr {
+	head := plan.WindowColumns + len(flow.Stage.Keys)
+	// Until the first projection, a column is known if it is in the head.
+	resolve := func(column *expr.Expr) *expr.Expr {
+		if column.Index < head {
+			return column
+		}
+		return nil
+	}
+	var columns []*expr.Expr
+	for _, step := range flow.Steps {
+		project, ok := step.(*plan.Project)
+		if !ok {
+			continue
+		}
+		next := make([]*expr.Expr, len(project.Columns))
+		for i, e := range project.Columns {
+			known := !e.Volatile()
+			e.Walk(func(e *expr.Expr) { known = known && (e.Op != expr.OpColumn || resolve(e) != nil) })
+			if known {
+				next[i] = e.Substitute(resolve)
+			}
+		}
+		columns = next
+		resolve = func(column *expr.Expr) *expr.Expr {
+			if column.Index < len(next) {
+				return next[column.Index]
+			}
+			return nil
+		}
+	}
+	return columns
+}
+
+// copied returns the position in the stage's row of the column that e copies, with
+// no two values becoming one; or -1.
+func copied(e *expr.Expr) int {
+	if e == nil {
+		return -1
+	}
+	if e.Op == expr.OpColumn {
+		return e.Index
+	}
+	if e.Op != "ASSIGN" && e.Op != "CAST" {
+		return -1
+	}
+	from, to := e.Args[0].Type, e.Type
+	if from.IsInteger() && (to.IsInteger() && to.Kind >= from.Kind || to.Kind == value.KindString) ||
+		from.IsTimestamp() && to.Kind == from.Kind && to.Precision >= from.Precision {
+		return copied(e.Args[0])
+	}
+	return -1
+}
+
+// namesWindow reports whether some of a flow's columns tell its windows apart.
+func namesWindow(stage *plan.Stage, columns []*expr.Expr) bool {
+	return slices.ContainsFunc(columns, func(e *expr.Expr) bool {
+		at := copied(e)
+		return at == plan.WindowEnd || at == plan.WindowTime && stage.Time.Kind != value.KindInstant ||
+			at == plan.WindowStart && stage.Window.Kind != windows.Cumulate
+	})
+}
+
+// needsLedger reports whether correcting a sink takes a record of what was written.
+// It doesn't if one stage alone writes it, and the key names exactly one group.
+func needsLedger(sink *plan.Sink, flows []*plan.Flow) bool {
+	aggregated := slices.ContainsFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil })
+	switch {
+	case !aggregated, sink.Topic != nil && !sink.Topic.Upsert:
+		return false
+	case len(flows) > 1, len(sink.Key) == 0, flows[0].Stage.Rank != nil:
+		return true
+	// Without a ledger, a topic would get a tombstone for rows that it never had.
+	case sink.Topic != nil && len(flows[0].Steps) > 1:
+		return true
+	}
+	stage, key := flows[0].Stage, pick(trace(flows[0]), sink.Key)
+	for i := range stage.Keys {
+		if !slices.ContainsFunc(key, func(e *expr.Expr) bool { return copied(e) == plan.WindowColumns+i }) {
+			return true
+		}
+	}
+	return slices.Contains(key, nil) || stage.Window.Kind != windows.None && !namesWindow(stage, key)
+}
+
+// locator returns the columns that narrow the search for a row in a table without a
+// key: one that names the window, and those that copy the group's key.
+func locator(flows []*plan.Flow) (positions []int) {
+	i := slices.IndexFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil })
+	if i < 0 {
+		return nil
+	}
+	var slots []int
+	for _, e := range trace(flows[i]) {
+		slots = append(slots, copied(e))
+	}
+	if window := slices.IndexFunc(slots, func(slot int) bool { return 0 <= slot && slot < plan.WindowColumns }); window >= 0 {
+		positions = append(positions, window)
+	}
+	for key := range flows[i].Stage.Keys {
+		if position := slices.Index(slots, plan.WindowColumns+key); position >= 0 {
+			positions = append(positions, position)
+		}
+	}
+	return positions
+}

@@ -1,0 +1,176 @@
+package pgstate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"pgweir/internal/expr"
+	"pgweir/internal/flow"
+	"pgweir/internal/pgwire"
+	"pgweir/internal/plan"
+	"pgweir/internal/value"
+)
+
+// lookups is the tables of a job's lookup joins. They have connections of their own,
+// one for each database, since lanes read them while a commit is under way.
+type lookups struct {
+	mutex  sync.Mutex
+	links  map[string]*link
+	tables flow.Tables
+}
+
+// open checks each lookup table, and gives it an empty cache.
+func (l *lookups) open(ctx context.Context, job *plan.Job) error {
+	l.tables = flow.Tables{}
+	var flows []*plan.Flow
+	for _, insert := range job.Inserts {
+		flows = append(flows, insert.Flows...)
+	}
+	for _, stage := range job.Stages {
+		flows = append(flows, stage.Inputs...)
+	}
+	for _, f := range flows {
+		for _, step := range f.Steps {
+			lookup, ok := step.(*plan.Lookup)
+			if !ok {
+				continue
+			}
+			table := &lookupTable{lookups: l, planned: lookup, env: expr.Env{Zone: job.Settings.Zone}}
+			err := l.use(ctx, lookup.URL, table.bind)
+			if err == nil {
+				l.tables[lookup], err = flow.NewTable(lookup, table.fetch)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *lookups) use(ctx context.Context, url string, work func(*session) error) error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.links[url] == nil {
+		link, err := newLink(url)
+		if err != nil {
+			return err
+		}
+		l.links[url] = link
+	}
+	return l.links[url].use(ctx, work)
+}
+
+func (l *lookups) close() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for _, link := range l.links {
+		link.close()
+	}
+}
+
+// lookupTable reads one join's table. It is used under the lookups' mutex.
+type lookupTable struct {
+	relation
+	lookups  *lookups
+	planned  *plan.Lookup
+	toStored []expr.Eval // for each key
+	toJob    []expr.Eval // for each column
+	env      expr.Env
+}
+
+func (t *lookupTable) bind(tx *session) error {
+	found, err := findTable(tx, t.planned.Table.Schema, t.planned.Table.Name, []string{"SELECT"})
+	if err != nil {
+		return err
+	}
+	if t.Name = found.quoted(); !found.exists() {
+		return &mismatch{[]string{"the lookup table " + t.Name + " doesn't exist; create and fill it first"}}
+	}
+	var problems []string
+	for _, field := range t.planned.Columns {
+		stored := found.column(field.Name)
+		if stored == nil {
+			problems = append(problems, found.missing(field))
+			continue
+		}
+		carrier, ok := stored.carrier(field.Type)
+		convert, err := conversion(carrier.Type.Value, field.Type)
+		switch {
+		case field.Type.IsNested():
+			problems = append(problems, fmt.Sprintf("a lookup join can't read %s, of type %s; declare it as a STRING", field.Name, field.Type))
+		case !ok || err != nil:
+			problems = append(problems, found.unfit(field, stored))
+		case len(stored.denied) > 0:
+			problems = append(problems, fmt.Sprintf("column %s of table %s may not be read; to mend it: GRANT SELECT ON %[2]s TO %s;",
+				ident(stored.name), t.Name, ident(tx.conn.Config().User)))
+		}
+		if field.Type.Kind == value.KindDecimal {
+			carrier.Type.Name = typeFor(field.Type) // rounds to the declared scale
+		}
+		t.Columns, t.toJob = append(t.Columns, carrier), append(t.toJob, convert)
+	}
+	if len(problems) > 0 {
+		return &mismatch{problems}
+	}
+	for _, i := range t.planned.Keys {
+		convert, err := conversion(t.planned.Columns[i].Type, t.Columns[i].Type.Value)
+		if err != nil {
+			return err
+		}
+		t.Keys, t.toStored = append(t.Keys, t.Columns[i]), append(t.toStored, convert)
+	}
+	return nil
+}
+
+// convertAll converts a row in place.
+func (t *lookupTable) convertAll(row []value.Value, conversions []expr.Eval) (err error) {
+	for i, convert := range conversions {
+		if convert != nil && err == nil {
+			row[i], err = convert(&t.env, row[i:])
+		}
+	}
+	return err
+}
+
+func (t *lookupTable) fetch(ctx context.Context, keys [][]value.Value) ([]flow.Matches, error) {
+	matches := make([]flow.Matches, len(keys))
+	err := t.lookups.use(ctx, t.planned.URL, func(tx *session) error {
+		defer t.env.Arena.Reset()
+		probes := newRowSet(append([]pgwire.Type{intType}, typesOf(t.Keys)...)...)
+		for tag, key := range keys {
+			// A key that the table's types can't hold matches nothing.
+			if row := append([]value.Value{value.Int(int64(tag))}, key...); t.convertAll(row[1:], t.toStored) == nil {
+				_ = probes.try(row)
+			}
+		}
+		var unreadable error
+		err := probes.run(tx, t.sql("look up"), func(fields [][]byte) {
+			tag, row := intType.Decode(fields[0]).Int(), decode(nil, t.Columns, fields[1:])
+			if err := t.convertAll(row, t.toJob); err != nil {
+				unreadable = err
+			}
+			for i, field := range t.planned.Columns {
+				row[i] = value.Clone(field.Type, row[i])
+			}
+			matches[tag] = append(matches[tag], slices.Clip(row))
+		})
+		if err != nil {
+			return err
+		}
+		return unreadable
+	})
+	if err != nil {
+		return nil, &LookupError{fmt.Errorf("read the lookup table %s: %w", t.Name, err)}
+	}
+	return matches, nil
+}
+
+// LookupError is a failure to read a lookup table. It reaches the engine through a
+// lane, whose other errors stop the job; this one is waited out.
+type LookupError struct{ Err error }
+
+func (e *LookupError) Error() string { return e.Err.Error() }
+func (e *LookupError) Unwrap() error { return e.Err }

@@ -1,0 +1,263 @@
+package pgstate
+
+import (
+	"errors"
+	"strings"
+
+	"pgweir/internal/aggregate"
+	"pgweir/internal/batch"
+	"pgweir/internal/expr"
+	"pgweir/internal/flow"
+	"pgweir/internal/pgwire"
+	"pgweir/internal/plan"
+	"pgweir/internal/value"
+	"pgweir/windows"
+)
+
+// origin is what a published row was made from: a stage's window, and the groups in
+// it that share a hash. Rows are replaced an origin at a time.
+type origin struct {
+	windows.Span
+	hash      int64
+	stage     int
+	key       []byte // of the row's own group
+	corrected bool   // the window had been published before
+}
+
+func (o origin) columns() []value.Value {
+	return []value.Value{value.Int(int64(o.stage)), stamp(o.Start), stamp(o.End), value.Int(o.hash)}
+}
+
+// outlet is where a stage's rows go: a sink, or a later stage.
+type outlet interface {
+	// clear removes what an origin has published. head is the start of one of its
+	// rows: the window's columns and the keys.
+	clear(c *commit, env *expr.Env, o origin, head []value.Value) error
+	// put adds a row. Its error is the row's fault, unless it is *batch.Blocked.
+	put(c *commit, env *expr.Env, o origin, row []value.Value) error
+	full() bool
+	// flush does the clears and then the puts. It tells p of each row's fate.
+	flush(c *commit, p *publisher) error
+}
+
+// publisher finishes a stage's groups and takes them through the steps after the
+// GROUP BY. Its first error is kept for pause or flush to return.
+type publisher struct {
+	st      *stage
+	c       *commit
+	outlet  outlet
+	runner  *flow.Runner
+	clock   *flow.Clock
+	portion int
+	env     expr.Env
+	err     error
+
+	rows    flow.Rows // waiting for the steps
+	origins []origin  // for each
+	row     []value.Value
+	window  windows.Span
+	keys    pgwire.Store
+	pending int // origins cleared and rows refused since the last flush
+
+	cleared []origin // kept only if the stage has refused rows
+	refused []refusal
+}
+
+type refusal struct {
+	origin
+	reason string
+}
+
+func (s *Store) newPublisher(st *stage, f *plan.Flow, out outlet) *publisher {
+	p := &publisher{st: st, outlet: out, portion: flow.Portion(f.Steps), env: expr.Env{Zone: s.job.Settings.Zone}}
+	p.runner, p.clock = flow.NewRunner(f.Steps, &p.env, s.lookups.tables), flow.NewClock(st.Stage.Time, p.env.Zone)
+	width := plan.WindowColumns + len(st.Key) + len(st.Stage.Aggregates)
+	if st.Stage.Rank != nil {
+		width += len(st.Stage.Values) + 1
+	}
+	p.row = make([]value.Value, width)
+	p.rows.Reset(width)
+	return p
+}
+
+// start fills in the window's columns and the keys, and returns the rest of the row.
+func (p *publisher) start(o *origin, key []byte) []value.Value {
+	o.stage, o.key = p.st.Stage.Number, p.keys.Keep(key)
+	if o.Span != p.window {
+		p.window = o.Span
+		*(*[plan.WindowColumns]value.Value)(p.row) = p.clock.Columns(o.Span)
+	}
+	p.st.Key.Decode(o.key, p.row[plan.WindowColumns:])
+	return p.row[plan.WindowColumns+len(p.st.Key):]
+}
+
+// clear removes the rows that an origin published earlier.
+func (p *publisher) clear(o origin, key []byte) {
+	p.start(&o, key)
+	p.pending++
+	if p.st.refusals {
+		p.cleared = append(p.cleared, o)
+	}
+	p.fail(p.outlet.clear(p.c, &p.env, o, p.row))
+}
+
+// replace publishes a group, in place of its earlier row if it may have one. A window
+// that has lost state to retention is left as it is.
+func (p *publisher) replace(o origin, key []byte, state *aggregate.State) {
+	if o.corrected {
+		if p.st.expired.Covers(o.Span) {
+			return
+		}
+		p.clear(o, key)
+	}
+	p.group(o, key, state)
+}
+
+// group publishes a group, unless it has no rows.
+func (p *publisher) group(o origin, key []byte, state *aggregate.State) {
+	if state.Rows() <= 0 {
+		return
+	}
+	results := p.start(&o, key)
+	if err := p.st.Layout.Results(state, results); err != nil {
+		p.refuse(o, err.Error())
+		return
+	}
+	for i := range results {
+		// The state may be reused before the row has been through the steps.
+		if p.st.Layout.Texts > 0 && p.st.Stage.Aggregates[i].Type.IsText() && !results[i].IsNull() {
+			results[i] = p.env.Arena.Keep(append(p.env.Arena.Buffer(len(results[i].Text())), results[i].Text()...))
+		}
+	}
+	p.add(o)
+}
+
+// ranked publishes a row of a Top-N.
+func (p *publisher) ranked(o origin, key []byte, values []value.Value, number int) {
+	rest := p.start(&o, key)
+	rest[copy(rest, values)] = value.Int(int64(number))
+	p.add(o)
+}
+
+func (p *publisher) add(o origin) {
+	p.rows.Add(int32(len(p.origins)), p.row)
+	if p.origins = append(p.origins, o); len(p.origins) >= p.portion {
+		p.drain()
+	}
+}
+
+// drain takes the waiting rows through the steps and into the outlet.
+func (p *publisher) drain() {
+	if p.err == nil && len(p.origins) > 0 {
+		p.env.Now = p.c.batch.Cut.UnixMicro()
+		rows, err := p.runner.Run(p.c.ctx, &p.rows, func(from int32, err error) { p.refuse(p.origins[from], err.Error()) })
+		for i := 0; err == nil && i < len(rows.From); i++ {
+			o := p.origins[rows.From[i]]
+			if fault := p.outlet.put(p.c, &p.env, o, rows.Row(i)); blocked(fault) {
+				err = fault
+			} else if fault != nil {
+				p.refuse(o, fault.Error())
+			}
+		}
+		p.fail(err)
+	}
+	p.rows.Reset(p.rows.Width)
+	p.origins = p.origins[:0]
+	p.env.Arena.Reset()
+}
+
+func blocked(err error) bool {
+	_, ok := errors.AsType[*batch.Blocked](err)
+	return ok
+}
+
+func (p *publisher) fail(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
+func (p *publisher) refuse(o origin, reason string) {
+	p.refused = append(p.refused, refusal{o, reason})
+	p.pending++
+}
+
+// wrote counts a row that has reached a sink.
+func (p *publisher) wrote(o origin) {
+	if p.corrects(o) {
+		p.c.report.Corrected++
+	} else {
+		p.c.report.Published++
+	}
+}
+
+// corrects reports whether a row changes what had been given as a window's result.
+func (p *publisher) corrects(o origin) bool { return o.corrected && !p.st.updating }
+
+// pause flushes if enough is waiting. It may only be called between origins.
+func (p *publisher) pause() error {
+	if p.err == nil && (p.outlet.full() || p.pending >= chunkRows || p.keys.Bytes >= chunkBytes) {
+		return p.flush()
+	}
+	return p.err
+}
+
+// flush writes all that is waiting.
+func (p *publisher) flush() error {
+	if p.drain(); p.err == nil {
+		p.fail(p.outlet.flush(p.c, p))
+	}
+	if p.err == nil {
+		p.fail(p.storeRefusals())
+	}
+	p.cleared, p.refused, p.keys, p.pending = p.cleared[:0], p.refused[:0], pgwire.Store{}, 0
+	return p.err
+}
+
+func (p *publisher) storeRefusals() error {
+	job := p.st.job.Name
+	var (
+		stages        []int
+		starts, ends  []wall
+		hashes        []int64
+		keys, reasons []string
+	)
+	add := func(o origin) {
+		starts, ends, hashes = append(starts, wall(o.Start)), append(ends, wall(o.End)), append(hashes, o.hash)
+	}
+	for _, o := range p.cleared {
+		add(o)
+	}
+	if len(hashes) > 0 {
+		if _, err := p.c.exec(fixed("clear refusals"), job, p.st.Stage.Number, starts, ends, hashes); err != nil {
+			return err
+		}
+	}
+	if len(p.refused) == 0 {
+		return nil
+	}
+	starts, ends, hashes = nil, nil, nil
+	for _, r := range p.refused {
+		add(r.origin)
+		stages, keys, reasons = append(stages, r.stage), append(keys, p.keyText(r.key)), append(reasons, shorten(r.reason, maxReason))
+	}
+	p.st.refusals = true
+	p.c.report.Refused += int64(len(p.refused))
+	p.c.report.Reason = reasons[0]
+	_, err := p.c.exec(fixed("refuse rows"), job, stages, starts, ends, hashes, keys, reasons)
+	return err
+}
+
+// keyText spells a group's key for people.
+func (p *publisher) keyText(key []byte) string {
+	const maxLength = 500
+	if key == nil {
+		return ""
+	}
+	values, parts := make([]value.Value, len(p.st.Key)), make([]string, len(p.st.Key))
+	p.st.Key.Decode(key, values)
+	for i, field := range p.st.Stage.Keys {
+		parts[i] = field.Name + "=" + string(value.AppendJSON(nil, field.Type, values[i]))
+	}
+	return shorten(strings.Join(parts, ", "), maxLength)
+}

@@ -1,0 +1,189 @@
+package pgstate
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"pgweir/internal/plan"
+	"pgweir/migrations"
+)
+
+// Register brings the schema up to date, records the job or checks an edit of it,
+// and creates the tables that are missing. If it refuses, nothing has changed.
+func (s *Store) Register(ctx context.Context, acceptChange bool) error {
+	if err := s.link.use(ctx, migrate); err != nil {
+		return atStart(err)
+	}
+	return atStart(s.link.locked(ctx, s.job.Name, func(tx *session) error {
+		change, err := s.compare(tx, acceptChange)
+		if err != nil {
+			return err
+		}
+		created, err := s.createResults(tx)
+		if err != nil {
+			return err
+		}
+		if err := s.wire(tx); err != nil {
+			return err
+		}
+		reshaped, err := s.createState(tx, change.Republish, created)
+		if err != nil {
+			return err
+		}
+		return s.describe(tx, change.Republish || reshaped || len(created) > 0)
+	}))
+}
+
+func migrate(tx *session) error {
+	const oldest = 15
+	version := tx.conn.PgConn().ParameterStatus("server_version")
+	if major, err := strconv.Atoi(leadingDigits.FindString(version)); err == nil && major < oldest {
+		return stop("the server runs Postgres %s, and pgweir needs %d or later", version, oldest)
+	}
+	timeout := strconv.FormatInt(tx.timeout.Milliseconds(), 10)
+	if err := tx.script("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = " + timeout); err != nil {
+		return err
+	}
+	if err := tx.call(func(ctx context.Context) error { return migrations.Apply(ctx, tx.conn) }); err != nil {
+		return err
+	}
+	return tx.script("COMMIT")
+}
+
+var (
+	leadingDigits = regexp.MustCompile(`^[0-9]+`)
+	notInNames    = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// prefixFor makes a job's name into the start of table names that need no quotes.
+func prefixFor(name string) string {
+	const maxLength = 36 // leaves room for a suffix in Postgres' 63 bytes
+	prefix := strings.Trim(notInNames.ReplaceAllString(strings.ToLower(name), "_"), "_")
+	if prefix == "" || leadingDigits.MatchString(prefix) {
+		prefix = "job_" + prefix
+	}
+	return prefix[:min(len(prefix), maxLength)]
+}
+
+// compare finds the job's row or makes it, and says what an edit has changed.
+func (s *Store) compare(tx *session, acceptChange bool) (change plan.Change, err error) {
+	var stored plan.Definition
+	name, found := s.job.Name, false
+	err = tx.query(fixed("find job"), []any{name}, []any{&s.uuid, &s.prefix, &stored, &s.revision}, func() { found = true })
+	if err != nil {
+		return change, err
+	}
+	if !found {
+		return change, tx.query(fixed("create job"), []any{name, prefixFor(name), s.job.Definition, s.job.Settings.Zone.String()},
+			[]any{&s.uuid, &s.prefix, &s.revision}, nil)
+	}
+	switch change = s.job.Definition.Compare(stored); {
+	case change.Kind == plan.Unchanged:
+		return change, nil
+	case change.Kind == plan.ChangedIdentity:
+		return change, stop("this is not the job that ran as %q before, so its state doesn't fit:\n%s\n"+
+			"Run it under another name with --name, or forget the old job with: pgweir reset %[1]s", name, change.Difference)
+	case change.Kind == plan.ChangedBefore && !acceptChange:
+		return change, stop("job %q has been edited before its GROUP BY, so what it has counted was counted another way:\n%s\n"+
+			"Add --accept-change to apply the edit from now on, or start again with: pgweir reset %[1]s", name, change.Difference)
+	}
+	s.log.Info("the job has been edited", "republish", change.Republish, "difference", change.Difference)
+	s.revision++
+	return change, nil
+}
+
+// describe stores what people and status read about the job.
+func (s *Store) describe(tx *session, republish bool) error {
+	var batch pgx.Batch
+	job := s.job
+	batch.Queue(fixed("describe job"), job.Name, shorten(job.SQL, len(job.SQL)), shorten(job.Explain(), 1<<20),
+		job.Definition, s.revision, job.Settings.IdleTimeout, republish)
+	for _, source := range job.Sources {
+		var delay *time.Duration
+		if source.Time != nil {
+			delay = &source.Delay
+		}
+		columns := []string{}
+		for _, column := range source.Schema.Columns {
+			columns = append(columns, column.Name)
+		}
+		batch.Queue(fixed("describe source"), job.Name, source.Name, delay, columns)
+	}
+	for _, sink := range s.sinks {
+		if table, ok := sink.destination.(*resultTable); ok {
+			batch.Queue(fixed("describe result table"), job.Name, table.schema, table.bare, len(table.Keys) > 0)
+		}
+	}
+	for _, st := range s.stages {
+		kind, window := st.Stage.Window.Kind.String(), st.Stage.Window
+		if st.Stage.Rank != nil {
+			kind = "Top-N"
+		}
+		millis := func(n int64) string { return fmt.Sprintf("%d milliseconds", n) }
+		batch.Queue(fixed("describe stage"), job.Name, st.Stage.Number, st.Stage.Insert.Name, st.sources, st.state.bare, st.name("open"),
+			kind, millis(window.Size), millis(window.Step), millis(window.Offset), st.proctime, st.Stage.OnUpdate)
+	}
+	return tx.send(&batch)
+}
+
+// createState makes the job's own tables, or fits them to an edit. It reports
+// whether that has left results to be published again.
+func (s *Store) createState(tx *session, edited bool, created map[*plan.Sink]bool) (republish bool, err error) {
+	for _, st := range s.stages {
+		if err := st.create(tx, edited); err != nil {
+			return false, err
+		}
+	}
+	for _, declared := range s.job.Sinks {
+		if ledger := s.sinks[declared].ledger; ledger != nil {
+			emptied, err := ledger.create(tx, s.job.Name, created[declared])
+			if err != nil {
+				return false, err
+			}
+			republish = republish || emptied
+		}
+	}
+	return republish, nil
+}
+
+// wire builds the job's sinks and stages over the tables as they are now.
+func (s *Store) wire(tx *session) error {
+	s.sinks, s.stages = map[*plan.Sink]*sink{}, nil
+	for _, declared := range s.job.Sinks {
+		sink, err := s.newSink(tx, declared)
+		if err != nil {
+			return err
+		}
+		s.sinks[declared] = sink
+	}
+	if err := s.lookups.open(tx.ctx, s.job); err != nil {
+		return err
+	}
+	byPlan := map[*plan.Stage]*stage{}
+	for _, planned := range s.job.Stages {
+		st, err := s.newStage(planned, byPlan)
+		if err != nil {
+			return err
+		}
+		s.stages, byPlan[planned] = append(s.stages, st), st
+		for _, input := range planned.Inputs {
+			if from := byPlan[input.Stage]; from != nil {
+				from.out = s.newPublisher(from, input, st.newInlet())
+			}
+		}
+	}
+	for _, insert := range s.job.Inserts {
+		for _, flow := range insert.Flows {
+			if from := byPlan[flow.Stage]; from != nil {
+				from.out = s.newPublisher(from, flow, s.sinks[insert.Sink].newOutlet(flow))
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+{{/* What is known of each stage apart from its state: time, slices and refused rows. */}}
+
+{{define "describe stage"}}
+INSERT INTO pgweir.stages (job, number, insert_name, sources, state_table, open_view, kind,
+                           window_size, window_step, window_offset, processing_time, on_update)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+ON CONFLICT (job, number) DO UPDATE SET on_update = excluded.on_update
+{{end}}
+
+{{define "read stages"}}
+SELECT watermark, published_to, last_end, (extract(epoch FROM longest_session) * 1000)::bigint, expiries,
+       EXISTS (SELECT FROM pgweir.refused_rows WHERE job = $1 AND stage = number)
+FROM pgweir.stages WHERE job = $1 ORDER BY number
+{{end}}
+
+{{define "advance stage"}}
+UPDATE pgweir.stages
+SET watermark = $3, published_to = $4, last_end = $5, longest_session = $6::bigint * interval '1 millisecond'
+WHERE job = $1 AND number = $2
+{{end}}
+
+{{define "read expired"}}
+SELECT lower(span), upper(span) FROM pgweir.stages, unnest(expired) AS span WHERE job = $1 AND number = $2
+{{end}}
+
+{{define "write expired"}}
+UPDATE pgweir.stages
+SET expired = (SELECT range_agg(tsrange(low, high)) FROM unnest($3::timestamp[], $4::timestamp[]) AS span (low, high)),
+    expiries = expiries + 1
+WHERE job = $1 AND number = $2
+{{end}}
+
+{{define "find slices"}}
+SELECT slice_start, row_count, value_count FROM pgweir.slices
+WHERE job = $1 AND stage = $2 AND slice_start = ANY ($3)
+{{end}}
+
+{{define "list slices"}}
+SELECT s.*
+FROM unnest($3::timestamp[], $4::timestamp[]) AS span (low, high),
+LATERAL (
+    SELECT slice_start, row_count, value_count FROM pgweir.slices
+    WHERE job = $1 AND stage = $2 AND slice_start >= low AND slice_start < high AND NOT expired OFFSET 0
+) AS s
+ORDER BY slice_start
+{{end}}
+
+{{define "touch slices"}}
+INSERT INTO pgweir.slices AS old (job, stage, slice_start, reach_start, reach_end, row_count, value_count)
+SELECT $1, $2, * FROM unnest($3::timestamp[], $4::timestamp[], $5::timestamp[], $6::bigint[], $7::bigint[])
+ON CONFLICT (job, stage, slice_start) DO UPDATE
+SET reach_start = least(old.reach_start, excluded.reach_start), row_count = old.row_count + excluded.row_count,
+    value_count = old.value_count + excluded.value_count, touched_at = now()
+{{end}}
+
+{{define "drop empty slices"}}
+DELETE FROM pgweir.slices WHERE job = $1 AND stage = $2 AND slice_start = ANY ($3) AND row_count = 0 AND value_count = 0
+{{end}}
+
+{{define "expire slices"}}
+-- A slice goes when every window that holds it is past $3, has been left alone
+-- for $4, and has no refused row that waits to be published.
+UPDATE pgweir.slices SET expired = true
+WHERE job = $1 AND stage = $2 AND slice_start = ANY (ARRAY(
+    SELECT slice_start FROM pgweir.slices AS s
+    WHERE job = $1 AND stage = $2 AND slice_start < $3 AND reach_end <= $3
+      AND (expired OR touched_at <= now() - $4::interval
+        AND NOT EXISTS (
+            SELECT FROM pgweir.slices AS near
+            WHERE near.job = $1 AND near.stage = $2 AND near.slice_start >= s.reach_start AND near.slice_start < s.reach_end
+              AND near.touched_at > now() - $4::interval OFFSET 0)
+        AND NOT EXISTS (
+            SELECT FROM pgweir.refused_rows AS r
+            WHERE r.job = $1 AND r.stage = $2 AND r.window_end > s.reach_start AND r.window_end <= s.reach_end OFFSET 0))
+    ORDER BY slice_start LIMIT $5))
+RETURNING slice_start, reach_start, reach_end
+{{end}}
+
+{{define "drop slices"}}
+DELETE FROM pgweir.slices WHERE job = $1 AND stage = $2 AND slice_start = ANY ($3)
+{{end}}
+
+{{define "clear refusals"}}
+DELETE FROM pgweir.refused_rows
+WHERE ctid = ANY (ARRAY(
+    SELECT r.ctid
+    FROM unnest($3::timestamp[], $4::timestamp[], $5::bigint[]) AS origin (low, high, hash),
+    LATERAL (
+        SELECT ctid FROM pgweir.refused_rows
+        WHERE job = $1 AND stage = $2 AND window_end = high AND window_start = low AND key_hash = hash OFFSET 0
+    ) AS r))
+{{end}}
+
+{{define "refuse rows"}}
+INSERT INTO pgweir.refused_rows (job, stage, insert_name, window_start, window_end, key_hash, key, reason)
+SELECT $1, stage, insert_name, low, high, hash, key, reason
+FROM unnest($2::integer[], $3::timestamp[], $4::timestamp[], $5::bigint[], $6::text[], $7::text[]) AS r (stage, low, high, hash, key, reason)
+JOIN pgweir.stages ON job = $1 AND number = stage
+ON CONFLICT DO NOTHING
+{{end}}
+
+{{define "read refusals"}}
+SELECT DISTINCT window_start, window_end, key_hash FROM pgweir.refused_rows WHERE job = $1 AND stage = $2
+{{end}}
+
+{{define "count refusals"}}
+SELECT count(*) FROM pgweir.refused_rows WHERE job = $1
+{{end}}
