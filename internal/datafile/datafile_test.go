@@ -102,6 +102,7 @@ func TestAmbiguousTablesAreRefused(t *testing.T) {
 		"PAR1 and no more":                  "damaged",
 		"a,b\n1,caf\xe9\n":                  `line 2: "caf\xe9" is not UTF-8`,
 		"1,2\n3,4\n":                        "line 1 should name the columns",
+		"name\nAnn\nLee, Bo\n":              "line 3 has more fields than line 2",
 		"a,a\n1,2\n":                        `names the column "a" twice`,
 		"a,,c\n1,2,3\n":                     "column 2, which has no name",
 		"a,b\n1,2\n3,4\n5\n":                "line 4: the header names 2 fields, but this line has 1",

@@ -170,6 +170,10 @@ func (t *table) readHeader() error {
 				r.line, quote(r.cells[i]))
 		}
 	}
+	if at > 0 && !isTitle(t.ahead[at-1], header, t.ahead[at+1:]) {
+		return fmt.Errorf("line %d has more fields than line %d; if that is a title, delete it; if it is the header, put values that hold %q in quotes",
+			header.line, t.ahead[at-1].line, t.csv.Comma)
+	}
 	t.ahead = t.ahead[max(at, 0)+1:]
 	_, named := header.filled()
 	for i, name := range header.cells[:named] {
@@ -182,6 +186,12 @@ func (t *table) readHeader() error {
 		t.columns = append(t.columns, &column{name: name, key: jsonKey(name)})
 	}
 	return nil
+}
+
+// isTitle tells a title from a header that is too short for its rows: it is
+// set off or padded, or the row of names after it is followed by values.
+func isTitle(title, header record, rows []record) bool {
+	return header.line > title.line+1 || len(title.cells) >= len(header.cells) || len(rows) > 0 && slices.ContainsFunc(rows[0].cells, isValue)
 }
 
 var wordGaps = strings.NewReplacer(" ", "", "_", "", "-", "", "\u00a0", "", "\n", "")

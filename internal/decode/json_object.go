@@ -176,6 +176,7 @@ func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
 	o.round += 2
 	b := r.text
 	for m := &o.opening; i != broken; {
+		// Is the predicted lead here? The test is too large for Go to inline as a function.
 		if next := m.next; i+next.last+8 <= len(b) &&
 			((word(b, i)^next.words[0])|(word(b, i+next.second)^next.words[1])|(word(b, i+next.last)^next.words[2]))&next.mask == 0 &&
 			(next.last <= 16 || alias(b[i+16:i+next.last]) == next.lead[16:next.last]) {

@@ -21,9 +21,10 @@ type Encoder struct {
 
 // part writes some of a row's columns in one format.
 type part struct {
-	columns []int
-	fields  []value.Value // the current row's
-	writer  writer
+	columns  []int
+	declared []value.Field
+	fields   []value.Value // the current row's
+	writer   writer
 }
 
 // writer appends the values of a part's fields. A nil result is a NULL key or value.
@@ -99,7 +100,7 @@ func withKeyFields(options map[string]string, columns []value.Field, key []int) 
 }
 
 func newPart(format *decode.Part, subject string, log *slog.Logger) (p *part, err error) {
-	p = &part{columns: format.Columns, fields: make([]value.Value, len(format.Columns))}
+	p = &part{columns: format.Columns, declared: format.Fields, fields: make([]value.Value, len(format.Columns))}
 	switch format.Name {
 	case decode.JSON:
 		p.writer = &jsonWriter{format.JSON, value.RowType(format.Fields...)}
@@ -132,7 +133,12 @@ func (e *Encoder) Value(ctx context.Context, dst []byte, row []value.Value) ([]b
 
 func (p *part) write(ctx context.Context, dst []byte, row []value.Value) ([]byte, error) {
 	for i, column := range p.columns {
-		p.fields[i] = row[column]
+		// A SUM is exact, so it can be past its column's type.
+		v, field := row[column], &p.declared[i]
+		if field.Type.IsInteger() && (v.IsWide() || !value.IntFits(field.Type.Kind, v.Int())) {
+			return nil, unwritable("%s is %s, which is out of range for %s", field.Name, value.Describe(field.Type, v), field.Type)
+		}
+		p.fields[i] = v
 	}
 	if dst == nil {
 		dst = []byte{} // an empty message is not a tombstone

@@ -174,6 +174,7 @@ func TestRowsThatCannotBeWritten(t *testing.T) {
 		{settings{"format": "json"}, value.MapType(value.StringType, value.IntType), value.List([]value.Value{value.Null, value.Int(1)})},
 		{settings{"format": "csv", "csv.disable-quote-character": "true"}, value.StringType, value.String("a,b")},
 		{settings{"format": "csv"}, value.ArrayType(value.StringType), value.List([]value.Value{value.String("a;b")})},
+		{settings{"format": "raw"}, value.BigIntType, value.Wide(value.Int128{Hi: 1})},
 		{settings{"format": "raw", "raw.charset": "ISO-8859-1"}, value.StringType, value.String("😀")},
 	} {
 		encoder, err := New(c.options, fields(c.kind), nil, false, "out", time.UTC, quiet)

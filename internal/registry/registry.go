@@ -38,7 +38,7 @@ const (
 const codeSchemaNotFound = 40403
 
 var (
-	// ErrNotFound is the registry's own word that it has no schema with an id.
+	// ErrNotFound means that the registry definitely has no schema with an id.
 	ErrNotFound = errors.New("the schema registry has no such schema")
 	// ErrNotAvro means that an id stands for a Protobuf or JSON schema.
 	ErrNotAvro = errors.New("it is not an Avro schema")
@@ -100,6 +100,9 @@ func (c *Client) String() string { return strings.Join(c.urls, ",") }
 // Schema returns the schema with an id. ErrNotFound and ErrNotAvro are a
 // message's fault; other errors need a person.
 func (c *Client) Schema(ctx context.Context, id int32, log *slog.Logger) (*avro.Schema, error) {
+	if id < 0 {
+		return nil, ErrNotFound // no registry gives such an id, and not all say so plainly
+	}
 	if a, ok := c.cached(id); ok {
 		return a.schema, a.err
 	}
