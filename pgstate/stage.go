@@ -122,26 +122,31 @@ func (st *stage) admits(partials *groups.Partials) bool {
 }
 
 // commit merges a batch's partials, and publishes what has closed or changed.
-func (st *stage) commit(c *commit, partials *groups.Partials) (err error) {
+func (st *stage) commit(c *commit, partials *groups.Partials) error {
 	st.out.c = c
+	passes := []func(*commit) error{func(c *commit) error { return st.commitSlices(c, partials) }}
 	switch {
 	case st.inputs != nil:
-		err = st.commitInputs(c)
+		passes[0] = st.commitInputs
 	case st.window.Kind == windows.Session:
-		err = st.commitSessions(c, partials)
-	default:
-		err = st.commitSlices(c, partials)
+		passes[0] = func(c *commit) error { return st.commitSessions(c, partials) }
 	}
-	if err == nil && c.republish && st.inputs == nil {
-		err = st.republish(c)
+	if c.republish && st.inputs == nil {
+		passes = append(passes, st.republish)
 	}
-	if err == nil && c.batch.Retry && st.refusals {
-		err = st.retry(c)
+	if c.batch.Retry && st.refusals {
+		passes = append(passes, st.retry)
 	}
-	if err == nil {
-		err = st.out.flush()
+	// A pass may replace what the one before has published, so that must be written.
+	for _, pass := range passes {
+		if err := pass(c); err != nil {
+			return err
+		}
+		if err := st.out.flush(); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // advance moves the watermark, and decides up to which window to publish. lastEnd
@@ -197,9 +202,6 @@ func (st *stage) retry(c *commit) error {
 	var row origin
 	err := c.query(fixed("read refusals"), []any{st.job.Name, st.Stage.Number},
 		[]any{(*wall)(&row.Start), (*wall)(&row.End), &row.hash}, func() { refused = append(refused, row) })
-	if err == nil {
-		err = st.out.flush()
-	}
 	if err != nil {
 		return err
 	}
