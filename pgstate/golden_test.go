@@ -1,0 +1,45 @@
+package pgstate
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"pgweir/examples"
+	"pgweir/internal/plan"
+	"pgweir/internal/syntax"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+// The golden files show the tables that a job gets. They are the stored format: a
+// released version's tables must still open after any change to them.
+func TestTablesOfTheExamples(t *testing.T) {
+	for _, name := range []string{"hourly_revenue", "surge", "user_sessions", "top_zones"} {
+		text, err := examples.FS.ReadFile(name + ".sql")
+		require.NoError(t, err)
+		job, err := plan.Compile([]syntax.File{{Name: name + ".sql", Text: text}}, plan.Options{})
+		require.NoError(t, err)
+
+		script, store, known := ResultDDL(job), &Store{job: job, prefix: prefixFor(name)}, map[*plan.Stage]*stage{}
+		for _, planned := range job.Stages {
+			st, err := store.newStage(planned, known)
+			require.NoError(t, err)
+			known[planned] = st
+			for _, table := range append([]*stateTable{st.state}, st.values...) {
+				script = append(script, table.sql("create"))
+			}
+			script = append(script, st.viewSQL())
+		}
+		got, path := strings.Join(script, "\n\n")+"\n", "testdata/"+name+".sql"
+		if *update {
+			require.NoError(t, os.WriteFile(path, []byte(got), 0o600))
+		}
+		want, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.Equal(t, string(want), got)
+	}
+}

@@ -1,0 +1,136 @@
+package pgstate_test
+
+import (
+	"log/slog"
+	"slices"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"pgweir/internal/batch"
+	"pgweir/internal/plan"
+	"pgweir/internal/source"
+	"pgweir/internal/syntax"
+	"pgweir/internal/testenv"
+	"pgweir/pgstate"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+const (
+	fromTopic = `WITH ('connector' = 'kafka', 'topic' = 'events', 'properties.bootstrap.servers' = 'unused:9092', 'format' = '%s')`
+	toTable   = `WITH ('connector' = 'jdbc', 'table-name' = 'results')`
+)
+
+// world is a database and a topic in memory, so that a test decides exactly where
+// batches begin and end.
+type world struct {
+	testing.TB
+	url   string
+	conn  *pgx.Conn
+	job   *plan.Job
+	topic [][]source.Record
+}
+
+func newWorld(t testing.TB, partitions int) *world {
+	w := &world{TB: t, url: testenv.Postgres(t), topic: make([][]source.Record, partitions)}
+	var err error
+	w.conn, err = pgx.Connect(t.Context(), w.url)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = w.conn.Close(t.Context()) })
+	return w
+}
+
+func (w *world) plan(sql string) {
+	var err error
+	w.job, err = plan.Compile([]syntax.File{{Name: "job.sql", Text: []byte(sql)}}, plan.Options{Postgres: w.url})
+	require.NoError(w, err)
+}
+
+func (w *world) produce(partition int, message string) {
+	w.topic[partition] = append(w.topic[partition], source.Record{Offset: int64(len(w.topic[partition])), Value: []byte(message)})
+}
+
+func (w *world) exec(sql string, args ...any) {
+	_, err := w.conn.Exec(w.Context(), sql, args...)
+	require.NoError(w, err, sql)
+}
+
+// rows returns a query's rows as text, sorted.
+func (w *world) rows(sql string) []string {
+	rows, _ := w.conn.Query(w.Context(), "SELECT r::text FROM ("+sql+") AS r")
+	texts, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	require.NoError(w, err, sql)
+	slices.Sort(texts)
+	return texts
+}
+
+func (w *world) place(partition int) batch.Place {
+	return batch.Place{Source: "events", Partition: source.Partition{Topic: "events", Number: int32(partition)}}
+}
+
+// instance is one process of the job.
+type instance struct {
+	*world
+	store     *pgstate.Store
+	collector *batch.Collector
+	lane      source.Lane
+	next      map[int]int
+}
+
+// start runs an instance that takes the given partitions.
+func (w *world) start(partitions ...int) *instance {
+	store, err := pgstate.New(w.job, slog.New(slog.DiscardHandler))
+	require.NoError(w, err)
+	w.Cleanup(store.Close)
+	require.NoError(w, store.Register(w.Context(), true))
+	claim := pgstate.Claim{Take: true, Own: func(p batch.Place) bool { return slices.Contains(partitions, int(p.Number)) }}
+	for p := range w.topic {
+		claim.Partitions = append(claim.Partitions, batch.Cursor{Place: w.place(p)})
+	}
+	collector, cursors, err := store.Load(w.Context(), claim)
+	require.NoError(w, err)
+	i := &instance{world: w, store: store, collector: collector, lane: collector.NewLane(w.job.Sources), next: map[int]int{}}
+	for _, cursor := range cursors {
+		i.next[int(cursor.Number)] = int(cursor.Next)
+	}
+	return i
+}
+
+// read takes up to n more records of a partition into the batch.
+func (i *instance) read(partition, n int) {
+	log, from := i.topic[partition], i.next[partition]
+	to := min(from+n, len(log))
+	i.next[partition] = to
+	require.NoError(i, i.lane(i.Context(), &source.Chunk{
+		Partition: i.place(partition).Partition, Records: log[from:to], Next: int64(to), End: int64(len(log)), Drained: to == len(log),
+	}))
+}
+
+// tryCommit commits the batch; with flush, it publishes all open windows too.
+func (i *instance) tryCommit(flush bool) (*pgstate.Report, error) {
+	b := i.collector.Cut()
+	if flush {
+		b.Ends = map[batch.Place]int64{}
+	}
+	report, err := i.store.Commit(i.Context(), b)
+	if err == nil {
+		i.collector.Committed(report.Progress)
+	}
+	return report, err
+}
+
+func (i *instance) commit(flush bool) *pgstate.Report {
+	report, err := i.tryCommit(flush)
+	require.NoError(i, err)
+	return report
+}
+
+// finish reads all that is left, and publishes it.
+func (i *instance) finish() *pgstate.Report {
+	for partition := range i.next {
+		i.read(partition, len(i.topic[partition]))
+	}
+	return i.commit(true)
+}
