@@ -35,6 +35,7 @@ var flinkDefaults = []string{
 	"parallelism.default=" + strconv.Itoa(runtime.NumCPU()),
 	"pipeline.object-reuse=true",
 	"execution.checkpointing.interval=10s",
+	"execution.checkpointing.checkpoints-after-tasks-finish=false", // or the end of the input may wait for one
 	"restart-strategy.type=none",
 	"state.backend.type=hashmap",
 	"taskmanager.memory.managed.size=512m",

@@ -111,7 +111,7 @@ func (b *bench) alternate(trials []trial) ([]sample, error) {
 				return nil, err
 			}
 			b.log.Info("ran", "workload", t.workload.name, "engine", t.engine.name, "instances", t.instances,
-				"elapsed", s.elapsed.Round(time.Millisecond), "rows", s.results.rows)
+				"elapsed", s.elapsed.Round(time.Millisecond), "cpu", s.engineCPU.Round(time.Millisecond), "rows", s.results.rows)
 			q := question{t.workload.job, t.workload.data.name, t.workload.events}
 			if first, seen := answers[q]; seen && first != s.results {
 				return nil, fmt.Errorf("the results differ: %s wrote %d rows, not the same as the first run's %d; see the databases pgweir_bench_*",
