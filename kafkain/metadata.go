@@ -16,6 +16,7 @@ type layout map[string]topicLayout
 type topicLayout struct {
 	err     error
 	id      string
+	awaited bool     // it has been created since the reader first asked
 	leaders []string // addresses by partition number; "" where there is none
 }
 
@@ -104,8 +105,9 @@ func (r *Reader) layoutOf(response *sarama.MetadataResponse) layout {
 	for _, described := range response.Topics {
 		topic := topicLayout{err: topicError(described.Name, "topic "+described.Name, described.Err)}
 		if described.Err == sarama.ErrUnknownTopicOrPartition {
-			topic.err = missingTopic(described.Name)
+			topic.err, r.awaited[described.Name] = missingTopic(described.Name), true
 		}
+		topic.awaited = r.awaited[described.Name]
 		if described.Uuid != (sarama.Uuid{}) {
 			topic.id = described.Uuid.String()
 		}

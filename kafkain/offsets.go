@@ -99,7 +99,8 @@ func (r *Reader) resolve(ctx context.Context, topics []string, bound source.Boun
 	result := make(offsets, len(extents))
 	for _, extent := range extents {
 		result[extent.Partition] = extent.End
-		if bound.Mode == source.FromEarliest || byGroup && !bound.OrLatest {
+		fresh := bound.Opening && bound.Mode != source.FromTimestamp && cluster[extent.Topic].awaited
+		if bound.Mode == source.FromEarliest || byGroup && !bound.OrLatest || fresh {
 			result[extent.Partition] = extent.Start
 		}
 	}

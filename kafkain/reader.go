@@ -37,6 +37,7 @@ type Reader struct {
 	idle    map[string]*link // by address
 	brokers []string         // where to ask for metadata besides the seeds, the last to answer first
 	widths  map[string]int   // the most partitions seen, by topic id
+	awaited map[string]bool  // topics that were missing at some time
 	seat    seat
 	durable map[source.Partition]int64 // as reported to Committed
 	shown   map[source.Partition]int64 // as mirrored to the group
@@ -61,6 +62,7 @@ func Open(config *kafkaconf.Config, topics []string, log *slog.Logger) (*Reader,
 		waits:   waits{log: log},
 		idle:    map[string]*link{},
 		widths:  map[string]int{},
+		awaited: map[string]bool{},
 		durable: map[source.Partition]int64{},
 		shown:   map[source.Partition]int64{},
 	}

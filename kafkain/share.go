@@ -25,7 +25,11 @@ func (r *Reader) Share(ctx context.Context, member source.Member, own func(conte
 	ctx, cancel := r.whileOpen(ctx)
 	defer cancel()
 	m := &membership{reader: r, seat: seat{Member: member}}
-	defer m.hangUp()
+	defer func() {
+		if m.hangUp(); errors.Is(context.Cause(ctx), source.ErrWithdrawn) {
+			r.leave()
+		}
+	}()
 	for {
 		mine, err := retry(ctx, r, m.join)
 		if err != nil {

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"time"
 
 	"pgweir/internal/batch"
 	"pgweir/internal/plan"
@@ -40,6 +42,8 @@ type Engine struct {
 	health  *health
 	totals  Totals
 	notices notices
+
+	relayWaiting func() string // what the relays to Kafka are waiting for; nil without any
 
 	feeds  []*feed
 	starts map[batch.Place]int64 // at the job's first start
@@ -169,21 +173,43 @@ func (e *Engine) work(ctx context.Context, group *membership) error {
 		case stop:
 			return err
 		default:
-			if err := e.pause(ctx, err); err != nil {
+			if err := e.outlast(ctx, group, err); err != nil {
 				return err
 			}
 		}
 	}
 }
 
+// outlast returns once Postgres answers again. It may be that only this process is cut
+// off, so one that gets no answer soon leaves its partitions to the others meanwhile.
+func (e *Engine) outlast(ctx context.Context, group *membership, trouble error) error {
+	const stepAside = time.Second
+	if err := e.pause(ctx, trouble); err != nil {
+		return err
+	}
+	gone := make(chan struct{})
+	leaving := time.AfterFunc(stepAside, func() { group.withdraw(); close(gone) })
+	err := e.retry(ctx, func() error {
+		_, err := e.store.Look(ctx)
+		return err
+	})
+	if !leaving.Stop() {
+		if <-gone; err == nil {
+			group.enter(ctx)
+		}
+	}
+	return err
+}
+
 // committed takes note of a commit.
-func (e *Engine) committed(report *pgstate.Report) {
+func (e *Engine) committed(report *pgstate.Report, b *batch.Batch) {
 	e.totals.Add(report.Counts)
 	e.totals.Published += report.Published
 	e.totals.Corrected += report.Corrected
 	e.totals.Refused += report.Refused
 	e.totals.Finished = report.Finished
-	e.health.committed(report.Records > 0 || report.Lag == 0)
+	behind := slices.ContainsFunc(b.Cursors, func(c batch.Cursor) bool { return c.Next < c.End })
+	e.health.committed(report.Records > 0 || !behind)
 	e.notices.consider(report)
 	if e.options.OnCommit != nil {
 		e.options.OnCommit(report)

@@ -75,6 +75,9 @@ func (e *Engine) watchFeeds(ctx context.Context) {
 		case <-ticker.C:
 		}
 		waiting := ""
+		if e.relayWaiting != nil {
+			waiting = e.relayWaiting()
+		}
 		for _, f := range e.feeds {
 			waiting = max(waiting, f.Waiting())
 		}
@@ -90,7 +93,9 @@ func (e *Engine) locate(ctx context.Context, started bool) error {
 	for _, f := range e.feeds {
 		for _, table := range f.sources {
 			if !started {
-				if err := resolve(ctx, f, table, table.Start, e.starts); err != nil {
+				start := table.Start
+				start.Opening = true
+				if err := resolve(ctx, f, table, start, e.starts); err != nil {
 					return err
 				}
 			}

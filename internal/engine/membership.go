@@ -22,6 +22,11 @@ import (
 // alone needn't wait for its group at all. Each assignment may be claimed once: a
 // process that then finds another owner has to ask the group again.
 type membership struct {
+	members   []source.Member // for each seat
+	fail      context.CancelCauseFunc
+	leave     context.CancelCauseFunc
+	attending sync.WaitGroup
+
 	mutex   sync.Mutex
 	seats   []*seat
 	count   int // of assignments so far
@@ -65,27 +70,42 @@ func (s share) presume(partitions []batch.Cursor) {
 
 // join enters the job's groups. An error that ends a membership goes to fail.
 func (e *Engine) join(ctx context.Context, fail context.CancelCauseFunc, number int, alone bool) *membership {
-	m := &membership{changed: make(chan struct{}), claimed: -1}
+	m := &membership{changed: make(chan struct{}), claimed: -1, fail: fail}
 	for i, f := range e.feeds {
-		s := &seat{feed: f, settled: alone, all: alone}
-		m.seats = append(m.seats, s)
 		// The uuid keeps two databases' jobs from splitting a topic between them.
 		member := source.Member{Group: fmt.Sprintf("pgweir-%.100s-%s", e.job.Name, e.store.UUID()), ID: "pgweir-" + strconv.Itoa(number)}
 		if i > 0 {
 			member.Group += "-" + f.sources[0].Name
 		}
-		go func() {
-			for {
-				err := f.Share(ctx, member, func(ctx context.Context, partitions []source.Partition) error { m.hold(ctx, s, partitions); return nil })
-				if !errors.Is(err, source.ErrDisplaced) {
-					fail(err)
-					return
-				}
-				member.ID = "pgweir-" + uuid.NewString()
-			}
-		}()
+		m.seats, m.members = append(m.seats, &seat{feed: f, settled: alone, all: alone}), append(m.members, member)
 	}
+	m.enter(ctx)
 	return m
+}
+
+// enter keeps this process in the groups until withdraw.
+func (m *membership) enter(ctx context.Context) {
+	ctx, m.leave = context.WithCancelCause(ctx)
+	for i, s := range m.seats {
+		own := func(ctx context.Context, partitions []source.Partition) error { m.hold(ctx, s, partitions); return nil }
+		m.attending.Go(func() {
+			err := s.feed.Share(ctx, m.members[i], own)
+			for errors.Is(err, source.ErrDisplaced) {
+				m.members[i].ID = "pgweir-" + uuid.NewString()
+				err = s.feed.Share(ctx, m.members[i], own)
+			}
+			if ctx.Err() == nil {
+				m.fail(err)
+			}
+		})
+	}
+}
+
+// withdraw leaves the groups. The last share stands, so a process that comes back and
+// is still the owner goes on at once.
+func (m *membership) withdraw() {
+	m.leave(source.ErrWithdrawn)
+	m.attending.Wait()
 }
 
 // hold records an assignment, and returns when it ends or is in doubt.

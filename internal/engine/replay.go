@@ -44,7 +44,7 @@ func (e *Engine) Replay(ctx context.Context) (Totals, error) {
 				return err
 			}
 			collector.Committed(report.Progress)
-			e.committed(report)
+			e.committed(report, b)
 			done = next
 		}
 		_, e.totals.Refused, err = e.store.Backlog(ctx)

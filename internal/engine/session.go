@@ -53,7 +53,7 @@ func (e *Engine) session(ctx context.Context, group *membership, share share) er
 		}
 		collector.Committed(report.Progress)
 		group.confirm(serial, share)
-		if e.committed(report); report.Finished {
+		if e.committed(report, b); report.Finished {
 			return nil
 		}
 		if cause != nil {
@@ -99,7 +99,7 @@ func (e *Engine) load(ctx context.Context, group *membership, share share) (*bat
 // final marks a reader's error as one that needs a person: readers wait out outages
 // by themselves.
 func final(err error) error {
-	if _, passing := errors.AsType[*pgstate.LookupError](err); passing || err == nil {
+	if _, passing := errors.AsType[*pgstate.LookupError](err); passing || err == nil || errors.Is(err, source.ErrInterrupted) {
 		return err
 	}
 	return &pgstate.Stop{Err: err}

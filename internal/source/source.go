@@ -73,6 +73,9 @@ type Bound struct {
 	OrLatest  bool                // FromGroup: the fallback is the end, not the beginning
 	Timestamp int64               // FromTimestamp, in epoch milliseconds
 	Offsets   map[Partition]int64 // FromOffsets; other partitions are as for FromGroup
+	// Opening marks a place to start. All that is in a topic which had to be waited
+	// for came after the job's start, so there the latest offset is the earliest.
+	Opening bool
 }
 
 // Position is where to read one partition.
@@ -125,6 +128,12 @@ var (
 	ErrRecreated = errors.New("the topic was recreated")
 	// ErrDisplaced means that another process has joined with this member's id.
 	ErrDisplaced = errors.New("another process took this one's place in the group")
+	// ErrWithdrawn, as the cause that ends Share's context, has the member hand its
+	// partitions to the others at once. Share may be called again afterwards.
+	ErrWithdrawn = errors.New("this process has stepped aside")
+	// ErrInterrupted means that Read lost its connection between unfinished chunks,
+	// and has to start again from what is committed.
+	ErrInterrupted = errors.New("reading was interrupted")
 )
 
 // GapError reports records that were deleted before they were read.
