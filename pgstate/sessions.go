@@ -84,9 +84,10 @@ func (m *sessionMerger) storeValues(part *groups.Part) error {
 		row := make([]value.Value, len(table.Columns)+1)
 		for entry := range values.Len() {
 			m.key = values.Key(m.key[:0], entry)
-			rest := row[table.keysAt+len(m.Key):]
-			m.Distinct[set].Codec.Decode(m.key[m.Key.Decode(m.key, row[table.keysAt:]):], rest)
-			row[0], row[1] = rest[0], value.Int(groups.Hash(m.partition(m.key)))
+			length, rest := m.Key.Decode(m.key, row[table.keysAt:]), row[table.keysAt+len(m.Key):]
+			m.Distinct[set].Codec.Decode(m.key[length:], rest)
+			// The time comes after the key in memory, and first in the table.
+			row[0], row[1] = rest[0], value.Int(groups.Hash(m.partition(m.key[:length])))
 			copy(rest, rest[1:])
 			if rows.add(row...); rows.full() || entry == values.Len()-1 {
 				if err := rows.copyTo(m.c, table.relation); err != nil {
