@@ -37,10 +37,12 @@ func (st *stage) touch(c *commit, t tally) error {
 	}
 	var starts, reachStarts, reachEnds, emptied []wall
 	var rows, values []int64
+	var corrected []bool
 	for _, start := range slices.Sorted(maps.Keys(t)) {
 		count := t[start]
 		starts, rows, values = append(starts, wall(start)), append(rows, count.rows), append(values, count.values)
 		reachStarts, reachEnds = append(reachStarts, wall(count.reach.Start)), append(reachEnds, wall(count.reach.End))
+		corrected = append(corrected, st.isCorrected(count))
 		if count.rows <= 0 && st.window.Kind == windows.Session {
 			emptied = append(emptied, wall(start))
 		}
@@ -48,8 +50,16 @@ func (st *stage) touch(c *commit, t tally) error {
 	if len(emptied) > 0 {
 		c.final.Queue(fixed("drop empty slices"), st.job.Name, st.Stage.Number, emptied)
 	}
-	_, err := c.exec(fixed("touch slices"), st.job.Name, st.Stage.Number, starts, reachStarts, reachEnds, rows, values)
+	_, err := c.exec(fixed("touch slices"), st.job.Name, st.Stage.Number, starts, reachStarts, reachEnds, rows, values, corrected)
 	return err
+}
+
+// isCorrected reports whether touching a slice changes a result that had been given.
+func (st *stage) isCorrected(slice *sliceCount) bool {
+	if st.updating || st.window.Kind == windows.Session {
+		return slice.reach.End <= windows.Closed(st.stored.watermark)
+	}
+	return slice.start < st.stored.published
 }
 
 // listSlices returns the slices that start within spans, in order.

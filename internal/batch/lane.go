@@ -116,6 +116,10 @@ func (r *reading) take(ctx context.Context, cursor *cursor, chunk *source.Chunk)
 		}
 		r.mutex.Unlock()
 	}
+	// A snapshot holds changes from past the end, which must not be read again.
+	if r.source.CDC != nil {
+		until = source.NoLimit
+	}
 	r.finish(cursor, chunk, until)
 	return nil
 }
