@@ -2,6 +2,7 @@ package pgstate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -11,17 +12,21 @@ import (
 	"pgweir/migrations"
 )
 
+// ErrNoJob means that a database has no job of some name.
+var ErrNoJob = errors.New("this database has no job")
+
 // Reset forgets a job: its state, offsets and set-aside records. With truncate it
-// empties its result tables too. Running instances stop at their next commit. It
-// returns the uuid that the job had.
-func Reset(ctx context.Context, url, name string, truncate bool) (job outbox.Job, err error) {
+// empties its result tables too. Running instances stop at their next commit. The
+// job's replication slots become OrphanedSlots, since no transaction can drop them.
+func Reset(ctx context.Context, url, name string, truncate bool) error {
 	link, err := newLink(url)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer link.close()
 	link.timeout = lastTimeout // it waits for the commit in progress, and for readers of the tables
 	err = link.locked(ctx, name, func(tx *session) error {
+		var job outbox.Job
 		prefix, err := findJob(tx, name, &job)
 		if err != nil {
 			return err
@@ -43,10 +48,13 @@ func Reset(ctx context.Context, url, name string, truncate bool) (job outbox.Job
 				return err
 			}
 		}
+		if err := tx.script(render("drop tail publication", job.TailPublication())); err != nil {
+			return err
+		}
 		_, err = tx.exec(fixed("forget job"), name)
 		return err
 	})
-	return job, atStart(err)
+	return atStart(err)
 }
 
 // Find fails unless the job has run in this database.
@@ -76,7 +84,7 @@ func findJob(tx *session, name string, uuid *outbox.Job) (prefix string, err err
 			return "", err
 		}
 	}
-	return "", stop("this database has no job named %q%s", name, suggest.Hint(name, known))
+	return "", stop("%w named %q%s", ErrNoJob, name, suggest.Hint(name, known))
 }
 
 // clearResults makes sure that running the job again won't double its rows.

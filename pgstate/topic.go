@@ -29,7 +29,7 @@ type topic struct {
 const maxRecord = 1_000_000
 
 func newTopic(declared *plan.Sink, job outbox.Job, zone *time.Location, log *slog.Logger) (*topic, error) {
-	t := &topic{declared: declared, prefix: job.SinkPrefix(declared.Name), open: func() (*encode.Encoder, error) {
+	t := &topic{declared: declared, prefix: job.TopicPrefix(declared.Topic.Topic), open: func() (*encode.Encoder, error) {
 		to := declared.Topic
 		return encode.New(to.Options, declared.Columns, declared.Key, to.Upsert, to.Topic, zone, log)
 	}}

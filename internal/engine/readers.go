@@ -1,17 +1,23 @@
 package engine
 
 import (
+	"context"
 	"slices"
 
+	"pgweir/internal/cdc"
 	"pgweir/internal/plan"
+	"pgweir/internal/source"
 	"pgweir/kafkain"
 )
 
-// openFeeds returns a reader for each Kafka cluster, so that each topic is read once.
-func (e *Engine) openFeeds() ([]*feed, error) {
-	var feeds []*feed
+// openFeeds returns a reader for each Kafka cluster and each Postgres table, so that
+// each topic or table is read once.
+func (e *Engine) openFeeds(given ...context.Context) (feeds []*feed, err error) {
+	ctx := append(given, context.Background())[0]
 	for _, table := range e.job.Sources {
-		i := slices.IndexFunc(feeds, func(f *feed) bool { return f.sources[0].Kafka == table.Kafka })
+		i := slices.IndexFunc(feeds, func(f *feed) bool {
+			return f.sources[0].Kafka == table.Kafka && (table.CDC == nil || f.sources[0].Topics[0] == table.Topics[0])
+		})
 		if i < 0 {
 			feeds = append(feeds, &feed{sources: []*plan.Source{table}})
 		} else {
@@ -19,16 +25,21 @@ func (e *Engine) openFeeds() ([]*feed, error) {
 		}
 	}
 	for _, f := range feeds {
-		var topics []string
-		for _, table := range f.sources {
-			topics = append(topics, table.Topics...)
-		}
-		slices.Sort(topics)
-		reader, err := kafkain.Open(f.sources[0].Kafka, slices.Compact(topics), e.log)
-		if err != nil {
+		if f.Reader, err = e.openReader(ctx, f.sources); err != nil {
 			return nil, err
 		}
-		f.Reader = reader
 	}
 	return feeds, nil
+}
+
+func (e *Engine) openReader(ctx context.Context, tables []*plan.Source) (source.Reader, error) {
+	if tables[0].CDC != nil {
+		return cdc.Open(ctx, e.job, tables, e.store, e.log)
+	}
+	var topics []string
+	for _, table := range tables {
+		topics = append(topics, table.Topics...)
+	}
+	slices.Sort(topics)
+	return kafkain.Open(tables[0].Kafka, slices.Compact(topics), e.log)
 }

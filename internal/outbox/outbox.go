@@ -4,9 +4,9 @@
 package outbox
 
 import (
+	"encoding/binary"
+	"errors"
 	"strings"
-
-	"pgweir/internal/pgwire"
 )
 
 // Job is a job's uuid, which its messages and replication slots are named for.
@@ -22,20 +22,35 @@ func (j Job) TailSlotPrefix() string { return j.SlotPrefix() + "tail_" }
 // TailPrefix marks messages that hold JSON Lines, each a Change.
 func (j Job) TailPrefix() string { return "pgweir " + string(j) + " tail" }
 
-// SinkPrefix marks messages with records for one Kafka sink. Their content is a
-// pgwire.Tuple whose fields are keys and values in turn.
-func (j Job) SinkPrefix(sink string) string { return "pgweir " + string(j) + " sink " + sink }
+// TailPublication names the empty publication that those slots are read through.
+func (j Job) TailPublication() string { return j.SlotPrefix() + "tail" }
 
-// Records calls each for the records in a sink's message. A nil value is a tombstone.
-func Records(content []byte, each func(key, value []byte)) {
-	var key []byte
-	for i, field := range pgwire.Tuple(content).Fields() {
-		if i%2 == 0 {
-			key = field
-		} else {
-			each(key, field)
+// TopicPrefix marks messages with records for one Kafka topic. Their content is a
+// pgwire.Tuple whose fields are keys and values in turn.
+func (j Job) TopicPrefix(topic string) string { return "pgweir " + string(j) + " topic " + topic }
+
+// ErrMalformed reports content that no commit wrote.
+var ErrMalformed = errors.New("the message is not a list of keys and values")
+
+// Records calls each for the records in a topic's message. A nil value is a tombstone.
+func Records(content []byte, each func(key, value []byte)) error {
+	for len(content) > 0 {
+		var record [2][]byte
+		for i := range record {
+			if len(content) < 4 {
+				return ErrMalformed
+			}
+			length := int(int32(binary.BigEndian.Uint32(content)))
+			if content = content[4:]; length > len(content) {
+				return ErrMalformed
+			}
+			if length >= 0 {
+				record[i], content = content[:length], content[length:]
+			}
 		}
+		each(record[0], record[1])
 	}
+	return nil
 }
 
 // Change is what happened to a result row. A line for tail is the JSON object

@@ -1,0 +1,206 @@
+package cdc
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"pgweir/internal/replication"
+)
+
+const (
+	inspectEvery = time.Second
+	reportEvery  = 500 * time.Millisecond
+
+	// Storing a position writes log itself, so on a quiet table the position follows the
+	// log only once it has grown by far more than that, and otherwise now and then.
+	quietBytes = 1 << 20
+	quietTime  = time.Minute
+
+	inIdentity = 1 // a flag of a logged column
+)
+
+// follower turns one replication connection's events into chunks.
+type follower struct {
+	*Reader
+	conn  *pgx.Conn // for the catalog, and for values that the log lacks
+	out   *outlet
+	until int64
+
+	table     *table
+	layout    layout
+	keyed     bool // the layout's key is all that the job needs of an earlier row
+	inspected time.Time
+	behind    bool // at the last inspection, the stream had not reached the one before's log end
+
+	position int64 // every transaction that committed before it has been gathered
+	next     int64 // the position, or an earlier one if only other tables have changed since
+	moved    time.Time
+
+	open           bool // in a transaction
+	offset, millis int64
+	xid            uint32
+	ending         []byte
+}
+
+// follow delivers changes until it fails.
+func (r *Reader) follow(ctx context.Context, conn *pgx.Conn, out *outlet, until int64) error {
+	from := out.chunk.Next
+	f := &follower{Reader: r, conn: conn, out: out, until: until, position: from, next: from, moved: time.Now()}
+	if err := f.refresh(ctx); err != nil {
+		return err
+	}
+	stream, err := r.server.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	if err := stream.Start(ctx, replication.Subscription{Slot: r.slot.Name, Publication: r.slot.Name, From: replication.LSN(from)}); err != nil {
+		return err
+	}
+	// The server would skip ahead without a word.
+	if confirmed, err := replication.Confirmed(ctx, conn, r.slot.Name); err != nil {
+		return err
+	} else if int64(confirmed) > from {
+		return r.broken("something else has read the replication slot %s up to %s, and the job only up to %s", r.slot.Name, confirmed, replication.LSN(from))
+	}
+	r.stream.Store(stream)
+	for r.Clear(); ; {
+		event, err := stream.Next()
+		if err != nil {
+			return err
+		}
+		if err := f.take(ctx, event); err != nil {
+			return err
+		}
+		if err := f.pass(ctx, event.Kind, stream.Buffered()); err != nil {
+			return err
+		}
+	}
+}
+
+func (f *follower) refresh(ctx context.Context) error {
+	t, err := f.inspect(ctx, f.conn)
+	if err != nil {
+		return err
+	}
+	f.behind = f.table == nil || f.position < int64(f.table.logEnd)
+	f.table, f.inspected = t, time.Now()
+	return nil
+}
+
+func (f *follower) take(ctx context.Context, event *replication.Event) error {
+	if f.next >= f.until {
+		return nil
+	}
+	switch position := int64(event.Position); event.Kind {
+	case replication.Begin:
+		if position >= f.until {
+			f.position, f.next = f.until, f.until
+			return nil
+		}
+		f.open, f.offset, f.millis, f.xid = true, position, event.Time.UnixMilli(), event.Xid
+		f.ending = f.appendEnding(f.ending[:0], f.millis)
+	case replication.Commit:
+		f.open, f.position, f.next, f.moved = false, position, position, time.Now()
+	case replication.Keepalive:
+		if f.open {
+			return nil
+		}
+		f.position = max(f.position, position)
+		if quiet := time.Since(f.moved); f.position >= f.until || quiet >= quietTime || f.position-f.next >= quietBytes && quiet >= inspectEvery {
+			f.next, f.moved = f.position, time.Now()
+		}
+	case replication.Relation:
+		return f.reshape(ctx, event)
+	case replication.Insert, replication.Update, replication.Delete:
+		return f.change(ctx, event)
+	case replication.Truncate:
+		return f.broken("it has been truncated, and the rows that it held can't be taken back")
+	default:
+	}
+	return nil
+}
+
+// pass delivers a chunk if one is due. A transaction that has been delivered in part
+// holds up the job's commits, so its end goes out at once.
+func (f *follower) pass(ctx context.Context, last replication.Kind, more bool) error {
+	out := f.out
+	if f.open && !out.full() || !f.open && more && !out.full() && !out.chunk.Unfinished && last != replication.Keepalive {
+		return nil
+	}
+	if time.Since(f.inspected) >= inspectEvery {
+		if err := f.refresh(ctx); err != nil {
+			return err
+		}
+	}
+	end := f.next
+	if f.behind = f.behind && f.position < int64(f.table.logEnd); f.behind {
+		end = int64(f.table.logEnd)
+	}
+	switch {
+	case f.open:
+		return out.deliverPart(ctx, end)
+	case f.next != out.chunk.Next || end != out.chunk.End || time.Since(out.sent) >= reportEvery:
+		return out.deliver(ctx, f.next, end)
+	}
+	return nil
+}
+
+// reshape learns which columns the rows that follow have. They may be from before the
+// catalog's last change, and come after each change and for each new partition.
+func (f *follower) reshape(ctx context.Context, event *replication.Event) error {
+	if err := f.refresh(ctx); err != nil || event.Table != f.table.oid {
+		return err
+	}
+	f.layout, f.keyed = make(layout, len(event.Columns)), !f.needs.retracts || f.needs.keysSuffice(f.table)
+	isText := func(id uint32) bool { return id == pgtype.TextOID || id == pgtype.VarcharOID }
+	for i := range f.table.columns {
+		c := &f.table.columns[i]
+		at := slices.IndexFunc(event.Columns, func(logged *replication.Column) bool { return logged.Name == c.Name })
+		switch {
+		case at >= 0 && (event.Columns[at].DataType == c.TypeID && event.Columns[at].TypeModifier == c.Modifier ||
+			isText(event.Columns[at].DataType) && isText(c.TypeID)):
+			f.layout[at] = c
+			f.keyed = f.keyed && (!f.needs.retracts || c.inKey == (event.Columns[at].Flags&inIdentity != 0))
+		case c.read:
+			return f.broken("column %q was missing or had another type when the change at %s was made", c.Name, replication.LSN(f.offset))
+		}
+	}
+	return nil
+}
+
+// change adds the event for one row.
+func (f *follower) change(ctx context.Context, event *replication.Event) error {
+	old, row, text := event.Old, event.New, f.out.text
+	if event.Table != f.table.oid || len(old) > 0 && len(old) != len(f.layout) || len(row) > 0 && len(row) != len(f.layout) {
+		return f.broken("the publication %s has sent a row of another table", f.slot.Name)
+	}
+	if event.Kind == replication.Insert {
+		f.out.add(append(f.layout.appendRow(text, `{"op":"c","after":`, row, true), f.ending...), f.offset, f.millis)
+		return nil
+	}
+	if !event.Whole && !f.keyed {
+		return f.broken("the change at %s was made under another replica identity, with too little of the earlier row, so it can't be taken back", replication.LSN(f.offset))
+	}
+	if len(old) == 0 {
+		old = row // the key has not changed
+	}
+	exists := event.Kind == replication.Update
+	if exists && f.needs.retracts {
+		var err error
+		if exists, err = f.complete(ctx, old, row); err != nil {
+			return err
+		}
+	}
+	if exists {
+		text = f.layout.appendRow(f.layout.appendRow(text, `{"op":"u","before":`, old, event.Whole), `,"after":`, row, true)
+	} else {
+		text = f.layout.appendRow(text, `{"op":"d","before":`, old, event.Whole)
+	}
+	f.out.add(append(text, f.ending...), f.offset, f.millis)
+	return nil
+}

@@ -1,0 +1,158 @@
+// Package cdc reads a Postgres table as a source: a snapshot of its rows, and then
+// its changes through logical replication, with no gap or overlap.
+//
+// The table is a log with one partition, whose offsets are positions in the
+// write-ahead log. Offset 0 is the snapshot. A change has the position of its
+// transaction's commit, and is spelt as a Debezium event, so that a dead letter can be
+// read and replayed.
+package cdc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"sync/atomic"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/jackc/pgx/v5"
+
+	"pgweir/internal/plan"
+	"pgweir/internal/replication"
+	"pgweir/internal/source"
+	"pgweir/pgstate"
+)
+
+// Reader is a source.Reader for one table.
+type Reader struct {
+	*replication.Waiter
+	job       *plan.Job
+	needs     needs
+	server    *replication.Server
+	partition source.Partition
+	slot      pgstate.Slot
+	stream    atomic.Pointer[replication.Stream] // the last one that was started
+}
+
+// Open checks the table that some of a job's sources name, and at the job's first
+// start makes its slot and publication. It waits out outages.
+func Open(ctx context.Context, job *plan.Job, sources []*plan.Source, store *pgstate.Store, log *slog.Logger) (*Reader, error) {
+	server, err := replication.NewServer(sources[0].CDC.URL)
+	if err != nil {
+		return nil, err
+	}
+	name := sources[0].Topics[0]
+	r := &Reader{
+		Waiter: &replication.Waiter{Log: log, Subject: "reading " + name},
+		job:    job, needs: needsOf(job, sources), server: server, partition: source.Partition{Topic: name},
+	}
+	err = r.Retry(ctx, func() error {
+		return replication.AtStart(server.Visit(ctx, func(conn *pgx.Conn) error { return r.prepare(ctx, conn, store) }))
+	})
+	if err != nil {
+		return nil, fmt.Errorf("table %s: %w", name, err)
+	}
+	return r, nil
+}
+
+func (r *Reader) prepare(ctx context.Context, conn *pgx.Conn, store *pgstate.Store) error {
+	if err := replication.Check(ctx, conn); err != nil {
+		return err
+	}
+	table, err := r.describe(ctx, conn)
+	if err != nil {
+		return err
+	}
+	// Nothing is published until it is sure that publishing is harmless.
+	if err := r.needs.check(table); err != nil {
+		return err
+	}
+	name := cmp.Or(r.needs.Slot, fmt.Sprintf("%s%016x", store.UUID().SlotPrefix(), xxhash.Sum64String(r.partition.Topic)))
+	r.slot, err = r.server.Provide(ctx, conn, store, r.Waiter, "source "+r.partition.Topic, name,
+		"FOR TABLE ONLY "+table.name+" WITH (publish_via_partition_root = true)")
+	if err != nil {
+		return err
+	}
+	types := map[string]string{}
+	for _, c := range table.columns {
+		if c.read {
+			types[c.Name] = c.Type
+		}
+	}
+	if maps.Copy(types, r.slot.ColumnTypes); maps.Equal(types, r.slot.ColumnTypes) {
+		return nil
+	}
+	r.slot.ColumnTypes = types
+	return store.WriteSlot(ctx, r.slot)
+}
+
+// broken is an error after which the job's results can't be brought up to date.
+func (r *Reader) broken(format string, args ...any) error {
+	return replication.Stop("%w; to start again from a new snapshot: pgweir reset %s --truncate", fmt.Errorf(format, args...), r.job.Name)
+}
+
+// Extents returns the one partition. It ends past the snapshot; where exactly is for Read to tell.
+func (r *Reader) Extents(context.Context) ([]source.Extent, error) {
+	return []source.Extent{{Partition: r.partition, End: 1}}, nil
+}
+
+// Resolve returns the snapshot's offset for the earliest, and otherwise the log's end.
+func (r *Reader) Resolve(ctx context.Context, _ []string, bound source.Bound) (map[source.Partition]int64, error) {
+	var end replication.LSN
+	var err error
+	if bound.Mode != source.FromEarliest {
+		err = r.Retry(ctx, func() (err error) {
+			end, err = r.server.Mark(ctx)
+			return err
+		})
+	}
+	return map[source.Partition]int64{r.partition: int64(end)}, err
+}
+
+// Read delivers the snapshot if it is due, and then the changes. If the connection
+// is lost in the middle of either the snapshot or a transaction that has been
+// delivered in part, it returns source.ErrInterrupted.
+func (r *Reader) Read(ctx context.Context, from []source.Position, newLane func() source.Lane) error {
+	out := &outlet{lane: newLane(), chunk: source.Chunk{Partition: r.partition, Next: from[0].Next}}
+	err := r.Retry(ctx, func() error {
+		out.discard()
+		err := r.server.Visit(ctx, func(conn *pgx.Conn) error {
+			if out.chunk.Next == 0 {
+				if err := r.snapshot(ctx, conn, out); err != nil {
+					return err
+				}
+			}
+			return r.follow(ctx, conn, out, from[0].Until)
+		})
+		if errors.Is(err, replication.ErrSlotLost) {
+			return r.broken("the replication slot %s can't deliver the changes that the job has yet to read: %w", r.slot.Name, err)
+		}
+		if out.failure == nil && out.chunk.Unfinished && !replication.IsStop(err) {
+			out.failure = fmt.Errorf("%w: table %s: %w", source.ErrInterrupted, r.partition.Topic, err)
+		}
+		if out.failure != nil {
+			return &pgstate.Stop{Err: out.failure}
+		}
+		return err
+	})
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case out.failure != nil:
+		return out.failure
+	default:
+		return fmt.Errorf("table %s: %w", r.partition.Topic, err)
+	}
+}
+
+// Committed lets the server forget the log before the offset.
+func (r *Reader) Committed(next map[source.Partition]int64) {
+	if stream := r.stream.Load(); stream != nil && next[r.partition] > 0 {
+		stream.Ack(replication.LSN(next[r.partition]))
+	}
+}
+
+// Close has nothing to release: Read and Share close their connections as they return.
+func (r *Reader) Close() error { return nil }

@@ -1,0 +1,33 @@
+-- Describes the table $1.$2, and whether the publication $3 sends all of its changes.
+WITH root AS (
+    SELECT c.oid, c.relkind
+    FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
+    WHERE n.nspname = $1 AND c.relname = $2 AND c.relkind IN ('r', 'p') AND c.relpersistence = 'p'
+), member AS (
+    -- A partition has a replica identity of its own.
+    SELECT c.oid, c.relkind, c.relreplident, format('%s.%I', c.relnamespace::regnamespace, c.relname) AS name,
+           ARRAY(SELECT a.attname::text
+                 FROM pg_index AS i JOIN pg_attribute AS a ON a.attrelid = c.oid AND a.attnum = ANY (i.indkey[0:i.indnkeyatts - 1])
+                 WHERE i.indrelid = c.oid AND i.indisvalid AND i.indimmediate
+                   AND CASE c.relreplident WHEN 'd' THEN i.indisprimary WHEN 'i' THEN i.indisreplident END
+                 ORDER BY 1) AS key
+    FROM pg_class AS c
+    WHERE c.oid IN (SELECT oid FROM root UNION SELECT relid FROM root, pg_partition_tree(root.oid) WHERE isleaf)
+)
+SELECT root.oid, own.name, root.relkind = 'p',
+       EXISTS (SELECT FROM pg_publication AS p JOIN pg_publication_rel AS r ON r.prpubid = p.oid
+               WHERE p.pubname = $3 AND r.prrelid = root.oid AND r.prqual IS NULL AND r.prattrs IS NULL
+                 AND p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate),
+       ARRAY(SELECT name FROM member WHERE relreplident <> 'f' ORDER BY name),
+       ARRAY(SELECT name FROM member WHERE relreplident <> 'f' AND key = '{}' AND relkind = 'r' ORDER BY name),
+       CASE WHEN NOT EXISTS (SELECT FROM member WHERE relreplident <> 'f' AND key <> own.key) THEN own.key END,
+       (SELECT json_agg(json_build_object(
+                   'Name', a.attname, 'TypeID', a.atttypid::bigint, 'Modifier', a.atttypmod, 'Generated', a.attgenerated <> '',
+                   'Type', CASE WHEN a.atttypid = 'varchar'::regtype THEN 'text' ELSE format_type(a.atttypid, a.atttypmod) END,
+                   'Array', element.oid IS NOT NULL, 'Output', coalesce(element.typoutput, t.typoutput)::text) ORDER BY a.attnum)
+        FROM pg_attribute AS a
+        JOIN pg_type AS t ON t.oid = a.atttypid
+        LEFT JOIN pg_type AS element ON element.typarray IN (t.oid, nullif(t.typbasetype, 0))
+        WHERE a.attrelid = root.oid AND a.attnum > 0 AND NOT a.attisdropped),
+       pg_current_wal_flush_lsn()::text
+FROM root JOIN member AS own USING (oid)

@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"pgweir/internal/tail"
+)
+
+func newTail() *cobra.Command {
+	var postgres postgresFlag
+	var format string
+	command := &cobra.Command{
+		Use:   "tail NAME",
+		Short: "Follow result rows as they are published and corrected",
+		Long: "Print a job's result rows as they are published, corrected and deleted, from now until interrupted.\n" +
+			"It reads Postgres' log through a temporary replication slot, so it needs wal_level = logical.",
+		Example: "  pgweir tail hourly_revenue\n  pgweir tail hourly_revenue --format jsonl | jq .row",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			url, err := postgres.required()
+			if err != nil {
+				return err
+			}
+			var printer tail.Printer
+			switch format {
+			case "table":
+				printer = tail.Table(command.OutOrStdout())
+			case "jsonl":
+				printer = tail.Lines(command.OutOrStdout())
+			default:
+				return usage("--format is table or jsonl")
+			}
+			return tail.Follow(command.Context(), url, args[0], printer, newLog(command))
+		},
+	}
+	postgres.add(command)
+	command.Flags().StringVar(&format, "format", "table", "print a `table`, or jsonl for JSON Lines")
+	return command
+}

@@ -1,0 +1,166 @@
+package replication
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"pgweir/pgstate"
+)
+
+const identify = `SELECT system_identifier::text, current_database() FROM pg_control_system()`
+
+// ErrSlotLost means that a slot is gone, or that the server has deleted log which
+// the slot had not delivered.
+var ErrSlotLost = errors.New("it has been dropped, lost in a failover, or has passed max_slot_wal_keep_size")
+
+// Provide makes the job's slot for a purpose and its publication, unless the job has
+// done so before, and returns the record of it. Tables is the rest of CREATE
+// PUBLICATION. The record is written first, so no crash leaves a slot that reset
+// doesn't know of.
+func (s *Server) Provide(ctx context.Context, conn *pgx.Conn, store *pgstate.Store, waiter *Waiter, purpose, name, tables string) (pgstate.Slot, error) {
+	// The lock goes with the connection, which the caller closes.
+	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock(hashtextextended('pgweir slot ' || $1, 0))`, name); err != nil {
+		return pgstate.Slot{}, err
+	}
+	slot, err := store.ReadSlot(ctx, purpose)
+	if err != nil {
+		return slot, err
+	}
+	if err := Scan(ctx, conn, identify, nil, &slot.SystemID, &slot.Database); err != nil {
+		return slot, err
+	}
+	host := net.JoinHostPort(s.config.Host, strconv.Itoa(int(s.config.Port)))
+	slot.Address = (&url.URL{Scheme: "postgres", User: url.User(s.config.User), Host: host, Path: "/" + slot.Database}).String()
+	if slot.Ready {
+		return slot, nil
+	}
+	if slot.Name == "" {
+		if err := checkUnused(ctx, conn, name); err != nil {
+			return slot, err
+		}
+		slot.Name = name
+	}
+	if err := store.WriteSlot(ctx, slot); err != nil {
+		return slot, err
+	}
+	if err := create(ctx, conn, waiter, slot.Name, tables); err != nil {
+		return slot, err
+	}
+	slot.Ready = true
+	if err = store.WriteSlot(ctx, slot); IsStop(err) { // a reset has come and gone meanwhile
+		err = errors.Join(err, drop(ctx, conn, slot.Name))
+	}
+	return slot, err
+}
+
+// checkUnused keeps a job from reading, and later dropping, what is another's.
+func checkUnused(ctx context.Context, conn *pgx.Conn, name string) error {
+	var taken bool
+	err := Scan(ctx, conn, `SELECT EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = $1::text)
+		OR EXISTS (SELECT FROM pg_publication WHERE pubname = $1::text)`, []any{name}, &taken)
+	if taken {
+		return Stop("the server has a replication slot or a publication named %q that this job didn't make; "+
+			"choose another 'slot.name', or leave the option out", name)
+	}
+	return err
+}
+
+// create makes the publication first, since a slot can't decode from before it.
+func create(ctx context.Context, conn *pgx.Conn, waiter *Waiter, name, tables string) error {
+	if err := drop(ctx, conn, name); err != nil { // what an earlier attempt left
+		return err
+	}
+	if _, err := conn.Exec(ctx, "CREATE PUBLICATION "+ident(name)+" "+tables); err != nil {
+		return err
+	}
+	defer waiter.whileCreating()()
+	_, err := conn.Exec(ctx, `SELECT pg_create_logical_replication_slot($1, 'pgoutput')`, name)
+	return err
+}
+
+// drop removes a slot and its publication if they exist, and ends a reader of the slot.
+func drop(ctx context.Context, conn *pgx.Conn, name string) error {
+	const ours = ` FROM pg_replication_slots WHERE slot_name = $1 AND database = current_database()`
+	ctx, cancel := context.WithTimeout(ctx, 2*CallTimeout)
+	defer cancel()
+	for {
+		_, err := conn.Exec(ctx, `SELECT pg_drop_replication_slot(slot_name)`+ours, name)
+		if err == nil {
+			return DropPublication(ctx, conn, name)
+		}
+		if !InUse(err) {
+			return err
+		}
+		// Another role's reader can't be ended, but soon stops by itself.
+		if _, err := conn.Exec(ctx, `SELECT pg_terminate_backend(active_pid)`+ours, name); err != nil && !hasCode(err, codeForbidden) {
+			return err
+		}
+		if Sleep(ctx, 20*time.Millisecond) != nil {
+			return err
+		}
+	}
+}
+
+// ProvideEmptyPublication makes a publication of no table, unless it exists. A slot
+// that is read only for its messages still has to name one.
+func ProvideEmptyPublication(ctx context.Context, conn *pgx.Conn, name string) error {
+	var exists bool
+	if err := Scan(ctx, conn, `SELECT EXISTS (SELECT FROM pg_publication WHERE pubname = $1)`, []any{name}, &exists); err != nil || exists {
+		return err
+	}
+	if _, err := conn.Exec(ctx, "CREATE PUBLICATION "+ident(name)); !hasCode(err, codeExists, codeDuplicate) {
+		return err
+	}
+	return nil
+}
+
+// DropPublication removes a publication if it exists.
+func DropPublication(ctx context.Context, conn *pgx.Conn, name string) error {
+	_, err := conn.Exec(ctx, "DROP PUBLICATION IF EXISTS "+ident(name))
+	return err
+}
+
+// Drop removes a job's slot and its publication. It tries each URL in turn, with the
+// slot's database for its own, until one leads to the server that has the slot.
+func Drop(ctx context.Context, slot pgstate.Slot, urls ...string) (err error) {
+	for _, address := range urls {
+		var server *Server
+		if server, err = NewServer(address); err != nil {
+			continue
+		}
+		server.config.Database = slot.Database
+		arrived := false
+		err = server.Visit(ctx, func(conn *pgx.Conn) error {
+			var system string
+			if err := Scan(ctx, conn, identify, nil, &system, nil); err != nil {
+				return err
+			}
+			if arrived = system == slot.SystemID; !arrived {
+				return fmt.Errorf("%s is not the server that has the slot", server.config.Host)
+			}
+			return drop(ctx, conn, slot.Name)
+		})
+		if arrived {
+			break
+		}
+	}
+	return err
+}
+
+// Confirmed returns the position up to which a slot has been acknowledged, or
+// ErrSlotLost.
+func Confirmed(ctx context.Context, conn *pgx.Conn, slot string) (position LSN, err error) {
+	err = Scan(ctx, conn, `SELECT confirmed_flush_lsn::text FROM pg_replication_slots
+		WHERE slot_name = $1 AND database = current_database() AND wal_status IS DISTINCT FROM 'lost'`, []any{slot}, &position)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrSlotLost
+	}
+	return position, err
+}

@@ -1,0 +1,91 @@
+package pgstate
+
+import (
+	"context"
+
+	"pgweir/internal/outbox"
+)
+
+// Slot is a job's record of a lasting replication slot, and of the publication
+// with the same name.
+type Slot struct {
+	Job                         outbox.Job
+	Purpose                     string // unique within the job
+	Name                        string
+	SystemID, Address, Database string
+	Ready                       bool
+	ColumnTypes                 map[string]string
+}
+
+// ReadSlot returns the name, readiness and column types of the job's slot for a
+// purpose. The name is empty if there is none. It may be called from any goroutine.
+func (s *Store) ReadSlot(ctx context.Context, purpose string) (slot Slot, err error) {
+	slot = Slot{Job: s.UUID(), Purpose: purpose}
+	err = visit(ctx, s.job.Postgres, func(tx *session) error {
+		found := false
+		err := tx.query(fixed("read slot"), []any{s.uuid, purpose}, []any{&slot.Name, &slot.Ready, &slot.ColumnTypes}, func() { found = true })
+		if err == nil && !found {
+			return s.wasReset()
+		}
+		return err
+	})
+	return slot, err
+}
+
+// WriteSlot records a slot. It returns a *Stop only if the job has been reset, and
+// may be called from any goroutine.
+func (s *Store) WriteSlot(ctx context.Context, slot Slot) error {
+	return visit(ctx, s.job.Postgres, func(tx *session) error {
+		rows, err := tx.exec(fixed("write slot"), s.uuid, slot.Purpose, slot.Name, slot.SystemID, slot.Address, slot.Database, slot.Ready, slot.ColumnTypes)
+		if err == nil && rows == 0 {
+			return s.wasReset()
+		}
+		return err
+	})
+}
+
+func (s *Store) wasReset() error {
+	return stop("job %q has been reset; run it again to start afresh", s.job.Name)
+}
+
+// FindJob returns the uuid of a job that has run in a database.
+func FindJob(ctx context.Context, url, name string) (job outbox.Job, err error) {
+	err = visit(ctx, url, func(tx *session) error {
+		_, err := findJob(tx, name, &job)
+		return err
+	})
+	return job, atStart(err)
+}
+
+// OrphanedSlots lists the slots that jobs of this name had when they were reset,
+// and that are not known to be dropped.
+func OrphanedSlots(ctx context.Context, url, name string) (slots []Slot, err error) {
+	err = visit(ctx, url, func(tx *session) error {
+		var listed bool
+		if err := tx.query(fixed("has slots"), nil, []any{&listed}, nil); err != nil || !listed {
+			return err
+		}
+		var s Slot
+		return tx.query(fixed("orphaned slots"), []any{name}, []any{&s.Job, &s.Purpose, &s.Name, &s.SystemID, &s.Address, &s.Database},
+			func() { slots = append(slots, s) })
+	})
+	return slots, atStart(err)
+}
+
+// ForgetSlot removes the record of a slot that has been dropped.
+func ForgetSlot(ctx context.Context, url string, slot Slot) error {
+	return visit(ctx, url, func(tx *session) error {
+		_, err := tx.exec(fixed("forget slot"), string(slot.Job), slot.Purpose)
+		return err
+	})
+}
+
+// visit runs work on a connection of its own.
+func visit(ctx context.Context, url string, work func(*session) error) error {
+	link, err := newLink(url)
+	if err != nil {
+		return err
+	}
+	defer link.close()
+	return link.use(ctx, work)
+}
