@@ -10,6 +10,20 @@ import (
 	"pgweir/internal/plan"
 )
 
+// needs refuses fewer than n arguments, and says what they are.
+func needs(n int, what string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) < n {
+			return usage("%s needs %s: %s", command.Name(), what, command.UseLine())
+		}
+		return nil
+	}
+}
+
+func completeJobFiles(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return []cobra.Completion{"sql"}, cobra.ShellCompDirectiveFilterFileExt
+}
+
 // postgresFlag is --postgres. Its variable isn't the flag's default, because help
 // prints defaults and the URL may hold a password.
 type postgresFlag struct{ given string }
@@ -51,6 +65,10 @@ func (j *jobFlags) add(command *cobra.Command) {
 	j.postgres.add(command)
 	j.kafka.add(command)
 	command.Flags().StringVar(&j.name, "name", "", "the job's `NAME`, instead of pipeline.name or the last file's name")
+	j.addSet(command)
+}
+
+func (j *jobFlags) addSet(command *cobra.Command) {
 	command.Flags().StringArrayVar(&j.set, "set", nil, "a `KEY=VALUE` that wins over the file's SET statements; may be repeated")
 }
 

@@ -16,8 +16,9 @@ func newReplay() *cobra.Command {
 		Short: "Try dead letters and refused rows again",
 		Long: "Try a job's dead letters and refused rows again, after you have mended the job file,\n" +
 			"the result table or a letter's payload. Each counts once, and only in its own INSERT.",
-		Example: "  pgweir replay hourly_revenue.sql\n  pgweir replay hourly_revenue.sql --accept-change",
-		Args:    cobra.MinimumNArgs(1),
+		Example:           "  pgweir replay hourly_revenue.sql\n  pgweir replay hourly_revenue.sql --accept-change",
+		Args:              needs(1, "a job file"),
+		ValidArgsFunction: completeJobFiles,
 		RunE: func(command *cobra.Command, paths []string) error {
 			job, err := flags.load(paths)
 			if err != nil {

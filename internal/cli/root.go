@@ -30,12 +30,13 @@ func Main(ctx context.Context, version string, args []string, stdout, stderr io.
 	root := &cobra.Command{
 		Use:              "pgweir",
 		Short:            "Run a Flink SQL job file beside Postgres, exactly once",
+		Example:          "  pgweir demo\n  pgweir try hourly_revenue.sql rides.csv\n  pgweir run hourly_revenue.sql --http 8081",
 		Version:          version,
 		SilenceUsage:     true,
 		SilenceErrors:    true,
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
-	root.AddCommand(newRun(), newReplay(), newReset())
+	root.AddCommand(newDemo(), newCheck(), newTry(), newProduce(), newRun(), newStatus(), newReplay(), newReset(), newTail(), newHealth())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

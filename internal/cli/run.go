@@ -2,37 +2,43 @@ package cli
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"pgweir/internal/engine"
+	"pgweir/internal/plan"
+	"pgweir/internal/web"
+	"pgweir/pgstate"
 )
 
 const acceptChangeHelp = "apply an edit before the GROUP BY from now on"
 
+type runFlags struct {
+	jobFlags
+	engine engine.Options
+	http   string
+	hosts  []string
+}
+
 func newRun() *cobra.Command {
-	var flags jobFlags
-	var options engine.Options
+	var flags runFlags
 	command := &cobra.Command{
 		Use:   "run JOB.sql...",
 		Short: "Run a job, or resume it where it stopped",
 		Long: "Run a job, or resume it where it stopped. Several files are read as one.\n" +
 			"Start it again elsewhere to share the work. SIGTERM commits and exits.",
-		Example: "  pgweir run hourly_revenue.sql\n" +
+		Example: "  pgweir run hourly_revenue.sql --http 8081\n" +
 			"  pgweir run tables.sql hourly.sql --kafka localhost:9092 --postgres postgres://localhost/taxi --until-end",
-		Args: cobra.MinimumNArgs(1),
+		Args:              needs(1, "a job file"),
+		ValidArgsFunction: completeJobFiles,
 		RunE: func(command *cobra.Command, paths []string) error {
 			job, err := flags.load(paths)
 			if err != nil {
 				return err
 			}
-			engine.LimitMemory()
-			options.Log = newLog(command)
-			running, err := engine.New(job, options)
-			if err != nil {
-				return err
-			}
-			totals, err := running.Run(command.Context())
+			totals, err := flags.run(command, job)
 			if err != nil || !totals.Finished {
 				return err
 			}
@@ -42,9 +48,44 @@ func newRun() *cobra.Command {
 		},
 	}
 	flags.add(command)
-	command.Flags().BoolVar(&options.UntilEnd, "until-end", false, "read what is there now, publish every window, and exit")
-	command.Flags().BoolVar(&options.AcceptChange, "accept-change", false, acceptChangeHelp)
+	command.Flags().BoolVar(&flags.engine.UntilEnd, "until-end", false, "read what is there now, publish every window, and exit")
+	command.Flags().BoolVar(&flags.engine.AcceptChange, "accept-change", false, acceptChangeHelp)
+	command.Flags().StringVar(&flags.http, "http", "", "serve the page, /metrics and /healthz on `ADDR`; a bare port is on loopback")
+	command.Flags().StringSliceVar(&flags.hosts, "http-host", nil, "a domain `NAME` that the page also answers to")
 	return command
+}
+
+func (f *runFlags) run(command *cobra.Command, job *plan.Job) (totals engine.Totals, err error) {
+	engine.LimitMemory()
+	progress := newCatchUp(command.ErrOrStderr())
+	defer progress.close()
+	var page *web.Server
+	if f.http != "" {
+		if page, err = web.Listen(f.http, f.hosts, job, progress.log); err != nil {
+			return totals, err
+		}
+		defer page.Close()
+	}
+	// A Postgres source's lag is bytes of WAL, most of which may be other tables'.
+	inRecords := !slices.ContainsFunc(job.Sources, func(table *plan.Source) bool { return table.CDC != nil })
+	f.engine.Log = progress.log
+	f.engine.OnCommit = func(report *pgstate.Report) {
+		if inRecords {
+			progress.committed(report, time.Now())
+		}
+		if page != nil {
+			page.Committed(report)
+		}
+	}
+	running, err := engine.New(job, f.engine)
+	if err != nil {
+		return totals, err
+	}
+	if page != nil {
+		page.Serve(running.Health)
+		progress.log.Info("serving the page, /metrics and /healthz", "url", page.URL())
+	}
+	return running.Run(command.Context())
 }
 
 func outcomes(totals engine.Totals) string {

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pgweir/internal/display"
+	"pgweir/internal/plan"
+	"pgweir/pgstate"
+)
+
+func newCheck() *cobra.Command {
+	var flags jobFlags
+	command := &cobra.Command{
+		Use:   "check JOB.sql...",
+		Short: "Check a job file, and print its plan and tables",
+		Long: "Check a job without connecting to anything. Print how it would run, and the result tables\n" +
+			"that its first run would create if they are missing.",
+		Example:           "  pgweir check hourly_revenue.sql\n  pgweir check tables.sql hourly.sql --set pgweir.emit=on-update",
+		Args:              needs(1, "a job file"),
+		ValidArgsFunction: completeJobFiles,
+		RunE: func(command *cobra.Command, paths []string) error {
+			options, err := flags.options()
+			if err != nil {
+				return err
+			}
+			options.Offline = true
+			job, err := plan.Load(paths, options)
+			if err != nil {
+				return err
+			}
+			for _, note := range job.Notes {
+				command.PrintErrln("note:", display.Line(note))
+			}
+			text := fmt.Sprintf("Job %s is valid.\n\n%s", job.Name, job.Explain())
+			if ddl := pgstate.ResultDDL(job); len(ddl) > 0 {
+				text += "\n-- Created at the first run, if missing:\n" + strings.Join(ddl, "\n") + "\n"
+			}
+			_, err = fmt.Fprint(command.OutOrStdout(), text)
+			return err
+		},
+	}
+	flags.add(command)
+	return command
+}

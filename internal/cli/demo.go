@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"pgweir/internal/demo"
+)
+
+func newDemo() *cobra.Command {
+	var options demo.Options
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch the whole pipeline live, with nothing set up",
+		Long: "Start a throwaway Postgres and Kafka broker, send made-up taxi rides of which a fifth are late,\n" +
+			"and show rows being published and corrected. Postgres is this machine's, or else is downloaded.\n" +
+			"Ctrl-C stops everything and deletes the data.",
+		Example: "  pgweir demo\n  pgweir demo --http 9000",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			options.Out, options.AnyPort = command.OutOrStdout(), !command.Flags().Changed("http")
+			options.Log = newLog(command)
+			return demo.Run(command.Context(), options)
+		},
+	}
+	command.Flags().StringVar(&options.HTTP, "http", "8081", "the page's `ADDR`; a bare port is on loopback")
+	return command
+}

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"pgweir/internal/datafile"
+	"pgweir/internal/kafkaconf"
+	"pgweir/internal/produce"
+)
+
+const ridesPerSecond = 100
+
+type produceFlags struct {
+	produce.Feed
+	kafka      kafkaFlag
+	properties []string
+	partitions int32
+	late       float64
+	count      int
+}
+
+func newProduce() *cobra.Command {
+	var flags produceFlags
+	command := &cobra.Command{
+		Use:   "produce TOPIC [FILE]",
+		Short: "Send a file's rows, or made-up taxi rides, to a topic",
+		Long: "Send the rows of a JSON Lines, CSV or Parquet file (- is standard input) as JSON messages, in file order.\n" +
+			"Without a file, send made-up taxi rides until Ctrl-C. A missing topic is created.",
+		Example: "  pgweir produce green-trips green_tripdata_2025-10.parquet --kafka localhost:9092\n" +
+			"  pgweir produce orders orders.csv.gz --key customer_id --rate 500\n" +
+			"  pgweir produce rides --late 0.5",
+		Args: cobra.MatchAll(needs(1, "a topic"), cobra.MaximumNArgs(2)),
+		RunE: func(command *cobra.Command, args []string) error {
+			cluster, err := flags.check(command, len(args) == 2)
+			if err != nil {
+				return err
+			}
+			if len(args) == 1 {
+				if !command.Flags().Changed("rate") {
+					flags.Rate = ridesPerSecond
+				}
+				return flags.send(command, cluster, args[0], produce.Rides(rand.Uint64(), flags.late, flags.count, time.Now), nil)
+			}
+			file, err := datafile.Open(args[1])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			return flags.send(command, cluster, args[0], file.Next, file)
+		},
+	}
+	flags.kafka.add(command)
+	command.Flags().StringArrayVar(&flags.properties, "property", nil, "a Kafka client `KEY=VALUE` for TLS or login, as in a job file; may be repeated")
+	command.Flags().Int32Var(&flags.partitions, "partitions", 3, "create a missing topic with `N` partitions")
+	command.Flags().Float64Var(&flags.Rate, "rate", 0, fmt.Sprintf("send `N` messages a second; 0 is no limit (default 0 for a file, %d for rides)", ridesPerSecond))
+	command.Flags().StringVar(&flags.Key, "key", "", "use this `FIELD` as each message's key")
+	command.Flags().Float64Var(&flags.late, "late", 0.2, "the `SHARE` of made-up rides that are 3-10 s late, from 0 to 1")
+	command.Flags().IntVar(&flags.count, "count", 0, "stop after `N` made-up rides")
+	return command
+}
+
+// check refuses flags that make no sense, and returns the cluster that they name.
+func (f *produceFlags) check(command *cobra.Command, hasFile bool) (*kafkaconf.Config, error) {
+	switch {
+	case hasFile && (command.Flags().Changed("late") || command.Flags().Changed("count")):
+		return nil, usage("--late and --count are for made-up rides, not for a file")
+	case !(f.late >= 0 && f.late <= 1):
+		return nil, usage("--late takes a share from 0 to 1, such as 0.2")
+	case !(f.Rate >= 0), f.count < 0, f.partitions < 1:
+		return nil, usage("--rate and --count can't be negative, and --partitions is at least 1")
+	case len(f.kafka.brokers()) == 0:
+		return nil, usage("say which brokers with --kafka HOST:PORT or PGWEIR_KAFKA")
+	}
+	properties := map[string]string{}
+	for _, pair := range f.properties {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, usage("--property takes KEY=VALUE, such as --property security.protocol=SSL")
+		}
+		properties[strings.TrimPrefix(strings.TrimSpace(key), "properties.")] = value
+	}
+	properties["bootstrap.servers"] = strings.Join(f.kafka.brokers(), ",")
+	cluster, err := kafkaconf.Parse(properties)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return cluster, nil
+}
+
+// send sends rows, which come from file unless that is nil.
+func (f *produceFlags) send(command *cobra.Command, cluster *kafkaconf.Config, topic string, next func() (datafile.Row, error), file *datafile.Reader) error {
+	producer, err := produce.Open(cluster, topic, f.partitions)
+	if err != nil {
+		return err
+	}
+	if producer.Created {
+		command.PrintErrf("created topic %s with %d partitions\n", topic, f.partitions)
+	}
+	progress := func() (done, total int64) { return producer.Sent(), int64(f.count) }
+	if file != nil {
+		progress = file.Progress
+	}
+	var bar *progressbar.ProgressBar
+	if isTerminal(command.ErrOrStderr()) {
+		_, total := progress()
+		bar = newBar(command.ErrOrStderr(), "sending to "+topic, cmp.Or(total, -1), file != nil)
+	}
+	err = producer.Send(command.Context(), f.Feed, func() (datafile.Row, error) {
+		if bar != nil {
+			done, _ := progress()
+			_ = bar.Set64(done) // a bar that can't be drawn harms nothing
+		}
+		return next()
+	})
+	interrupted := command.Context().Err() != nil
+	if interrupted {
+		err = nil
+	}
+	err = cmp.Or(producer.Close(), err)
+	if bar != nil {
+		_ = bar.Clear()
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w (%d messages had been sent)", err, producer.Sent())
+	case interrupted && file != nil:
+		return fmt.Errorf("interrupted after the first %d rows", producer.Sent())
+	}
+	_, err = fmt.Fprintf(command.OutOrStdout(), "sent %d messages to %s\n", producer.Sent(), topic)
+	return err
+}

@@ -1,0 +1,115 @@
+package display
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"pgweir/pgstate"
+)
+
+// Status writes what a job is doing: the verdict first, then the figures behind it.
+func Status(w io.Writer, job *pgstate.Status, now time.Time) error {
+	fmt.Fprintf(w, "%s is %s: %s\n", Line(job.Name), strings.Replace(job.State, "failed", "down", 1), Line(job.WaitingFor))
+	for _, warning := range job.Warnings {
+		fmt.Fprintf(w, "warning: %s\n", Line(warning))
+	}
+	for _, section := range [][][]string{figures(job, now), stages(job), partitions(job)} {
+		if len(section) == 0 {
+			continue
+		}
+		fmt.Fprintln(w)
+		if err := grid(w, "  ", section); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func figures(job *pgstate.Status, now time.Time) [][]string {
+	n := humanize.Comma
+	lag := n(job.Lag) + " records"
+	if job.LagBytes > 0 {
+		lag += " and " + size(job.LagBytes) + " of WAL"
+	}
+	watermark := wall(job.Watermark)
+	if job.Watermark != nil {
+		watermark += " " + job.TimeZone
+	}
+	if job.HeldBy != nil {
+		watermark += ", held by " + *job.HeldBy
+	}
+	rows := [][]string{
+		{"instances", strconv.Itoa(job.Instances)},
+		{"lag", lag},
+		{"rate", n(int64(job.Rate+0.5)) + " records/s"},
+		{"watermark", watermark},
+		{"open windows", n(job.OpenWindows)},
+		{"records", fmt.Sprintf("%s read: %s counted, %s filtered, %s late, %s rejected",
+			n(job.Records), n(job.Counted), n(job.Filtered), n(job.Late), n(job.Rejected))},
+		{"result rows", fmt.Sprintf("%s published, %s corrected, %s refused", n(job.Published), n(job.Corrected), n(job.Refused))},
+	}
+	if job.CommonestRejection != nil {
+		rows = append(rows, []string{"commonest rejection", *job.CommonestRejection})
+	}
+	rows = append(rows, []string{"state", n(job.StateRows) + " rows in " + size(job.StateBytes)})
+	for _, slot := range job.Slots {
+		text := size(slot.RetainedBytes) + " by slot " + slot.Name
+		if !slot.Active {
+			text += ", which nothing is reading"
+		}
+		rows = append(rows, []string{"WAL retained", text})
+	}
+	if job.LastCommit != nil {
+		if at, err := time.Parse(time.RFC3339Nano, *job.LastCommit); err == nil {
+			rows = append(rows, []string{"last commit", humanize.RelTime(at, now, "ago", "from now")})
+		}
+	}
+	return rows
+}
+
+// stages is left out where the job's sentence has said it all.
+func stages(job *pgstate.Status) [][]string {
+	if len(job.Stages) < 2 {
+		return nil
+	}
+	rows := [][]string{{"INSERT", "WINDOW", "OPEN", "WAITING FOR"}}
+	for _, stage := range job.Stages {
+		rows = append(rows, []string{stage.Insert, stage.Kind, humanize.Comma(stage.OpenWindows), stage.WaitingFor})
+	}
+	return rows
+}
+
+func partitions(job *pgstate.Status) [][]string {
+	if len(job.Partitions) == 0 {
+		return nil
+	}
+	rows := [][]string{{"TOPIC", "PARTITION", "LAG", "WATERMARK", "IDLE", "READ BY"}}
+	for _, p := range job.Partitions {
+		lag, idle, owner := humanize.Comma(p.Lag), "no", "-"
+		if p.Unit == "bytes" {
+			lag = size(p.Lag)
+		}
+		if p.Idle {
+			idle = "yes"
+		}
+		if p.Owner != nil && job.Instances > 0 {
+			owner = *p.Owner
+		}
+		rows = append(rows, []string{p.Topic, strconv.Itoa(int(p.Partition)), lag, wall(p.Watermark), idle, owner})
+	}
+	return rows
+}
+
+func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
+
+func wall(iso *string) string {
+	if iso == nil {
+		return "none"
+	}
+	return strings.Replace(*iso, "T", " ", 1)
+}

@@ -1,0 +1,95 @@
+package produce
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"pgweir/internal/datafile"
+	"pgweir/internal/rides"
+	"pgweir/internal/suggest"
+)
+
+// Feed says how to send rows.
+type Feed struct {
+	Rate float64 // messages a second; 0 for as fast as they go
+	Key  string  // the field whose value is the message's key; "" for none
+}
+
+// Send sends the rows that next gives, until that returns io.EOF.
+func (p *Producer) Send(ctx context.Context, feed Feed, next func() (datafile.Row, error)) error {
+	pace := rate.NewLimiter(rate.Inf, 0)
+	if feed.Rate > 0 {
+		// Timers are too coarse to space each message at high rates.
+		pace = rate.NewLimiter(rate.Limit(feed.Rate), 1+int(min(feed.Rate/50, 1e6)))
+	}
+	for first := true; ; first = false {
+		if err := pace.Wait(ctx); err != nil {
+			return err
+		}
+		row, err := next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		var key []byte
+		if feed.Key != "" {
+			if key, err = keyOf(row.JSON, feed.Key, first); err != nil {
+				return fmt.Errorf("line %d: %w", row.Line, err)
+			}
+		}
+		if err := p.send(ctx, row.Line, key, row.JSON); err != nil {
+			return err
+		}
+	}
+}
+
+// keyOf returns a field's value as text, or nil if it is null. A field that is
+// missing from the first row is taken for a misspelling, and later for null.
+func keyOf(message []byte, name string, first bool) ([]byte, error) {
+	fields := Fields(message)
+	value, found := fields[name]
+	if !found {
+		names := slices.Sorted(maps.Keys(fields))
+		if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 {
+			value = fields[names[i]]
+		} else if first || fields == nil {
+			return nil, fmt.Errorf("there is no field %q to be the key%s", name, suggest.Hint(name, names))
+		}
+	}
+	var text *string
+	if json.Unmarshal(value, &text) != nil {
+		return value, nil
+	} else if text == nil {
+		return nil, nil
+	}
+	return []byte(*text), nil
+}
+
+// Fields returns a message's fields, or nil if it is not a JSON object.
+func Fields(message []byte) (fields map[string]json.RawMessage) {
+	_ = json.Unmarshal(message, &fields) // which leaves nil on failure
+	return fields
+}
+
+// Rides returns rows for Send: made-up rides, dated by the clock, of which a share
+// are late. There are count of them, or with 0 no end.
+func Rides(seed uint64, lateShare float64, count int, clock func() time.Time) func() (datafile.Row, error) {
+	generator, made := rides.New(seed, lateShare), 0
+	return func() (datafile.Row, error) {
+		if made == count && count > 0 {
+			return datafile.Row{}, io.EOF
+		}
+		made++
+		return datafile.Row{Line: made, JSON: generator.Next(clock()).AppendJSON(nil)}, nil
+	}
+}

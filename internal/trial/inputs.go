@@ -1,0 +1,162 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pgweir/internal/datafile"
+	"pgweir/internal/decode"
+	"pgweir/internal/embedded"
+	"pgweir/internal/plan"
+	"pgweir/internal/produce"
+	"pgweir/internal/source"
+	"pgweir/internal/suggest"
+)
+
+// maxBytes bounds the messages of one file, which the broker keeps in memory.
+const maxBytes = 2 << 30
+
+// adapt points a job at files and tables. Sources start at their beginning and take
+// a file's rows by column name, whatever their format; topics that it writes become
+// tables.
+func adapt(job *plan.Job, hasPostgres bool) (err error) {
+	for _, table := range job.Sources {
+		if table.CDC != nil {
+			return fmt.Errorf("try reads files, and table %s is postgres-cdc; to try the query on a file of changes, "+
+				"declare the table with 'connector' = 'kafka' and 'format' = 'debezium-json'", table.Name)
+		}
+		table.Start, table.End = source.Bound{Mode: source.FromEarliest}, nil
+		if name := table.Format.Value.Name; name != decode.Debezium && (name != decode.JSON || table.Format.Key != nil) {
+			if table.Format, err = decode.NewFormat(map[string]string{"format": decode.JSON}, table.Schema.Physical); err != nil {
+				return fmt.Errorf("read a file as table %s: %w", table.Name, err)
+			}
+		}
+	}
+	for i, sink := range job.Sinks {
+		if sink.Topic != nil {
+			sink.Topic, sink.Table = nil, &plan.TableName{Name: fmt.Sprintf("pgweir_topic_%d", i+1)}
+		}
+	}
+	if lookup := firstLookup(job); lookup != nil && !hasPostgres {
+		return fmt.Errorf("the job looks rows up in table %s; say which database has it with --postgres URL, and try will only read it", lookup.Table.Name)
+	}
+	return nil
+}
+
+func firstLookup(job *plan.Job) *plan.Lookup {
+	var flows []*plan.Flow
+	for _, insert := range job.Inserts {
+		flows = append(flows, insert.Flows...)
+	}
+	for _, stage := range job.Stages {
+		flows = append(flows, stage.Inputs...)
+	}
+	for _, flow := range flows {
+		for _, step := range flow.Steps {
+			if lookup, ok := step.(*plan.Lookup); ok {
+				return lookup
+			}
+		}
+	}
+	return nil
+}
+
+// input is a topic, and the file that has been sent to it.
+type input struct {
+	path   string // "" if there is none
+	tables []*plan.Source
+	lines  []int    // by offset
+	fields []string // those of the first row
+}
+
+// load creates the job's topics and fills them. It returns the inputs by topic.
+func load(ctx context.Context, broker *embedded.Kafka, job *plan.Job, options Options) (map[string]*input, error) {
+	inputs, err := assign(job, options)
+	if err != nil {
+		return nil, err
+	}
+	var topics []string
+	for _, table := range job.Sources {
+		topics = append(topics, table.Topics...)
+	}
+	slices.Sort(topics)
+	for _, topic := range slices.Compact(topics) {
+		if err := broker.CreateTopic(topic, 1); err != nil {
+			return nil, err
+		}
+		if in := inputs[topic]; in != nil && in.path != "" {
+			if err := in.send(ctx, topic); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return inputs, nil
+}
+
+// assign gives each file to the first topic of a table.
+func assign(job *plan.Job, options Options) (map[string]*input, error) {
+	inputs := map[string]*input{}
+	var names []string
+	for _, table := range job.Sources {
+		topic := table.Topics[0]
+		if inputs[topic] == nil {
+			inputs[topic] = &input{}
+		}
+		in := inputs[topic]
+		in.tables, names = append(in.tables, table), append(names, table.Name)
+		if path, given := options.Inputs[table.Name]; given {
+			in.path = path
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(options.Inputs)) {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("the job reads no table named %q%s", name, suggest.Hint(name, names))
+		}
+	}
+	for _, table := range job.Sources {
+		if in := inputs[table.Topics[0]]; in.path == "" {
+			in.path = options.File
+			return inputs, nil
+		}
+	}
+	return nil, fmt.Errorf("no table is left to read %s, since --input names them all (%s)", options.File, strings.Join(names, ", "))
+}
+
+func (in *input) send(ctx context.Context, topic string) error {
+	file, err := datafile.Open(in.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var columns []string
+	for _, table := range in.tables {
+		for _, field := range table.Schema.Physical {
+			columns = append(columns, field.Name)
+		}
+	}
+	file.Expect(columns)
+	producer, err := produce.Open(in.tables[0].Kafka, topic, 1)
+	if err != nil {
+		return err
+	}
+	var size int64
+	err = producer.Send(ctx, produce.Feed{}, func() (datafile.Row, error) {
+		row, err := file.Next()
+		if err != nil {
+			return row, err
+		}
+		if size += int64(len(row.JSON)); size > maxBytes {
+			return row, fmt.Errorf("%s holds more than the %d GB of messages that try keeps in memory; use a part of it, or pgweir produce and pgweir run --until-end", in.path, maxBytes>>30)
+		}
+		if in.fields == nil {
+			in.fields = slices.Sorted(maps.Keys(produce.Fields(row.JSON)))
+		}
+		in.lines = append(in.lines, row.Line)
+		return row, nil
+	})
+	return cmp.Or(err, producer.Close())
+}
