@@ -104,19 +104,32 @@ func (e *Engine) run(ctx context.Context) error {
 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	if e.feeds, err = e.openFeeds(); err != nil {
+	drain, stopRelays, err := e.startRelays(ctx, fail)
+	if err != nil {
 		return err
+	}
+	defer stopRelays()
+	if e.feeds, err = e.openFeeds(ctx); err != nil {
+		return causeOf(ctx, err)
 	}
 	defer e.closeFeeds()
 	go e.watchFeeds(ctx)
-	if err := e.locate(ctx, found.Started); err != nil {
-		return err
+	if err = e.locate(ctx, found.Started); err == nil {
+		err = e.work(ctx, e.join(ctx, fail, number, alone))
 	}
-	group := e.join(ctx, fail, number, alone)
-	if err := e.work(ctx, group); ctx.Err() == nil {
-		return err
+	if err == nil && e.totals.Finished {
+		err = drain(ctx)
+		e.totals.Finished = err == nil
 	}
-	return context.Cause(ctx)
+	return causeOf(ctx, err)
+}
+
+// causeOf returns err, or if ctx has ended, the reason for that, which err follows from.
+func causeOf(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 // retry calls attempt until it succeeds or fails for good.

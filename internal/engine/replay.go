@@ -8,7 +8,7 @@ import (
 )
 
 // Replay tries the job's dead letters and refused rows again, with the job file as it
-// is now. It needs no Kafka, and may run beside the job. Totals.Refused is how many
+// is now. It reads no source, and may run beside the job. Totals.Refused is how many
 // rows are still refused.
 func (e *Engine) Replay(ctx context.Context) (Totals, error) {
 	defer e.store.Close()
@@ -26,6 +26,13 @@ func (e *Engine) Replay(ctx context.Context) (Totals, error) {
 	if err != nil {
 		return e.totals, err
 	}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	drain, stopRelays, err := e.startRelays(ctx, fail)
+	if err != nil {
+		return e.totals, err
+	}
+	defer stopRelays()
 	err = e.retry(ctx, func() error {
 		collector, _, err := e.store.Load(ctx, pgstate.Claim{})
 		if err != nil {
@@ -50,7 +57,10 @@ func (e *Engine) Replay(ctx context.Context) (Totals, error) {
 		_, e.totals.Refused, err = e.store.Backlog(ctx)
 		return err
 	})
-	return e.totals, err
+	if err == nil {
+		err = drain(ctx)
+	}
+	return e.totals, causeOf(ctx, err)
 }
 
 // refill replays letters after one id until the batch is full, and returns the id of
