@@ -1,0 +1,82 @@
+//go:build unix && pgbouncer
+
+package failures
+
+import (
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"pgweir/e2e/harness"
+)
+
+// startPgBouncer pools a database by transaction. It hands out its few server
+// connections in turn, so nothing that is left in a session is there next time.
+func startPgBouncer(t *testing.T, direct string) (pooled string) {
+	address, err := url.Parse(direct)
+	require.NoError(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	require.NoError(t, listener.Close())
+	login := "user=" + address.User.Username()
+	if password, has := address.User.Password(); has {
+		login += " password=" + password
+	}
+	settings := filepath.Join(t.TempDir(), "pgbouncer.ini")
+	require.NoError(t, os.WriteFile(settings, fmt.Appendf(nil, `[databases]
+* = host=%s port=%s %s
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = %d
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = 3
+min_pool_size = 3
+server_round_robin = 1
+`, address.Hostname(), address.Port(), login, listener.Addr().(*net.TCPAddr).Port), 0o600))
+
+	command := exec.Command("pgbouncer", settings)
+	if os.Geteuid() == 0 {
+		command.Args = append(command.Args, "--user=nobody")
+	}
+	require.NoError(t, command.Start())
+	t.Cleanup(func() {
+		_ = command.Process.Kill()
+		_ = command.Wait()
+	})
+	address.Host = listener.Addr().String()
+	harness.Open(t, address.String()).Await("SELECT 1", "1")
+	return address.String()
+}
+
+func TestPgBouncerInTransactionMode(t *testing.T) {
+	sql := edit(counting, "COUNT(*)", "COUNT(DISTINCT v)") + edit(copying, source, "", "v INT) WITH", "v INT, PRIMARY KEY (k) NOT ENFORCED) WITH")
+	f := setUpFake(t, sql, 2)
+	job := f.With("PGWEIR_POSTGRES=" + startPgBouncer(t, f.URL))
+	first, second := job.Start(), job.Start()
+	f.Await(owners, "2")
+	f.send(0, event("a", 1, "00:10"), "broken")
+	f.send(1, event("b", 2, "00:10"))
+	f.Await(counts, "00:00|a|1", "00:00|b|1")
+
+	first.Kill()
+	third := job.Start()
+	f.send(0, event("a", 3, "00:20"))
+	f.send(1, event("b", 4, "00:20"))
+	f.Await(counts, "00:00|a|2", "00:00|b|2")
+	f.Await(copies, "a|3", "b|4")
+
+	job.Command("replay", job.Path).Exits(0)
+	job.Command("reset", harness.Name, "--truncate").Exits(0)
+	for _, process := range []*harness.Process{second, third} {
+		process.Exits(1, "has been reset")
+		require.NotContains(t, process.Log(), "can't commit")
+	}
+}
