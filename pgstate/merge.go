@@ -36,7 +36,7 @@ func (s *sheet) stored(entry int) bool { return entry < len(s.found) && s.found[
 type ranked uint64
 
 const (
-	entryBits = 24 // the memory for a batch holds far fewer entries
+	entryBits = groups.EntryBits
 	hashBits  = 31
 	spareBits = 64 - entryBits - hashBits
 )

@@ -60,15 +60,7 @@ func (t *resultTable) guarded(c *commit, work func() error) error {
 	return fmt.Errorf("write to %s: %w", t.Name, err)
 }
 
-func (t *resultTable) write(c *commit, removes, puts []pgwire.Tuple, fresh bool) (removed []pgwire.Tuple, err error) {
-	const worthCopying = 100
-	if fresh && t.copyable && len(puts) >= worthCopying {
-		err := t.guarded(c, func() error { return c.copyRows(t.relation, puts) })
-		if !hasCode(err, codeUnsupported) && (len(t.key) == 0 || !hasCode(err, codeDuplicate)) {
-			return nil, err
-		}
-		t.copyable = false
-	}
+func (t *resultTable) write(c *commit, removes, puts []pgwire.Tuple) (removed []pgwire.Tuple, err error) {
 	err = t.guarded(c, func() error {
 		if len(removes) > 0 {
 			statement, keys := "delete by key", make([]pgwire.Tuple, len(removes))

@@ -17,8 +17,8 @@ type destination interface {
 	shape() (columns []column, key []int)
 	newEncoder() batch.Encoder
 	// write removes rows by key and puts rows, no key twice. It returns the rows
-	// that it removed. With fresh, no key is expected to be there yet.
-	write(c *commit, removes, puts []pgwire.Tuple, fresh bool) (removed []pgwire.Tuple, err error)
+	// that it removed.
+	write(c *commit, removes, puts []pgwire.Tuple) (removed []pgwire.Tuple, err error)
 	// retract removes one row equal to each of these.
 	retract(c *commit, rows []pgwire.Tuple) error
 }
@@ -31,6 +31,8 @@ type sink struct {
 	columns  []column
 	key      []int
 	ledger   *ledger // if a row's key doesn't tell which group it was made from
+
+	skip, skipped int // how many writes to go without trying COPY
 }
 
 func (s *Store) newSink(tx *session, declared *plan.Sink) (out *sink, err error) {
@@ -125,18 +127,23 @@ func (s *sink) apply(c *commit, writes []batch.Write, corrects func(unit int32) 
 }
 
 // attempt does all of the writes or none.
-func (s *sink) attempt(c *commit, writes []batch.Write, corrects func(unit int32) bool) error {
-	var removes, puts []pgwire.Tuple
-	fresh := !slices.ContainsFunc(writes, func(w batch.Write) bool { return w.Remove })
-	writes = s.lastOfEachKey(writes)
-	for _, write := range writes {
-		if write.Remove {
-			removes = append(removes, write.Tuple)
-		} else {
-			puts = append(puts, write.Tuple)
-		}
+func (s *sink) attempt(c *commit, writes []batch.Write, corrects func(unit int32) bool) (err error) {
+	var removes, puts, removed []pgwire.Tuple
+	var done bool
+	if !slices.ContainsFunc(writes, func(w batch.Write) bool { return w.Remove }) {
+		done, err = s.hurry(c, writes)
 	}
-	removed, err := s.write(c, removes, puts, fresh)
+	if !done && err == nil {
+		writes = s.lastOfEachKey(writes)
+		for _, write := range writes {
+			if write.Remove {
+				removes = append(removes, write.Tuple)
+			} else {
+				puts = append(puts, write.Tuple)
+			}
+		}
+		removed, err = s.write(c, removes, puts)
+	}
 	if err != nil || !c.tailed {
 		return err
 	}
@@ -152,6 +159,34 @@ func (s *sink) attempt(c *commit, writes []batch.Write, corrects func(unit int32
 		}
 	}
 	return told.send(c)
+}
+
+// hurry tries COPY, which takes a third of the time of an upsert, and reports whether
+// that did it. A key that is there already makes it fail, and then it is tried ever
+// less often.
+func (s *sink) hurry(c *commit, puts []batch.Write) (bool, error) {
+	const worthCopying = 100
+	table, ok := s.destination.(*resultTable)
+	if !ok || !table.copyable || len(puts) < worthCopying {
+		return false, nil
+	}
+	if s.skipped++; s.skipped <= s.skip {
+		return false, nil
+	}
+	err := table.guarded(c, func() error {
+		return c.copyFrom(table.relation, func() (next pgwire.Tuple, _ error) {
+			if len(puts) > 0 {
+				next, puts = puts[0].Tuple, puts[1:]
+			}
+			return next, nil
+		})
+	})
+	// COPY is not supported under row-level security.
+	if hasCode(err, codeUnsupported) || len(s.key) > 0 && hasCode(err, codeDuplicate) {
+		s.skip, s.skipped = 16*max(s.skip, 4), 0
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // lastOfEachKey drops the writes that a later one overrides. A topic's readers see

@@ -71,7 +71,7 @@ func (t *topic) newEncoder() batch.Encoder {
 	}
 }
 
-func (t *topic) write(c *commit, removes, puts []pgwire.Tuple, _ bool) ([]pgwire.Tuple, error) {
+func (t *topic) write(c *commit, removes, puts []pgwire.Tuple) ([]pgwire.Tuple, error) {
 	out := message{prefix: t.prefix}
 	for _, row := range removes {
 		key, _ := row.Cut(1)
@@ -84,7 +84,7 @@ func (t *topic) write(c *commit, removes, puts []pgwire.Tuple, _ bool) ([]pgwire
 }
 
 func (t *topic) retract(c *commit, rows []pgwire.Tuple) error {
-	_, err := t.write(c, rows, nil, false)
+	_, err := t.write(c, rows, nil)
 	return err
 }
 

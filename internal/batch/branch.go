@@ -26,6 +26,7 @@ type branch struct {
 	texts []int // the columns whose text goes into state
 
 	keys   []byte
+	hints  []uint64
 	events []event // for each row
 	event  aggregate.Event
 }
@@ -122,6 +123,9 @@ func (b *branch) judge(outcomes []outcome) {
 func (b *branch) fold(batch *Batch, outcomes []outcome) {
 	r, partials := b.reading, batch.Partials[b.index]
 	b.event = aggregate.Event{Partition: int64(r.place.Number)}
+	if table := partials.Cold(); table != nil {
+		b.warm(table)
+	}
 	var keyStart int32
 	for i, e := range b.events {
 		key := b.keys[keyStart:e.keyEnd]
@@ -137,5 +141,15 @@ func (b *branch) fold(batch *Batch, outcomes []outcome) {
 		}
 		partials.Add(e.time, e.firstEnd, key, b.rows.Row(i)[1+len(b.codec):], &b.event)
 	}
+	partials.Settle()
 	partials.Bytes += b.event.Kept
+}
+
+func (b *branch) warm(table *groups.Table) {
+	var keyStart int32
+	b.hints = b.hints[:0]
+	for _, e := range b.events {
+		b.hints, keyStart = append(b.hints, groups.Hint(b.keys[keyStart:e.keyEnd])), e.keyEnd
+	}
+	table.Warm(b.hints)
 }

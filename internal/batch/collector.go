@@ -56,6 +56,8 @@ type Collector struct {
 
 	mutex    sync.Mutex
 	filling  *Batch
+	cut      *Batch // the one that is committing
+	spent    *Batch // the one before, whose memory for copied rows is used again
 	cursors  []*cursor
 	places   map[Place]*cursor
 	progress []Progress
@@ -95,6 +97,13 @@ func NewCollector(wiring Wiring, cursors []Cursor, progress []Progress) *Collect
 
 func (c *Collector) newBatch() *Batch {
 	b := &Batch{Copies: make([]Copies, len(c.Job.Inserts))}
+	if old := c.spent; old != nil {
+		c.spent, b.store = nil, old.store
+		b.store.Reset()
+		for i, copies := range old.Copies {
+			b.Copies[i] = Copies{copies.Writes[:0], copies.Origins[:0]}
+		}
+	}
 	for _, shape := range c.Shapes {
 		b.Partials = append(b.Partials, groups.NewPartials(shape))
 	}
@@ -161,17 +170,18 @@ func (c *Collector) Cut() *Batch {
 		b.CaughtUp = b.CaughtUp && b.Cut.Sub(cursor.drained) < lately
 		cursor.From = cursor.Next
 	}
-	c.filling, c.inFlight, c.holding = c.newBatch(), b.Bytes(), b.Unfinished
+	c.cut, c.filling, c.inFlight, c.holding = b, c.newBatch(), b.Bytes(), b.Unfinished
 	c.pace.cut(b.Cut)
 	c.makeRoom()
 	return b
 }
 
-// Committed frees the last batch's memory, and takes note of where it left time.
+// Committed ends the life of the last batch, and takes note of where it left time.
 func (c *Collector) Committed(progress []Progress) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.progress, c.inFlight = progress, 0
+	c.spent = &Batch{Copies: c.cut.Copies, store: c.cut.store}
+	c.cut, c.progress, c.inFlight = nil, progress, 0
 	c.pace.committed(progress)
 	c.makeRoom()
 }

@@ -71,8 +71,18 @@ type Partials struct {
 	last     *Part // most events fall in the same slice as the one before
 	lastSpan windows.Span
 	state    aggregate.State
-	key      []byte
 	args     []value.Value
+
+	// DISTINCT values wait here for Settle, so that they can be warmed together.
+	waiting []waitingValue
+	keys    []byte
+	hints   []uint64
+}
+
+type waitingValue struct {
+	table  *Table
+	keyEnd int
+	weight int64
 }
 
 // NewPartials returns empty partials.
@@ -91,7 +101,7 @@ func (p *Partials) Part(slice Slice) *Part {
 	return part
 }
 
-// Add counts a row at wall-clock time t.
+// Add counts a row at wall-clock time t. Call Settle after a few hundred at most.
 func (p *Partials) Add(t, firstEnd int64, key []byte, values []value.Value, event *aggregate.Event) {
 	if t < p.lastSpan.Start || t >= p.lastSpan.End || p.last.FirstEnd != firstEnd {
 		p.seek(t, firstEnd)
@@ -106,6 +116,14 @@ func (p *Partials) Add(t, firstEnd int64, key []byte, values []value.Value, even
 	for i := range p.Distinct {
 		p.addValue(i, entry, key, values, event)
 	}
+}
+
+// Cold returns the table that the last row went to, if it is worth warming.
+func (p *Partials) Cold() *Table {
+	if p.last != nil && p.last.Groups.Cold() {
+		return p.last.Groups
+	}
+	return nil
 }
 
 func (p *Partials) seek(t, firstEnd int64) {
@@ -142,7 +160,24 @@ func (p *Partials) addValue(i, entry int, key []byte, values []value.Value, even
 	for _, arg := range p.Stage.Aggregates[distinct.Call].Args {
 		p.args = append(p.args, values[arg])
 	}
-	p.key = distinct.Codec.Append(append(p.key[:0], key...), p.args)
-	seen := p.last.Values[i]
-	seen.entry(seen.Find(p.key))[seen.header] += event.Weight
+	start, table := len(p.keys), p.last.Values[i]
+	p.keys = distinct.Codec.Append(append(p.keys, key...), p.args)
+	p.waiting = append(p.waiting, waitingValue{table, len(p.keys), event.Weight})
+	if table == p.waiting[0].table && table.Cold() {
+		p.hints = append(p.hints, Hint(p.keys[start:]))
+	}
+}
+
+// Settle finishes a run of calls to Add.
+func (p *Partials) Settle() {
+	if len(p.hints) > 0 {
+		p.waiting[0].table.Warm(p.hints)
+	}
+	start := 0
+	for _, w := range p.waiting {
+		w.table.entry(w.table.Find(p.keys[start:w.keyEnd]))[w.table.header] += w.weight
+		start = w.keyEnd
+	}
+	clear(p.waiting)
+	p.waiting, p.keys, p.hints = p.waiting[:0], p.keys[:0], p.hints[:0]
 }

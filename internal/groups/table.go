@@ -28,6 +28,16 @@ const (
 	tagMask   = ^uint64(1<<40 - 1)
 )
 
+// A slot holds an entry's number plus one, under the top bits of its key's hash.
+// Those spare a look at most other entries, each of which is a cache miss.
+const (
+	// EntryBits is enough to number all the entries that a batch has memory for.
+	EntryBits = 24
+	entryMask = 1<<EntryBits - 1
+)
+
+func slotTag(hash uint64) uint32 { return uint32(hash>>32) &^ entryMask }
+
 // The seeds keep a topic from choosing keys that crowd one run of slots.
 var (
 	seed       = maphash.MakeSeed()
@@ -44,9 +54,10 @@ type Table struct {
 	words  [][]int64
 	texts  [][][]byte
 	keys   [][]byte
-	slots  []uint32 // an entry's number plus one; open addressing
+	slots  []uint32 // open addressing
 	used   int      // slots that are taken
 	size   *int
+	warmth int64 // keeps Warm's reads from being compiled away
 }
 
 // NewTable returns an empty table that adds the memory it takes to *size.
@@ -69,12 +80,13 @@ func (t *Table) Find(key []byte) int {
 	if t.used*4 >= len(t.slots)*3 {
 		t.grow()
 	}
-	slot, word := t.probe(key)
+	word, hash := keyWord(key)
+	slot := t.probe(key, word, hash)
 	if *slot == 0 {
 		t.used++
-		*slot = uint32(t.add(key, word)) + 1
+		*slot = slotTag(hash) | uint32(t.add(key, word)+1)
 	}
-	return int(*slot) - 1
+	return int(*slot&entryMask) - 1
 }
 
 // Lookup returns the key's entry, or -1.
@@ -82,15 +94,42 @@ func (t *Table) Lookup(key []byte) int {
 	if t.used == 0 {
 		return -1
 	}
-	slot, _ := t.probe(key)
-	return int(*slot) - 1
+	word, hash := keyWord(key)
+	return int(*t.probe(key, word, hash)&entryMask) - 1
 }
 
 // Renew gives a key that Find has seen a further entry, which it finds from now on.
 func (t *Table) Renew(key []byte) int {
-	slot, word := t.probe(key)
-	*slot = uint32(t.add(key, word)) + 1
-	return int(*slot) - 1
+	word, hash := keyWord(key)
+	*t.probe(key, word, hash) = slotTag(hash) | uint32(t.count+1)
+	return t.add(key, word)
+}
+
+// Hint is where to look for a key, for Warm.
+func Hint(key []byte) uint64 {
+	_, hash := keyWord(key)
+	return hash
+}
+
+// Cold reports whether the table has outgrown the processor's cache.
+func (t *Table) Cold() bool { return len(t.slots) >= 1<<15 }
+
+// Warm reads the memory that finding some keys will. The reads don't depend on each
+// other, so the processor waits for many at once, where Find waits for each in turn.
+func (t *Table) Warm(hints []uint64) {
+	mask := uint64(len(t.slots) - 1)
+	for _, hash := range hints {
+		t.warmth += int64(t.slots[hash&mask])
+	}
+	for _, hash := range hints {
+		for at := hash; t.slots[at&mask] != 0; at++ {
+			if slot := t.slots[at&mask]; slot&^entryMask == slotTag(hash) {
+				entry := t.entry(int(slot&entryMask) - 1)
+				t.warmth += entry[0] + entry[len(entry)-1]
+				break
+			}
+		}
+	}
 }
 
 // Append adds an entry that Find doesn't find.
@@ -178,17 +217,19 @@ func mix(word uint64) uint64 {
 }
 
 // probe returns the key's slot, or the empty one where it belongs.
-func (t *Table) probe(key []byte) (*uint32, uint64) {
-	word, hash := keyWord(key)
-	for mask := uint64(len(t.slots) - 1); ; hash++ {
+func (t *Table) probe(key []byte, word, hash uint64) *uint32 {
+	for mask, tag := uint64(len(t.slots)-1), slotTag(hash); ; hash++ {
 		slot := &t.slots[hash&mask]
 		if *slot == 0 {
-			return slot, word
+			return slot
 		}
-		found := t.entry(int(*slot) - 1)[0]
+		if *slot&^entryMask != tag {
+			continue
+		}
+		found := t.entry(int(*slot&entryMask) - 1)[0]
 		if found >= 0 && uint64(found) == word ||
 			found < 0 && uint64(found)&tagMask == word && bytes.Equal(t.longKey(found), key) {
-			return slot, word
+			return slot
 		}
 	}
 }
@@ -202,7 +243,7 @@ func (t *Table) grow() {
 		if slot == 0 {
 			continue
 		}
-		word := t.entry(int(slot) - 1)[0]
+		word := t.entry(int(slot&entryMask) - 1)[0]
 		hash := mix(uint64(word))
 		if word < 0 {
 			hash = maphash.Bytes(seed, t.longKey(word))

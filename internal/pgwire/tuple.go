@@ -69,19 +69,22 @@ func Encode(dst Tuple, types []Type, row []value.Value) (_ Tuple, position int, 
 
 // Store holds many tuples in a few blocks that never move.
 type Store struct {
-	block []byte
 	Bytes int // how much has been kept
+
+	block       []byte
+	used, spare [][]byte
 }
+
+const minBlock, maxBlock = 1 << 10, 64 << 10
 
 // Keep returns a copy of the concatenated parts.
 func (s *Store) Keep(parts ...[]byte) []byte {
-	const minBlock, maxBlock = 1 << 10, 64 << 10
 	size := 0
 	for _, part := range parts {
 		size += len(part)
 	}
 	if cap(s.block)-len(s.block) < size || s.block == nil {
-		s.block = make([]byte, 0, max(size, min(2*cap(s.block), maxBlock), minBlock))
+		s.nextBlock(size)
 	}
 	start := len(s.block)
 	for _, part := range parts {
@@ -90,6 +93,21 @@ func (s *Store) Keep(parts ...[]byte) []byte {
 	s.Bytes += size
 	return s.block[start:len(s.block):len(s.block)]
 }
+
+func (s *Store) nextBlock(size int) {
+	if last := len(s.spare) - 1; last >= 0 && size <= maxBlock {
+		s.block, s.spare = s.spare[last], s.spare[:last]
+	} else {
+		s.block = make([]byte, 0, max(size, min(2*cap(s.block), maxBlock), minBlock))
+	}
+	if cap(s.block) == maxBlock {
+		s.used = append(s.used, s.block)
+	}
+}
+
+// Reset ends the life of all that was kept. Its blocks are used again, and those
+// that weren't needed this time are let go.
+func (s *Store) Reset() { *s = Store{spare: s.used} }
 
 // Arrays regroups tuples into one binary array for each column.
 func Arrays(types []Type, tuples []Tuple) [][]byte {
