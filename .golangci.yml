@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [chaos, flink]
+  build-tags: [browser, chaos, flink, pgbouncer]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

@@ -49,10 +49,10 @@ lint: ## Run golangci-lint v2
 ##@ On real Kafka and Postgres (these need Java 17, Maven and Postgres)
 
 chaos: ## Inject hundreds of faults and account for every record
-	scripts/with-servers go test -tags chaos -count=1 -timeout 3h -v ./e2e/chaos -run TestChaos $(ARGS)
+	go test -tags chaos -count=1 -timeout 3h -v ./e2e/chaos -run TestChaos $(ARGS)
 
 soak: ## Run for 20 minutes and check that nothing grows
-	scripts/with-servers go test -tags chaos -count=1 -timeout 3h -v ./e2e/chaos -run TestSoak $(ARGS)
+	go test -tags chaos -count=1 -timeout 3h -v ./e2e/chaos -run TestSoak $(ARGS)
 
 flink-conformance: ## Check the cases on real Flink (CASE=folder picks one; WRITE=1 writes its expected files)
 	scripts/with-servers go test -tags flink -count=1 -timeout 1h -v ./bench/jvm -run TestFlinkConformance \
