@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -235,14 +236,20 @@ func (s *slot) fromConnectCount(number string) (value.Value, error) {
 	if !ok {
 		return value.Null, s.refuse(excerpt(number))
 	}
-	return s.fromCount(n, cmp.Or(s.connect.unit, s.likelyUnit(n)), false)
+	u := cmp.Or(s.connect.unit, s.evidentUnit(n))
+	if u == noUnit {
+		return value.Null, fmt.Errorf("%w: it could count milliseconds or microseconds; have the connector send its schema "+
+			"(value.converter.schemas.enable=true), or declare the field as BIGINT and convert it", s.refuse(number))
+	}
+	return s.fromCount(n, u, false)
 }
 
-// likelyUnit stands in for a schema. Debezium's unit follows the precision of
-// the database's column, which a job often declares lower; so the number's size
-// decides where it can, and the declared precision where both units are plausible.
-func (t *target) likelyUnit(n int64) unit {
-	const year2286 = 1e13 // in milliseconds; in microseconds, April 1970
+// evidentUnit stands in for a schema. Debezium's unit follows the precision of the
+// database's column, which a job often declares otherwise, so only the number's size
+// can tell. It returns noUnit where that leaves two units plausible.
+func (t *target) evidentUnit(n int64) unit {
+	// As milliseconds, these are 1970-04-26 and 2286; as microseconds, the second is 1970-04-26.
+	const april1970, year2286 = 1e10, 1e13
 	size, limit := max(n, -n), value.MaxTimestamp
 	if t.Kind == value.KindTime {
 		limit = value.Day - 1
@@ -254,10 +261,10 @@ func (t *target) likelyUnit(n int64) unit {
 		return nanos
 	case size > limit/1000:
 		return micros
-	case t.Precision <= 3, t.IsTimestamp() && size < year2286:
+	case n == 0, t.IsTimestamp() && april1970 <= size && size < year2286:
 		return millis
 	}
-	return micros
+	return noUnit
 }
 
 func (t *target) fromConnectDecimal(text string, scale int, arena *value.Arena) (value.Value, error) {

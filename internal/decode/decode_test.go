@@ -231,7 +231,7 @@ func TestDebezium(t *testing.T) {
 		`{"after":{"id":2},"before":{"id":1,"at":"2024-05-01T12:00:00Z"},"op":"u"}`, `- 1 "2024-05-01 12:00:00" null; 2 null null`,
 		`{"before":{"id":1},"after":null,"op":"d"}`, `- 1 null null`,
 		`{"schema":`+schema+`,"payload":{"after":{"id":1,"at":5000000,"sum":"1234"},"op":"c"}}`, `1 "1970-01-01 00:00:05" -26588.24`,
-		`{"after":{"id":1,"at":5000000,"sum":"1234"},"op":"c"}`, `1 "1970-01-01 01:23:20" 1234.00`,
+		`{"after":{"id":1,"at":5000000,"sum":"1234"},"op":"c"}`, `1 null 1234.00; fault 0: field at: 5000000 can't be read as TIMESTAMP(3): it could count milliseconds or microseconds...`,
 		`{"after":{"sum":"AeJA"},"op":"c"}`, `null null null; fault 0: field sum: "AeJA" can't be read as DECIMAL(10, 2); if that is Debezium's...`,
 		`{"schema":null,"payload":null}`, "",
 		`{"before":null,"after":{"id":2},"op":"u"}`, `stop: an UPDATE or DELETE came without its "before" row...`,
@@ -242,7 +242,8 @@ func TestDebezium(t *testing.T) {
 	)
 	newTable(t, settings{"format": "debezium-json"}, field("d", value.DateType), field("t", value.TimeType(3))).expect(
 		`{"op":"c","after":{"d":19844,"t":43200500000}}`, `"2024-05-01" "12:00:00.5"`,
-		`{"op":"c","after":{"d":1e15,"t":43200500}}`, `null "12:00:00.5"; fault 0...`,
+		`{"op":"c","after":{"d":1e15,"t":0}}`, `null "00:00:00"; fault 0...`,
+		`{"op":"c","after":{"t":43200500}}`, `null null; fault 0: field t: 43200500 can't be read as TIME(3): it could count...`,
 	)
 	tableOf(t, settings{"format": "debezium-json"}, Schema{Columns: []Column{
 		{field("a", value.InstantType(3)), "op_ts"}, {field("b", value.StringType), "value.source.table"}, {field("c", value.InstantType(3)), "value.ingestion-timestamp"},
