@@ -65,12 +65,18 @@ func (r *Reader) prepare(ctx context.Context, conn *pgx.Conn, store *pgstate.Sto
 	if err != nil {
 		return err
 	}
-	// Nothing is published until it is sure that publishing is harmless.
-	if err := r.needs.check(table); err != nil {
+	purpose := "source " + r.partition.Topic
+	known, err := store.ReadSlot(ctx, purpose)
+	if err != nil {
+		return err
+	}
+	// Nothing is published until it is sure that publishing is harmless. Once it has been,
+	// inspect decides, since it may have to be undone.
+	if err := r.needs.check(table); err != nil && !known.Ready {
 		return err
 	}
 	name := cmp.Or(r.needs.Slot, fmt.Sprintf("%s%016x", store.UUID().SlotPrefix(), xxhash.Sum64String(r.partition.Topic)))
-	r.slot, err = r.server.Provide(ctx, conn, store, r.Waiter, "source "+r.partition.Topic, name,
+	r.slot, err = r.server.Provide(ctx, conn, store, r.Waiter, purpose, name,
 		"FOR TABLE ONLY "+table.name+" WITH (publish_via_partition_root = true)")
 	if err != nil {
 		return err

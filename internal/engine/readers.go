@@ -12,8 +12,7 @@ import (
 
 // openFeeds returns a reader for each Kafka cluster and each Postgres table, so that
 // each topic or table is read once.
-func (e *Engine) openFeeds(given ...context.Context) (feeds []*feed, err error) {
-	ctx := append(given, context.Background())[0]
+func (e *Engine) openFeeds(ctx context.Context) (feeds []*feed, err error) {
 	for _, table := range e.job.Sources {
 		i := slices.IndexFunc(feeds, func(f *feed) bool {
 			return f.sources[0].Kafka == table.Kafka && (table.CDC == nil || f.sources[0].Topics[0] == table.Topics[0])

@@ -30,6 +30,7 @@ const CallTimeout = 15 * time.Second
 
 // Postgres' error codes.
 const (
+	codeProtocol    = "08P01" // also PgBouncer's, for a setting that it doesn't know
 	codeDuplicate   = "23505"
 	codeLogin       = "28000"
 	codePassword    = "28P01"
@@ -139,6 +140,8 @@ func AtStart(err error) error {
 		return err
 	case hasCode(err, codeLogin, codePassword, codeNoDatabase):
 		return Stop("%w; check the login and the database", err)
+	case hasCode(err, codeProtocol):
+		return Stop("%w; logical replication needs a direct connection to Postgres, not one through a pooler", err)
 	case hasCode(err, codeForbidden):
 		return Stop("%w; the role needs CREATE on the database for a publication, and has to own the table that it reads", err)
 	case hasCode(err, codeNoFreeSlot):

@@ -24,11 +24,12 @@ type follower struct {
 	job       outbox.Job
 	server    *replication.Server
 	print     Printer
+	followed  bool
 }
 
 // Follow prints rows until ctx ends. It waits out outages, whose rows it misses.
 func Follow(ctx context.Context, url, name string, printer Printer, log *slog.Logger) (err error) {
-	f := &follower{Waiter: replication.Waiter{Log: log, Subject: "tail, which misses rows meanwhile,"}, url: url, name: name, print: printer}
+	f := &follower{Waiter: replication.Waiter{Log: log, Subject: "following the job"}, url: url, name: name, print: printer}
 	if f.server, err = replication.NewServer(url); err != nil {
 		return err
 	}
@@ -67,7 +68,11 @@ func (f *follower) follow(ctx context.Context) error {
 		return err
 	}
 	f.Clear()
-	f.Log.Info("following", "job", f.name)
+	if f.followed {
+		f.Log.Warn("rows that committed while the connection was down are not shown")
+	}
+	f.Log.Info("following from now on", "job", f.name)
+	f.followed = true
 	for checked, position := time.Now(), slot.Start; ; {
 		event, err := stream.Next()
 		if err != nil {
