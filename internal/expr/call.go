@@ -41,7 +41,7 @@ func (d declaration) changing() declaration {
 var declarations = func() map[string][]declaration {
 	byName := map[string][]declaration{}
 	for _, d := range slices.Concat(logic, comparisons, arithmetic, intervals, maths, texts, patterns,
-		encodings, collections, jsonFunctions, calendar, timeTexts) {
+		encodings, collections, jsonFunctions, jsonMakers, calendar, timeTexts) {
 		for _, name := range append([]string{d.name}, d.aliases...) {
 			byName[name] = append(byName[name], d)
 		}

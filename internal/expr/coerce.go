@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"slices"
 	"strings"
 
 	"pgweir/internal/value"
@@ -101,6 +102,27 @@ func comparison(args []*Expr) (value.Type, error) {
 	}
 	_, err := unify(args)
 	return value.BooleanType, err
+}
+
+// looseComparison also reads a STRING column beside a number as one. Flink does so
+// everywhere but in = and <>.
+func looseComparison(args []*Expr) (_ value.Type, err error) {
+	const scale = 18 // leaves room for any BIGINT
+	if other := slices.IndexFunc(args, func(arg *Expr) bool { return arg.Type.IsNumeric() }); other >= 0 {
+		number := value.DoubleType
+		if args[other].Type.IsExact() {
+			number = value.DecimalType(value.MaxPrecision, scale)
+		}
+		for i, arg := range args {
+			if arg.Type.Kind == value.KindString && !arg.isTextLiteral() && err == nil {
+				args[i], err = Cast(arg, number)
+			}
+		}
+	}
+	if err != nil {
+		return value.Type{}, err
+	}
+	return comparison(args)
 }
 
 // numberType is a type that holds the number in s, if it is one.

@@ -9,18 +9,19 @@ import (
 
 var (
 	twoComparable = derives(comparison, anything, anything).described("two values of like types")
+	twoOrdered    = derives(looseComparison, anything, anything).described("two values of like types")
 
 	comparisons = []declaration{
 		declare("=", twoComparable, relation(equal)),
 		declare("<>", twoComparable, relation(less|greater|unordered)),
-		declare("<", twoComparable, relation(less)),
-		declare("<=", twoComparable, relation(less|equal)),
-		declare(">", twoComparable, relation(greater)),
-		declare(">=", twoComparable, relation(greater|equal)),
+		declare("<", twoOrdered, relation(less)),
+		declare("<=", twoOrdered, relation(less|equal)),
+		declare(">", twoOrdered, relation(greater)),
+		declare(">=", twoOrdered, relation(greater|equal)),
 		declare("IS DISTINCT FROM", twoComparable, distinct(true)),
 		declare("IS NOT DISTINCT FROM", twoComparable, distinct(false)),
-		declare("BETWEEN", derives(comparison, anything, anything, anything).described("three values of like types"), between),
-		declare("IN", derives(comparison, anything, many(anything)).described("values of like types"), in),
+		declare("BETWEEN", derives(looseComparison, anything, anything, anything).described("three values of like types"), between),
+		declare("IN", derives(looseComparison, anything, many(anything)).described("values of like types"), in),
 		declare("NULLIF", derives(checkNullIf, anything, anything).described("two values of like types"), nullIf),
 		declare("GREATEST", derives(unify, many(anything)).described("values of one type"), extreme(1)),
 		declare("LEAST", derives(unify, many(anything)).described("values of one type"), extreme(-1)),

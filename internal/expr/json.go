@@ -15,8 +15,7 @@ var jsonFunctions = []declaration{
 		described("STRING, STRING with RETURNING, ON EMPTY and ON ERROR"), jsonValue),
 	declare("JSON_EXISTS", takes(value.BooleanType, text, text), prepared(compileJSONPath, jsonExists)),
 	declare("JSON_QUERY", takes(value.StringType, text, text), prepared(compileJSONPath, jsonQuery)),
-	declare("JSON_STRING", takes(value.StringType, anything), typed(jsonString)),
-	declare("JSON_QUOTE", takes(value.StringType, text), typed(jsonString)),
+	declare("IS JSON", takes(value.BooleanType, text, constantText), nullable(isJSON)),
 	declare("JSON_UNQUOTE", takes(value.StringType, text), unary(jsonUnquote)),
 }
 
@@ -52,8 +51,8 @@ func jsonValue(e *Expr, args []Eval) (Eval, error) {
 		}
 		path, err := prepare(v[1].Text())
 		behaviour := onError
-		if err == nil && validJSON(env, v[0].Text()) {
-			if found := path.find(v[0].Text()); found != "" && found != "null" && !isContainer(found) {
+		if err == nil {
+			if found := findJSON(env, path, v); found != "" && found != "null" && !isContainer(found) {
 				result, ok := value.String(unquoteJSON(found)), true
 				if convert != nil {
 					result, ok = convert(env, result)
@@ -101,8 +100,20 @@ func jsonQuery(env *Env, path jsonPath, args []value.Value) (value.Value, error)
 	return keep(env, compact.Bytes())
 }
 
-func jsonString(env *Env, e *Expr, args []value.Value) (value.Value, error) {
-	return keep(env, value.AppendJSON(env.Arena.Buffer(64), e.Args[0].Type, args[0]))
+func isJSON(env *Env, _ *Expr, args []value.Value) (value.Value, error) {
+	if args[0].IsNull() || !validJSON(env, args[0].Text()) {
+		return value.Bool(false), nil
+	}
+	switch s := strings.TrimSpace(args[0].Text()); args[1].Text() {
+	case "OBJECT":
+		return value.Bool(s[0] == '{'), nil
+	case "ARRAY":
+		return value.Bool(s[0] == '['), nil
+	case "SCALAR":
+		return value.Bool(!isContainer(s)), nil
+	default:
+		return value.Bool(true), nil
+	}
 }
 
 func jsonUnquote(env *Env, v value.Value) (value.Value, error) {

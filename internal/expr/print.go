@@ -43,6 +43,8 @@ func (e *Expr) String() string {
 		return strings.Join(append(text, "ELSE", args[0], "END"), " ")
 	case e.Op == "JSON_VALUE" && len(args) > 2:
 		return fmt.Sprintf("%s(%s RETURNING %s)", e.Op, strings.Join(args, ", "), e.Type)
+	case e.Op == "IS JSON":
+		return args[0] + " IS JSON " + e.Args[1].Value.Text()
 	case !e.isOperator():
 		return e.Op + "(" + strings.Join(args, ", ") + ")"
 	case e.Op == "IN":

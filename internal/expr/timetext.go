@@ -183,7 +183,7 @@ func fromUnixTime(env *Env, pattern *timefmt.Pattern, args []value.Value) (value
 
 func unixTimestamp(env *Env, pattern *timefmt.Pattern, args []value.Value) (value.Value, error) {
 	t, ok := pattern.ParseLenient(args[0].Text())
-	return orNull(value.Int(t.Instant(env.zone())/value.Second), ok)
+	return orNull(value.Int(t.LaterInstant(env.zone())/value.Second), ok)
 }
 
 func convertZone(e *Expr, args []Eval) (Eval, error) {
@@ -196,6 +196,6 @@ func convertZone(e *Expr, args []Eval) (Eval, error) {
 		if err := cmp.Or(fromErr, toErr); err != nil || !ok {
 			return value.Null, err
 		}
-		return format(env, timefmt.SQL, t.Instant(from), to)
+		return format(env, timefmt.SQL, t.LaterInstant(from), to)
 	}), cmp.Or(fromErr, toErr)
 }

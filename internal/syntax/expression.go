@@ -85,8 +85,15 @@ func (p *parser) test(pos Pos, e *Expr) *Expr {
 		return p.call(pos, name+"DISTINCT FROM", e, p.membership())
 	case p.accept("UNKNOWN"):
 		return p.call(pos, name+"NULL", e)
-	case p.is("JSON"):
-		p.fail("IS JSON is not supported; test JSON_VALUE(text, path) IS NOT NULL")
+	case p.accept("JSON"):
+		shape := keyword(pos, "VALUE")
+		if p.isAny("VALUE", "OBJECT", "ARRAY", "SCALAR") {
+			shape = keyword(pos, p.take().key)
+		}
+		if e = p.call(pos, "IS JSON", e, shape); name == "IS NOT " {
+			return p.call(pos, "NOT", e)
+		}
+		return e
 	}
 	return p.call(pos, name+p.oneOf("NULL", "TRUE", "FALSE"), e)
 }

@@ -37,8 +37,12 @@ func (p *parser) function() *Expr {
 		e = p.call(pos, name, p.arguments(p.expr(), "PLACING", "FROM", "FOR")...)
 	case "JSON_VALUE":
 		e = p.call(pos, name, p.jsonArguments()...)
-	case "JSON_OBJECT", "JSON_OBJECTAGG", "JSON_ARRAYAGG":
-		p.failAt(pos, "%s is not supported; write a ROW, MAP or ARRAY, which a result table stores as JSON", name)
+	case "JSON_OBJECT":
+		e = p.jsonConstructor(pos, name, "NULL", p.jsonMember)
+	case "JSON_ARRAY":
+		e = p.jsonConstructor(pos, name, "ABSENT", func() []*Expr { return []*Expr{p.jsonItem()} })
+	case "JSON_OBJECTAGG", "JSON_ARRAYAGG":
+		p.failAt(pos, "%s is not supported; write a row for each item, and gather them in Postgres", name)
 		return null(pos)
 	default:
 		e = p.plainCall(pos, name)
@@ -131,4 +135,36 @@ func (p *parser) jsonArguments() []*Expr {
 		}
 	}
 	return slices.Concat(args, []*Expr{returning}, onEmpty, onError)
+}
+
+// jsonConstructor parses the parts of a JSON_OBJECT or JSON_ARRAY. What becomes of NULL is the call's first argument.
+func (p *parser) jsonConstructor(pos Pos, name, onNull string, part func() []*Expr) *Expr {
+	var args []*Expr
+	if !p.is(")") && !p.is("NULL", "ON") && !p.is("ABSENT", "ON") {
+		args = slices.Concat(list(p, part)...)
+	}
+	if p.isAny("NULL", "ABSENT") {
+		onNull = p.take().key
+		p.expect("ON")
+		p.expect("NULL")
+	}
+	return p.call(pos, name, append([]*Expr{keyword(pos, onNull)}, args...)...)
+}
+
+func (p *parser) jsonMember() []*Expr {
+	if !p.is("KEY", "VALUE") { // a column can be called key
+		p.accept("KEY")
+	}
+	key := p.expr()
+	p.oneOf("VALUE", ":", ",")
+	return []*Expr{key, p.jsonItem()}
+}
+
+// jsonItem parses a value, and makes JSON text of it unless it is a constructor's.
+func (p *parser) jsonItem() *Expr {
+	e := p.expr()
+	if e.Kind == Call && (e.Text == "JSON_OBJECT" || e.Text == "JSON_ARRAY") {
+		return e
+	}
+	return p.call(e.Pos, "JSON_STRING", e)
 }

@@ -35,7 +35,7 @@ var (
 	numberPattern = regexp.MustCompile(`^(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?`)
 	optionsHint   = regexp.MustCompile(`(?i)\bOPTIONS\s*\(`)
 	bareSetting   = regexp.MustCompile(`^\s+([\w.-]+)[ \t]*=[ \t]*((?:[^'"‘“;\s](?:[^;\n]*[^;\s])?)?)`)
-	signs         = []string{"<>", "!=", "<=", ">=", "=>", "||", "(", ")", "[", "]", ",", ";", ".", "+", "-", "*", "/", "%", "=", "<", ">"}
+	signs         = []string{"<>", "!=", "<=", ">=", "=>", "||", "(", ")", "[", "]", ",", ";", ":", ".", "+", "-", "*", "/", "%", "=", "<", ">"}
 )
 
 type lexer struct {
@@ -192,7 +192,7 @@ func (l *lexer) unclosed(quote string) error {
 
 func (l *lexer) sign(rest string, r rune) error {
 	for _, sign := range signs {
-		if strings.HasPrefix(rest, sign) {
+		if strings.HasPrefix(rest, sign) && !strings.HasPrefix(rest, "::") {
 			l.emit(tokenSign, len(sign), sign)
 			return nil
 		}

@@ -28,6 +28,15 @@ func (t Time) Instant(zone *time.Location) int64 {
 	}
 }
 
+// LaterInstant is Instant as SimpleDateFormat has it: of a time that the clocks repeat, it takes the second.
+func (t Time) LaterInstant(zone *time.Location) int64 {
+	later := value.FromWall(t.Wall+value.Day, zone) - value.Day
+	if t.hasOffset || t.zone != nil || value.ToWall(later, zone) != t.Wall {
+		return t.Instant(zone)
+	}
+	return later
+}
+
 // Parse reads all of s as DateTimeFormatter does: widths and letter case count,
 // and 30 February is the month's last day. Missing fields are those of 1970-01-01.
 func (p *Pattern) Parse(s string) (Time, bool) {
