@@ -49,7 +49,7 @@ var Settings = strings.Fields(`pipeline.name table.local-time-zone table.exec.so
 	execution.checkpointing.min-pause execution.checkpointing.dir execution.checkpointing.storage
 	state.backend state.backend.type state.backend.incremental state.checkpoints.dir state.savepoints.dir
 	pipeline.jars pipeline.classpaths pipeline.object-reuse pipeline.auto-watermark-interval pipeline.max-parallelism
-	table.dml-sync table.sql-dialect table.dynamic-table-options.enabled table.builtin-catalog-name table.builtin-database-name
+	table.planner table.dml-sync table.sql-dialect table.dynamic-table-options.enabled table.builtin-catalog-name table.builtin-database-name
 	table.column-expansion-strategy table.display.max-column-width table.generated-code.max-length table.generated-code.max-members
 	table.resources.download-dir table.rtas-ctas.atomicity-enabled table.catalog-modification.listeners
 	table.exec.state.ttl table.exec.mini-batch.enabled table.exec.mini-batch.allow-latency table.exec.mini-batch.size

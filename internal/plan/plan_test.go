@@ -126,7 +126,7 @@ func originRow(t *testing.T, flow *plan.Flow) (row []value.Type) {
 			row = append(row, checkExpr(t, flow.Source.Time, row))
 		}
 	case stage.Rank != nil:
-		row = append(append(types(stage.Keys...), types(stage.Values...)...), value.BigIntType)
+		row = slices.Concat(windowRow(stage.Time), types(stage.Keys...), types(stage.Values...), []value.Type{value.BigIntType})
 	default:
 		row = append(windowRow(stage.Time), types(stage.Keys...)...)
 		for _, call := range stage.Aggregates {

@@ -154,14 +154,15 @@ func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*draft, error) {
 	for i, d := range n.directions {
 		stage.Rank.Order = append(stage.Rank.Order, Order{Value: slices.IndexFunc(values, order[i].same), Descending: d.Descending, NullsFirst: d.NullsFirst})
 	}
-	stage.row = p.newColumns(slices.Concat(make([]value.Field,3),stage.Keys, stage.Values, []value.Field{{Name: "row_number", Type: value.BigIntType}}))
+	stage.row = p.newColumns(slices.Concat(windowFields(stage.Time), stage.Keys, stage.Values, []value.Field{{Name: "row_number", Type: value.BigIntType}}))
+	row := stage.row[WindowColumns:] // the window's own columns come first in every stage's row, and are not used here
 
-	columns := each(named, func(t namedTerm) *expr.Expr { return stage.row[3+slices.IndexFunc(stored, t.same)] })
+	columns := each(named, func(t namedTerm) *expr.Expr { return row[slices.IndexFunc(stored, t.same)] })
 	out := &draft{stage: stage, columns: make([]*expr.Expr, width+1), window: inheritedEdges(flows, terms, columns)}
 	for i, position := range selected {
 		out.columns[position] = columns[len(partition)+len(order)+i]
 	}
-	out.columns[width] = stage.row[3+len(stored)]
+	out.columns[width] = row[len(stored)]
 	return []*draft{out}, nil
 }
 

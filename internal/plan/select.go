@@ -32,6 +32,9 @@ func (p *planner) selection(q *syntax.Select, n *names) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
+	if rows, err = p.addClock(rows, q.GroupBy); err != nil {
+		return nil, err
+	}
 	sel := &selection{width: len(rows.columns), group: &groupNode{pos: q.Items[0].Expr.Pos, input: rows.node}, places: map[*expr.Expr]syntax.Pos{}}
 	s := &scope{planner: p, columns: rows.columns, selection: sel}
 	if err := s.groupBy(q); err != nil {

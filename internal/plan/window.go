@@ -152,11 +152,38 @@ func (s *scope) legacyWindow(e *syntax.Expr, function string) (*windowing, error
 	if function == "CUMULATE" {
 		return nil, e.Errorf("CUMULATE belongs in FROM: TABLE(CUMULATE(TABLE events, DESCRIPTOR(ts), step, size))")
 	}
-	if len(e.Args) == 0 || e.Args[0].Kind != syntax.Reference {
+	if len(e.Args) == 0 || e.Args[0].Kind != syntax.Reference && !isProctime(e.Args[0]) {
 		return nil, e.Errorf("the first argument of %s is the table's WATERMARK or PROCTIME() column", e.Text)
 	}
 	args := each(e.Args[1:], func(arg *syntax.Expr) syntax.Item { return syntax.Item{Expr: arg} })
-	return s.scope(s.columns, e.Text).windowing(e.Pos, function, e.Args[0].Path, args)
+	time := e.Args[0].Path
+	if isProctime(e.Args[0]) {
+		time = syntax.Path{{Pos: e.Args[0].Pos, Text: clockColumn}}
+	}
+	return s.scope(s.columns, e.Text).windowing(e.Pos, function, time, args)
+}
+
+const clockColumn = "PROCTIME()"
+
+// addClock gives rows the column that a GROUP BY TUMBLE(PROCTIME(), ...) stands on.
+func (p *planner) addClock(rows *relation, groupBy []*syntax.Expr) (*relation, error) {
+	i := slices.IndexFunc(groupBy, func(e *syntax.Expr) bool {
+		_, windowed := windowKinds[e.Text]
+		return windowed && len(e.Args) > 0 && isProctime(e.Args[0])
+	})
+	if i < 0 {
+		return rows, nil
+	}
+	now, err := p.scope(nil, "GROUP BY").bind(groupBy[i].Args[0])
+	if err != nil {
+		return nil, err
+	}
+	values := make([]*expr.Expr, len(rows.columns))
+	for i, c := range rows.columns {
+		values[i] = c.at(i)
+	}
+	columns := append(slices.Clip(rows.columns), column{name: clockColumn, typ: now.Type, clock: processingTime})
+	return &relation{&projectNode{rows.node, append(values, now)}, columns}, nil
 }
 
 // windowEdge binds TUMBLE_START and its kin.
