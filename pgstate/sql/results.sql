@@ -19,7 +19,8 @@ SELECT pg_advisory_xact_lock(hashtextextended('pgweir results', 0))
 {{define "read columns"}}
 SELECT attname, coalesce(nullif(typbasetype, 0), atttypid), format_type(atttypid, atttypmod), typcategory::text,
        (attnotnull OR typnotnull) AND NOT atthasdef AND attidentity = '' AND typdefault IS NULL,
-       attidentity = 'a' OR attgenerated <> '',
+       attidentity = 'a', attgenerated <> '', atthasdef,
+       EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisprimary AND attnum = ANY (indkey)),
        ARRAY(SELECT needed FROM unnest($2::text[]) AS needed WHERE NOT
            CASE needed WHEN 'DELETE' THEN has_table_privilege(attrelid, needed) ELSE has_column_privilege(attrelid, attnum, needed) END)
 FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
@@ -28,9 +29,10 @@ ORDER BY attnum
 {{end}}
 
 {{define "read keys"}}
-SELECT ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = indrelid AND attnum = ANY (indkey[0:indnkeyatts - 1])), indisprimary
+SELECT ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = indrelid AND attnum = ANY (indkey[0:indnkeyatts - 1])), indisprimary, indimmediate,
+       coalesce((SELECT conname::text FROM pg_constraint WHERE conindid = indexrelid AND contype IN ('p', 'u')), '')
 FROM pg_index
-WHERE indrelid = $1 AND indisunique AND indisvalid AND indimmediate AND indpred IS NULL AND indexprs IS NULL
+WHERE indrelid = $1 AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
 {{end}}
 
 {{define "create result"}}
