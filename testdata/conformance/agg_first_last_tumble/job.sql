@@ -1,0 +1,28 @@
+-- FIRST_VALUE and LAST_VALUE in windows.
+CREATE TABLE events (
+  k STRING,
+  v INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '5' SECOND
+) WITH (
+  'connector' = 'kafka',
+  'topic' = '${TOPIC}',
+  'properties.bootstrap.servers' = '${KAFKA_BROKERS}',
+  'scan.startup.mode' = 'earliest-offset',
+  'format' = 'json'
+);
+
+CREATE TABLE result_rows (
+  window_start TIMESTAMP(3),
+  first_k STRING,
+  last_v INT
+) WITH (
+  'connector' = 'jdbc',
+  'url' = '${JDBC_URL}',
+  'table-name' = 'result_rows'
+);
+
+INSERT INTO result_rows
+SELECT window_start, FIRST_VALUE(k), LAST_VALUE(v)
+FROM TABLE(TUMBLE(TABLE events, DESCRIPTOR(ts), INTERVAL '10' SECOND))
+GROUP BY window_start;

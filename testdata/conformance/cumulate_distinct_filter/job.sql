@@ -1,0 +1,36 @@
+-- DISTINCT and FILTER in CUMULATE windows.
+CREATE TABLE events (
+  k STRING,
+  v INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '5' SECOND
+) WITH (
+  'connector' = 'kafka',
+  'topic' = '${TOPIC}',
+  'properties.bootstrap.servers' = '${KAFKA_BROKERS}',
+  'scan.startup.mode' = 'earliest-offset',
+  'format' = 'json'
+);
+
+CREATE TABLE result_rows (
+  window_start TIMESTAMP(3),
+  window_end TIMESTAMP(3),
+  k STRING,
+  kinds BIGINT,
+  distinct_total BIGINT,
+  big BIGINT,
+  big_kinds BIGINT,
+  small_total BIGINT
+) WITH (
+  'connector' = 'jdbc',
+  'url' = '${JDBC_URL}',
+  'table-name' = 'result_rows'
+);
+
+INSERT INTO result_rows
+SELECT
+  window_start, window_end, k,
+  COUNT(DISTINCT v), SUM(DISTINCT v),
+  COUNT(*) FILTER (WHERE v >= 5), COUNT(DISTINCT v) FILTER (WHERE v >= 5), SUM(v) FILTER (WHERE v < 5)
+FROM TABLE(CUMULATE(TABLE events, DESCRIPTOR(ts), INTERVAL '5' SECOND, INTERVAL '20' SECOND))
+GROUP BY window_start, window_end, k;
