@@ -101,9 +101,9 @@ func (e *events) feed(ctx context.Context) {
 	})
 }
 
-// account waits until the job has read all events, and checks that each has had one
-// outcome. It leaves those that were to be counted in the view counted.
-func (e *events) account(db *harness.DB) {
+// record copies the events to the table sent. Those that are to count are in the view
+// counted.
+func (e *events) record(db *harness.DB) {
 	db.Query(`CREATE TABLE sent (part int, pos bigint, id bigint, k text, v int, ts timestamp, broken boolean, payload bytea);
 		CREATE VIEW counted AS SELECT * FROM sent WHERE NOT broken AND v > 0`)
 	conn, err := pgx.Connect(e.t.Context(), db.URL)
@@ -115,7 +115,11 @@ func (e *events) account(db *harness.DB) {
 			return []any{s.record.Partition, s.record.Offset, id, s.key, s.value, s.time, s.broken, s.record.Value}, nil
 		}))
 	require.NoError(e.t, err)
+}
 
+// account waits until the job has read all that was sent, and checks that each event
+// has had one outcome.
+func account(db *harness.DB) {
 	db.Await(`SELECT partition, next_offset FROM pgweir.offsets`, db.Query(`SELECT part, count(*) FROM sent GROUP BY 1`)...)
 	db.Expect(`SELECT records, counted, filtered, late, rejected FROM pgweir.jobs`, db.Value(`
 		SELECT count(*), (SELECT count(*) FROM counted), count(*) FILTER (WHERE NOT broken AND v = 0), 0, count(*) FILTER (WHERE broken) FROM sent`))

@@ -29,7 +29,9 @@ func fromEvents(sql, table, batch string) scenario {
 		return workload{
 			sql: eventsTable + sql, variables: []string{"TOPIC=" + input.topic}, writes: table, feed: input.feed,
 			check: func() {
-				input.account(db)
+				input.record(db)
+				account(db)
+				defer account(db) // a former owner may have had a batch left to commit
 				db.Await(difference("TABLE "+table, batch))
 			},
 		}
