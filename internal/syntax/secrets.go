@@ -23,9 +23,12 @@ var (
 	quotedKey   = regexp.MustCompile(`[` + quotes + `]([A-Za-z][\w.-]*)[` + quotes + `]\s*=\s*`)
 	tellingKey  = regexp.MustCompile(`(?i)(?:passw(?:or)?d|secret|credentials?|jaas\.config|user-info|[.-]token|[.-]key)\b(?:[` + quotes + `]?\s*[=:]+>?\s*|[` + quotes + `][ \t]+)`)
 	urlPassword = regexp.MustCompile(`[:/]/[^\s/:@']*:((?:[^\n']|'')*)@`)
-	urlQuery    = regexp.MustCompile(`(?i)\w*(?:pas+w|pass|s+word|pwd|secret|token)\w*=((?:[^\n&']|'')*)`)
-	urlGlued    = regexp.MustCompile(`(?i)[?&]\w*password([^=\n&'][^\n&']*)`)
-	variable    = regexp.MustCompile(`^\$\{\w+\}$`)
+	// In an address that lacks its slashes, the password may start at any colon.
+	urlUnslashed = regexp.MustCompile(`(?i)url[` + quotes + `]?\s*[=:]\s*[` + quotes + `][^\n/:']*:((?:[^\n']|'')*)@`)
+	slashes      = regexp.MustCompile(`^(?:\w+:)?//`)
+	urlQuery     = regexp.MustCompile(`(?i)\w*(?:pas+w|pass|s+word|pwd|secret|token)\w*=((?:[^\n&']|'')*)`)
+	urlGlued     = regexp.MustCompile(`(?i)[?&]\w*password([^=\n&'][^\n&']*)`)
+	variable     = regexp.MustCompile(`^\$\{\w+\}$`)
 )
 
 func findSecrets(text string, public func(key string) bool) []span {
@@ -46,6 +49,11 @@ func findSecrets(text string, public func(key string) bool) []span {
 	})
 	for _, pattern := range []*regexp.Regexp{urlPassword, urlQuery, urlGlued} {
 		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
+			found = append(found, span{match[2], match[3]})
+		}
+	}
+	for _, match := range urlUnslashed.FindAllStringSubmatchIndex(text, -1) {
+		if !slashes.MatchString(text[match[2]:match[3]]) {
 			found = append(found, span{match[2], match[3]})
 		}
 	}

@@ -137,6 +137,7 @@ func TestSecretsAreMaskedInBrokenFiles(t *testing.T) {
 	for _, text := range []string{
 		`'password' = 'it's hunter2'`, `"password" = "hunter2"`, `‘password’ = ‘hunter2’`, `'password': 'hunter2'`, `'password' 'hunter2'`,
 		`password = hunter2`, `'password' = hunter2`, `'password' = 'hunter2`, `'url' = 'postgres://me:a/b@hunter2@db' x`,
+		`'url' = 'postgres:me:hunter2@db/app' x`, `'url' = 'me:a/hunter2@db' x`, `'url' = 'me:/hunter2//@db' x`,
 	} {
 		_, err := parse("CREATE TABLE t WITH (" + text + ")")
 		require.Error(t, err)
