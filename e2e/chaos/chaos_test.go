@@ -49,7 +49,7 @@ type workload struct {
 	check func()
 }
 
-// TestShortChaos strikes once or twice with each fault that leaves the servers up.
+// TestShortChaos strikes a few times with most of the faults that leave the servers up.
 func TestShortChaos(t *testing.T) {
 	var cards []*fault
 	for _, f := range instanceFaults {

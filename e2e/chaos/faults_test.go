@@ -32,7 +32,7 @@ var instanceFaults = []*fault{
 	{"kill -9", 70, 2, onOwner(kill)},
 	{"kill -9 before COMMIT is sent", 35, 1, inCommit(false, killCaught)},
 	{"kill -9 after COMMIT is sent", 35, 1, inCommit(true, killCaught)},
-	{"SIGSTOP until taken over", 25, 1, onOwner(pause)},
+	{"SIGSTOP until taken over", 25, 3, onOwner(pause)},
 	{"SIGSTOP in a commit until taken over", 15, 0, inCommit(false, pauseCaught)},
 	{"COMMIT's reply lost", 80, 3, onOwner(loseReply)},
 	{"backend terminated in a commit", 30, 1, inCommit(false, terminateCaught)},
