@@ -39,14 +39,15 @@ func Reset(ctx context.Context, url, name string, truncate bool) error {
 		if err := tx.query(fixed("own tables"), []any{prefix}, []any{&table}, func() { tables = append(tables, table) }); err != nil {
 			return err
 		}
+		var views, drops string // a view reads several tables, so all views go first
 		for _, table := range tables {
-			script := "DROP TABLE " + ident("pgweir", table)
+			drops += "DROP TABLE " + ident("pgweir", table) + ";"
 			if stage, isState := strings.CutSuffix(table, "_state"); isState {
-				script = "DROP VIEW IF EXISTS " + ident("pgweir", stage+"_open") + "; " + script
+				views += "DROP VIEW IF EXISTS " + ident("pgweir", stage+"_open") + ";"
 			}
-			if err := tx.script(script); err != nil {
-				return err
-			}
+		}
+		if err := tx.script(views + drops); err != nil {
+			return err
 		}
 		if err := tx.script(render("drop tail publication", job.TailPublication())); err != nil {
 			return err
