@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"log/slog"
+
 	"github.com/spf13/cobra"
 
 	"pgweir/internal/demo"
@@ -19,6 +21,7 @@ func newDemo() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error {
 			options.Out, options.AnyPort = command.OutOrStdout(), !command.Flags().Changed("http")
 			options.Log = newLog(command)
+			options.JobLog = slog.New(slog.NewTextHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 			return demo.Run(command.Context(), options)
 		},
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"time"
 
@@ -83,6 +84,12 @@ func (f *produceFlags) check(command *cobra.Command, hasFile bool) (*kafkaconf.C
 		key, value, ok := strings.Cut(pair, "=")
 		if !ok {
 			return nil, usage("--property takes KEY=VALUE, such as --property security.protocol=SSL")
+		}
+		// A password can then stay out of the command line, which other users see.
+		if name, ok := strings.CutPrefix(value, "${"); ok && strings.HasSuffix(name, "}") {
+			if value, ok = os.LookupEnv(strings.TrimSuffix(name, "}")); !ok {
+				return nil, usage("--property %s names an environment variable that is not set", key)
+			}
 		}
 		properties[strings.TrimPrefix(strings.TrimSpace(key), "properties.")] = value
 	}

@@ -27,19 +27,20 @@ import (
 const (
 	jobFile    = "live_revenue.sql"
 	partitions = 3
-	rate       = 30 // rides a second
+	rate       = 20 // rides a second
 	lateShare  = 0.2
 	headStart  = 30 * time.Second // of rides from before the start, so that rows appear at once
 )
 
 const welcome = `Rides are streaming into Kafka, %d a second, and a fifth of them are 3-10 s late.
 examples/%s counts them by pickup zone in 10-second windows.
+Ctrl-C stops everything and deletes the data.
+`
 
+const signpost = `
   The page    %s
   The rows    psql '%s' -c 'SELECT * FROM live_revenue ORDER BY 1 DESC, 2 LIMIT 20'
-  The job     psql '%[4]s' -xc 'SELECT * FROM pgweir.status'
-
-Ctrl-C stops everything and deletes the data.
+  The job     psql '%[2]s' -xc 'SELECT * FROM pgweir.status'
 `
 
 // Options say how to run the demo.
@@ -48,6 +49,7 @@ type Options struct {
 	AnyPort bool   // if that is taken, another will do
 	Out     io.Writer
 	Log     *slog.Logger
+	JobLog  *slog.Logger // the engine's
 }
 
 // Run runs the demo until ctx ends, and leaves nothing behind.
@@ -100,16 +102,18 @@ func runJob(ctx context.Context, job *plan.Job, options Options) error {
 		return err
 	}
 	changed := make(chan struct{}, 1)
-	running, err := engine.New(job, engine.Options{Log: options.Log, OnCommit: announce(page, changed)})
+	running, err := engine.New(job, engine.Options{Log: options.JobLog, OnCommit: announce(page, changed)})
 	if err != nil {
 		return errors.Join(err, producer.Close())
 	}
 	page.Serve(running.Health)
-	fmt.Fprintf(options.Out, "\n"+welcome, rate, jobFile, page.URL(), job.Postgres)
+	fmt.Fprintf(options.Out, "\n"+welcome, rate, jobFile)
+	where := fmt.Sprintf(signpost, page.URL(), job.Postgres)
+	fmt.Fprint(options.Out, where)
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return cmp.Or(sendRides(ctx, producer), producer.Close()) })
-	group.Go(func() error { return narrate(ctx, job, changed, options.Out) })
+	group.Go(func() error { return narrate(ctx, job, changed, options.Out, where) })
 	group.Go(func() error {
 		_, err := running.Run(ctx)
 		return err

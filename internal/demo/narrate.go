@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"time"
 
 	"pgweir/internal/plan"
 	"pgweir/internal/web"
@@ -32,18 +33,24 @@ type row struct {
 }
 
 // narrate prints what changes in the result table, as a reader of it would see that.
-func narrate(ctx context.Context, job *plan.Job, changed <-chan struct{}, out io.Writer) error {
+// It repeats where to look now and then, since that scrolls away.
+func narrate(ctx context.Context, job *plan.Job, changed <-chan struct{}, out io.Writer, where string) error {
 	const watched = 1000 // rows; more than the windows that a late ride can reach
+	const remindEvery = 40 * time.Second
 	observer, err := pgstate.NewObserver(job.Postgres)
 	if err != nil {
 		return err
 	}
 	defer observer.Close()
 	var before []row
+	reminder := time.NewTicker(remindEvery)
+	defer reminder.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
+		case <-reminder.C:
+			fmt.Fprintln(out, where)
 		case <-changed:
 		}
 		table, err := observer.NewestRows(ctx, job.Sinks[0], watched)
@@ -77,6 +84,9 @@ func tell(out io.Writer, before, now []row) {
 		case before[i] != r:
 			fmt.Fprintf(out, "corrected  %s  (a late ride; was %d and $%.2f)\n", r, before[i].trips, before[i].revenue)
 		}
+	}
+	if len(before) == 0 {
+		fresh = fresh[max(len(fresh)-1, 0):] // the head start's windows would fill the screen
 	}
 	for _, rows := range fresh {
 		slices.SortStableFunc(rows, func(a, b row) int { return b.trips - a.trips })

@@ -4,6 +4,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,8 +46,12 @@ func Run(ctx context.Context, options Options) (result *Result, err error) {
 		return nil, err
 	}
 	defer broker.Close()
-	options.Plan.Kafka, options.Plan.PlainKafka, options.Plan.Offline = broker.Brokers(), true, true
-	job, err := plan.Load(options.Paths, options.Plan)
+	// The file's own addresses are all replaced, so it need have none. Nothing
+	// connects to the stand-in: the throwaway database takes its place.
+	offline := options.Plan
+	offline.Kafka, offline.PlainKafka, offline.Offline = broker.Brokers(), true, true
+	offline.Postgres = cmp.Or(offline.Postgres, "postgres://stand-in.invalid/none")
+	job, err := plan.Load(options.Paths, offline)
 	if err != nil {
 		return nil, err
 	}

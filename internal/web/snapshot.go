@@ -14,8 +14,8 @@ const (
 	// However many browsers and scrapers ask, Postgres is read once in this long.
 	freshFor    = 400 * time.Millisecond
 	readTimeout = 2 * time.Second
-	shownRows   = 12
-	shownAside  = 8
+	shownRows   = 10
+	shownAside  = 5
 )
 
 // page is all that the page shows.

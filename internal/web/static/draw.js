@@ -64,7 +64,7 @@ export function chart(points, now, width) {
  * @param {number} width
  */
 export function timeline(all, watermark, width) {
-  const height = 132, top = 26, bottom = height - 22;
+  const height = 136, top = 30, bottom = height - 22;
   const mark = watermark ? millis(watermark) : -Infinity;
   const room = Math.max(5, Math.floor(width / 36));
   const ahead = all.filter((slice) => millis(slice.end) <= mark).length;
@@ -81,6 +81,7 @@ export function timeline(all, watermark, width) {
     const tall = 6 + ((bottom - top - 6) * slice.rows) / most;
     const title = `${slice.start.replace("T", " ")} to ${slice.end.replace("T", " ")}: ${slice.state}, ${slice.rows} rows of state`;
     svg.append(shape("rect", { class: slice.state, x: i * step + 2, y: bottom - tall, width: step - 4, height: tall, rx: 4 }, shape("title", {}, title)));
+    if (slice.state === "corrected") svg.append(shape("rect", { class: "cap", x: i * step + 2, y: bottom - tall - 7, width: step - 4, height: 5, rx: 2.5 }));
     if (i % Math.ceil(80 / step) === 0 && i * step + 68 < width) {
       svg.append(shape("text", { x: i * step + 2, y: height - 5 }, label(slice.start)));
     }
