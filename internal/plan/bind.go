@@ -155,6 +155,14 @@ func (s *scope) cast(e *syntax.Expr) (*expr.Expr, error) {
 // otherAggregates are Flink's aggregate and ranking functions that pgweir lacks.
 var otherAggregates = strings.Fields(`LISTAGG COLLECT ARRAY_AGG PERCENTILE APPROX_COUNT_DISTINCT RANK DENSE_RANK LEAD LAG NTILE CUME_DIST PERCENT_RANK`)
 
+// foreignFunctions are habits from other dialects, with what does the same here.
+var foreignFunctions = map[string]string{
+	"DATE": "CAST(t AS DATE)", "DATE_TRUNC": "FLOOR(t TO HOUR)", "DATE_PART": "EXTRACT(HOUR FROM t)", "TO_CHAR": "DATE_FORMAT(t, pattern)",
+	"DATEDIFF": "TIMESTAMPDIFF(DAY, earlier, later)", "ISNULL": "x IS NULL", "REGEXP_LIKE": "REGEXP(s, pattern)",
+	"SPLIT_PART": "SPLIT_INDEX(s, separator, i), which counts from 0", "TO_JSON": "JSON_STRING(x)", "GET_JSON_OBJECT": "JSON_VALUE(json, path)",
+	"COUNTIF": "COUNT(*) FILTER (WHERE ...)", "COUNT_IF": "COUNT(*) FILTER (WHERE ...)", "BOOL_OR": "MAX(x)", "BOOL_AND": "MIN(x)",
+}
+
 func (s *scope) call(e *syntax.Expr) (*expr.Expr, error) {
 	family, edge, _ := strings.Cut(e.Text, "_")
 	_, windowed := windowKinds[family]
@@ -183,7 +191,10 @@ func (p *planner) apply(pos syntax.Pos, name string, args ...*expr.Expr) (*expr.
 	e, err := expr.Call(name, args...)
 	if errors.Is(err, expr.ErrUnknownFunction) {
 		hint := suggest.Hint(name, slices.Concat(expr.Names(), aggregate.Names()))
-		return nil, pos.Errorf("unknown function %s%s", name, cmp.Or(hint, "; user-defined functions are not supported"))
+		if spelling, ok := foreignFunctions[name]; ok {
+			hint = "; in Flink SQL, write " + spelling
+		}
+		return nil, pos.Errorf("unknown function %s%s", name, cmp.Or(hint, "; it is not one of the built-in functions in docs/functions.md, and user-defined functions are not supported"))
 	}
 	if err != nil {
 		return nil, p.blame(pos, err)

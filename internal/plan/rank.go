@@ -123,7 +123,8 @@ func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*draft, error) {
 	partition := terms[:len(n.partition)]
 	has := groupedEdges(partition, flows)
 	if !identifiesStageWindow(has, flows) || !has[WindowStart] && !endGivesStart(flows) {
-		return nil, n.pos.Errorf("Top-N and deduplication are supported only within windows; select from a window function, and PARTITION BY window_start, window_end")
+		return nil, n.pos.Errorf("Top-N and deduplication are supported only within windows; " +
+			"select from a window function and PARTITION BY window_start, window_end, or to keep each key's last row give the result table a PRIMARY KEY")
 	}
 	if n.limit == noLimit || n.limit < 1 {
 		return nil, n.pos.Errorf("ROW_NUMBER needs a limit of 1 or more; select it in a subquery, and add a condition such as WHERE row_num <= 10")

@@ -45,6 +45,8 @@ var refusals = []struct{ sql, message string }{
 	{into + "SELECT ts, k, v FROM TUMBLE(TABLE events, DESCRIPTOR(ts), ^INTERVAL '0.0005' SECOND)", "whole, positive number of milliseconds"},
 	{into + "SELECT ts, k, v FROM ^HOP(TABLE events, DESCRIPTOR(ts), INTERVAL '5' MINUTE, INTERVAL '1' MINUTE)", "whole multiple"},
 	{into + "SELECT ts, k, v FROM ^HOP(TABLE events, DESCRIPTOR(ts), INTERVAL '1' SECOND, INTERVAL '2' DAY)", "172800 windows"},
+	{into + "(t) SELECT ^date_trunc('hour', ts) FROM events", "write FLOOR(t TO HOUR)"},
+	{into + "(k) SELECT JSON_QUERY(raw, '$.a' ^WITH WRAPPER) FROM events", "are not supported"},
 	{into + "(t) SELECT ^TUMBLE_END(ts, INTERVAL '2' HOUR) FROM events GROUP BY TUMBLE(ts, INTERVAL '1' HOUR)", "same arguments"},
 	{into + "(n) SELECT SUM(n) FROM counts GROUP BY ^SESSION(rowtime, INTERVAL '1' HOUR)", "SESSION over aggregated rows"},
 	{copyAll + " QUALIFY ^ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts) = 1", "only within windows"},

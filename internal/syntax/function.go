@@ -47,6 +47,9 @@ func (p *parser) function() *Expr {
 	default:
 		e = p.plainCall(pos, name)
 	}
+	if (name == "JSON_QUERY" || name == "JSON_EXISTS") && p.peek(0).kind == tokenWord {
+		p.fail("%s takes only the text and the path; RETURNING, WRAPPER, ON EMPTY and ON ERROR are not supported", name)
+	}
 	if !p.accept(")") {
 		p.expected("a comma or ) in the arguments of " + shown)
 	}
