@@ -108,7 +108,8 @@ func (t *lookupTable) bind(tx *session) error {
 				ident(stored.name), t.Name, ident(tx.conn.Config().User)))
 		}
 		if field.Type.Kind == value.KindDecimal {
-			carrier.Type.Name = typeFor(field.Type) // rounds to the declared scale
+			// Postgres rounds to the declared scale. A number with too many digits is left for read to find.
+			carrier.Type.Name = fmt.Sprintf("numeric(1000,%d)", field.Type.Scale)
 		}
 		t.Columns, t.toJob = append(t.Columns, carrier), append(t.toJob, convert)
 	}
@@ -146,26 +147,52 @@ func (t *lookupTable) fetch(ctx context.Context, keys [][]value.Value) ([]flow.M
 				_ = probes.try(row)
 			}
 		}
-		var unreadable error
-		err := probes.run(tx, t.sql("look up"), func(fields [][]byte) {
-			tag, row := intType.Decode(fields[0]).Int(), decode(nil, t.Columns, fields[1:])
-			if err := t.convertAll(row, t.toJob); err != nil {
-				unreadable = err
+		return probes.run(tx, t.sql("look up"), func(fields [][]byte) {
+			found := &matches[intType.Decode(fields[0]).Int()]
+			if row, err := t.read(fields[1:]); err != nil {
+				found.Err = fmt.Errorf("the lookup table %s: %w", t.Name, err)
+			} else {
+				found.Rows = append(found.Rows, row)
 			}
-			for i, field := range t.planned.Columns {
-				row[i] = value.Clone(field.Type, row[i])
-			}
-			matches[tag] = append(matches[tag], slices.Clip(row))
 		})
-		if err != nil {
-			return err
-		}
-		return unreadable
 	})
 	if err != nil {
 		return nil, &LookupError{fmt.Errorf("read the lookup table %s: %w", t.Name, err)}
 	}
 	return matches, nil
+}
+
+// read makes a row of the job's types. Its error is for the records that match the row.
+func (t *lookupTable) read(fields [][]byte) ([]value.Value, error) {
+	row := decode(nil, t.Columns, fields)
+	for i, field := range t.planned.Columns {
+		if fields[i] != nil && !holds(t.Columns[i].Type.Value, row[i]) {
+			return nil, fmt.Errorf("column %s has a value that doesn't fit %s", field.Name, field.Type)
+		}
+	}
+	if err := t.convertAll(row, t.toJob); err != nil {
+		return nil, err
+	}
+	for i, field := range t.planned.Columns {
+		row[i] = value.Clone(field.Type, row[i])
+	}
+	return slices.Clip(row), nil
+}
+
+// holds reports whether what was decoded from a field that isn't NULL is a value of type t.
+func holds(t value.Type, v value.Value) bool {
+	switch {
+	case v.IsNull(): // a numeric NaN
+		return false
+	case t.IsInteger():
+		return !v.IsWide() && value.IntFits(t.Kind, v.Int())
+	case t.Kind == value.KindDecimal:
+		return v.Wide().Fits(t.Precision)
+	case t.Kind == value.KindDate:
+		return value.MinTimestamp/value.Day <= v.Int() && v.Int() <= value.MaxTimestamp/value.Day
+	default:
+		return !t.IsTimestamp() || value.InRange(v.Int())
+	}
 }
 
 // LookupError is a failure to read a lookup table. It reaches the engine through a

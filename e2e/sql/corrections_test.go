@@ -89,3 +89,22 @@ func TestAllowedLateness(t *testing.T) {
 	f.Expect("TABLE totals", "3", "200")
 	f.Expect("SELECT convert_from(payload, 'UTF8') FROM pgweir.late_events", event("a", 4, 2))
 }
+
+func TestMergedSessionsReachLaterStages(t *testing.T) {
+	f := newFixture(t, eventColumns, neverIdle+table("best", "k STRING, v INT")+table("visits", "k STRING PRIMARY KEY NOT ENFORCED, n BIGINT")+
+		table("closing", "s BIGINT, n BIGINT")+`
+		CREATE VIEW ended AS SELECT window_time AS ts, k`+sessions+`GROUP BY k, window_start, window_end, window_time;
+		INSERT INTO visits SELECT k, COUNT(*) FROM ended GROUP BY k;
+		INSERT INTO closing SELECT SECOND(window_start), COUNT(*)
+		FROM TUMBLE(TABLE ended, DESCRIPTOR(ts), INTERVAL '20' SECOND) GROUP BY window_start, window_end;
+		INSERT INTO best SELECT k, v`+sessions+`QUALIFY ROW_NUMBER() OVER (PARTITION BY window_start, window_end, k ORDER BY v DESC) = 1`)
+	f.Start()
+	f.feed(event("a", 1, 0), event("a", 2, 1), event("a", 3, 20), event("z", 9, 50))
+	f.Expect("TABLE best", "a|2", "a|3")
+	f.Expect("TABLE visits", "a|2")
+	f.Expect("TABLE closing", "0|1", "20|1")
+	f.feed(event("a", 0, 10))
+	f.Expect("TABLE best", "a|3")
+	f.Expect("TABLE visits", "a|1")
+	f.Expect("TABLE closing", "20|1")
+}

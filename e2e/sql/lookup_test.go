@@ -102,3 +102,16 @@ func TestLookupWithoutCacheSeesChanges(t *testing.T) {
 	f.feed(event("b", 1, 0))
 	f.Expect("TABLE joined", "a|north", "b|top")
 }
+
+func TestLookupOfValuesThatTheJobCannotHold(t *testing.T) {
+	f := newFixture(t, eventColumns, table("items", "id INT, size INT, price DECIMAL(4, 1), until TIMESTAMP(3)")+
+		table("joined", "k STRING, size BIGINT, price STRING, until STRING")+`
+		INSERT INTO joined SELECT k, size, CAST(price AS STRING), CAST(until AS STRING) FROM events JOIN items FOR SYSTEM_TIME AS OF proc ON id = v`)
+	f.Query(`CREATE TABLE items (id integer, size bigint, price numeric, until timestamp);
+		INSERT INTO items VALUES (1, 1, 1, '2024-05-01'), (2, 5000000000, 1, NULL), (3, 1, 12345, NULL), (4, 1, 'NaN', NULL), (5, 1, 1, 'infinity')`)
+	bad := []string{event("wide", 2, 0), event("dear", 3, 0), event("nan", 4, 0), event("forever", 5, 0)}
+	f.send(bad...)
+	f.run(event("fine", 1, 0))
+	f.Expect("TABLE joined", "fine|1|1.0|2024-05-01 00:00:00.000")
+	f.Expect(deadLetters, bad...)
+}

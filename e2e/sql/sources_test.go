@@ -91,3 +91,27 @@ func TestSeveralFilesAreOneJob(t *testing.T) {
 	f.Expect("TABLE reports.totals", "a|3")
 	f.Expect("SELECT name FROM pgweir.jobs", "by key")
 }
+
+func TestProcessingTimeFeedsLaterStages(t *testing.T) {
+	f := newFixture(t, "k STRING, proc AS PROCTIME()", table("best", "k STRING")+table("totals", "n BIGINT")+`
+		SET 'table.local-time-zone' = 'Asia/Kathmandu';
+		CREATE VIEW counts AS SELECT window_start, window_end, window_time AS t, k, COUNT(*) AS n
+		FROM TUMBLE(TABLE events, DESCRIPTOR(proc), INTERVAL '0.5' SECOND) GROUP BY window_start, window_end, window_time, k;
+		INSERT INTO best SELECT k FROM counts QUALIFY ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY n DESC) = 1;
+		INSERT INTO totals SELECT SUM(n) FROM counts GROUP BY TUMBLE(t, INTERVAL '1' SECOND)`)
+	f.send(`{"k":"a"}`, `{"k":"a"}`)
+	f.Start()
+	f.Await("SELECT DISTINCT k FROM best", "a")
+	f.Await("SELECT sum(n) FROM totals", "2")
+}
+
+func TestLastWindowAppearsWhenTheTopicIsQuiet(t *testing.T) {
+	f := newFixture(t, eventColumns, "SET 'table.exec.source.idle-timeout' = '200 ms';"+table("best", "k STRING, total BIGINT")+`
+		INSERT INTO best SELECT k, SUM(v)`+tumbling+`GROUP BY window_start, window_end, k
+		QUALIFY ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY SUM(v) DESC) = 1`)
+	f.Start()
+	f.feed(event("a", 2, 0), event("b", 1, 1))
+	f.Await("TABLE best", "a|2")
+	f.feed(event("b", 2, 2))
+	f.Await("TABLE best", "b|3")
+}

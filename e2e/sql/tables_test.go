@@ -122,3 +122,41 @@ func TestOddCharactersInEveryName(t *testing.T) {
 	f.Command("reset", odd, "--truncate").Exits(0)
 	f.Expect(`TABLE "order"`)
 }
+
+// Postgres refuses to upsert one row twice in a statement, and only it knows which keys are equal.
+func TestKeysThatPostgresTakesForEqual(t *testing.T) {
+	f := newFixture(t, "id STRING, ts TIMESTAMP(3), v INT",
+		table("by_id", "id STRING PRIMARY KEY NOT ENFORCED, v INT")+table("by_day", "ts TIMESTAMP(3) PRIMARY KEY NOT ENFORCED, v INT")+
+			"INSERT INTO by_id SELECT id, v FROM events; INSERT INTO by_day SELECT ts, v FROM events")
+	f.Query("CREATE TABLE by_id (id uuid PRIMARY KEY, v integer); CREATE TABLE by_day (ts date PRIMARY KEY, v integer)")
+	const id = `{"id":"00000000-0000-0000-0000-00000000000`
+	f.run(id+`a","ts":"2024-05-01 01:00:00","v":1}`, id+`A","ts":"2024-05-01 23:00:00","v":2}`)
+	f.Expect("SELECT v FROM by_id", "2")
+	f.Expect("TABLE by_day", "2024-05-01|2")
+	f.Expect("TABLE pgweir.dead_letters")
+}
+
+func TestConstraintsAndTriggersRefuseOnlyTheirRows(t *testing.T) {
+	f := newFixture(t, eventColumns, table("copied", "k STRING, v INT")+"INSERT INTO copied SELECT k, v FROM events")
+	f.Query(`CREATE TABLE known (k text PRIMARY KEY); INSERT INTO known VALUES ('a');
+		CREATE TABLE copied (k text REFERENCES known DEFERRABLE INITIALLY DEFERRED, v integer UNIQUE);
+		CREATE FUNCTION judge() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF NEW.v = 13 THEN RAISE 'unlucky'; END IF; RETURN NEW; END $$;
+		CREATE TRIGGER judge BEFORE INSERT ON copied FOR EACH ROW EXECUTE FUNCTION judge()`)
+	bad := []string{event("stranger", 2, 0), event("a", 13, 0), event("a", 1, 1)}
+	f.send(event("a", 1, 0))
+	f.send(bad...)
+	f.run(event("a", 3, 0))
+	f.Expect("TABLE copied", "a|1", "a|3")
+	f.Expect(deadLetters, bad...)
+}
+
+func TestCorrectionLeavesOtherRowsAlone(t *testing.T) {
+	f := newFixture(t, eventColumns, table("totals", "k STRING, total DOUBLE, note STRING")+
+		"INSERT INTO totals (k, total) SELECT k, SUM(v) / 0e0"+tumbling+"GROUP BY window_start, window_end, k")
+	f.Query("CREATE TABLE totals (k text, total double precision, note text); INSERT INTO totals VALUES ('a', 'NaN', NULL), ('a', 7, 'mine')")
+	f.run(event("a", 0, 0), `{"v":0,"ts":"2024-05-01 12:00:00"}`)
+	f.Expect("TABLE totals", "a|NaN|NULL", "a|NaN|NULL", "a|7|mine", "NULL|NaN|NULL")
+	f.run(event("a", 1, 0), `{"v":-1,"ts":"2024-05-01 12:00:00"}`)
+	f.Expect("TABLE totals", "a|NaN|NULL", "a|Infinity|NULL", "a|7|mine", "NULL|-Infinity|NULL")
+}

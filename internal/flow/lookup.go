@@ -15,7 +15,10 @@ import (
 )
 
 // Matches is the rows of a lookup table that have one key.
-type Matches [][]value.Value
+type Matches struct {
+	Rows [][]value.Value
+	Err  error // one of them has a value that the job's types can't hold
+}
 
 // Fetch reads the matches of many keys, none of them NULL, in one query.
 type Fetch func(ctx context.Context, keys [][]value.Value) ([]Matches, error)
@@ -124,8 +127,12 @@ func join(s *plan.Lookup, env *expr.Env, table *Table) step {
 		out.Reset(in.Width + len(s.Columns))
 		for k, i := range keys.From {
 			row, from, before := in.Row(int(i)), in.From[i], len(out.From)
+			if err := found[k].matches.Err; err != nil {
+				fail(from, err)
+				continue
+			}
 			failed := false
-			for _, match := range found[k].matches {
+			for _, match := range found[k].matches.Rows {
 				out.Add(from, row, match)
 				keep, err := condition(env, out.Row(len(out.From)-1))
 				if err != nil {
