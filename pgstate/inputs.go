@@ -104,14 +104,14 @@ func (st *stage) commitInputs(c *commit) error {
 	if err := st.touch(c, in.counts); err != nil {
 		return err
 	}
-	changes := changes{}
+	var sheets []*sheet
 	for slice, keys := range in.changed {
-		changes.addTable(st, groups.Slice{Start: slice, FirstEnd: windows.Dawn}, keys, keys.Len())
+		sheets = append(sheets, newSheet(&groups.Part{Slice: groups.Slice{Start: slice, FirstEnd: windows.Dawn}}, keys, 0))
 	}
 	clear(in.counts)
 	clear(in.changed)
 	st.advance(c)
-	if err := st.correct(c, changes); err != nil {
+	if err := st.correctSheets(c, sheets); err != nil {
 		return err
 	}
 	return st.publishAll(c, st.endsIn(st.stored.published, st.published), false, nil)

@@ -46,6 +46,9 @@ func migrate(tx *session) error {
 	if major, err := strconv.Atoi(leadingDigits.FindString(version)); err == nil && major < oldest {
 		return stop("the server runs Postgres %s, and pgweir needs %d or later", version, oldest)
 	}
+	if encoding := tx.conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" && encoding != "SQL_ASCII" {
+		return stop("the database's encoding is %s, which can't hold every key; use a database created with ENCODING 'UTF8'", encoding)
+	}
 	timeout := strconv.FormatInt(tx.timeout.Milliseconds(), 10)
 	if err := tx.script("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = " + timeout); err != nil {
 		return err

@@ -44,13 +44,15 @@ func (s *Store) retain(c *commit) error {
 
 func (st *stage) retain(c *commit, caughtUp bool) (finished bool, err error) {
 	rule, untouched := batch.Lateness(st.job.Settings, st.Stage, st.expired), st.job.Settings.Retention
-	rule.Strict = rule.Strict && !st.proctime
 	if st.window.Kind == windows.None || st.watermark == windows.Dawn || !rule.Strict && !caughtUp {
 		return true, nil
 	}
 	passed := windows.Closed(st.watermark)
 	if rule.Strict {
 		passed, untouched = passed-rule.Allowed, 0
+	}
+	if st.inputs != nil {
+		passed -= 2 // a session takes events until just after its end, and its row's time is just before
 	}
 	var (
 		start         wall
@@ -79,8 +81,11 @@ func (st *stage) retain(c *commit, caughtUp bool) (finished bool, err error) {
 // expire records times at which events can no longer count. The stages that feed this
 // one must refuse them too, or a window here would start again from nothing.
 func (st *stage) expire(c *commit, spans []windows.Span) error {
+	if len(spans) == 0 {
+		return nil
+	}
 	expired := windows.Union(slices.Concat(st.expired, spans)).Limit(maxExpiredSpans)
-	if st.job.Settings.Strict {
+	if st.job.Settings.Strict && !st.proctime {
 		expired = windows.Spans{{Start: windows.Dawn, End: expired[len(expired)-1].End}}
 	}
 	if slices.Equal(expired, st.expired) {

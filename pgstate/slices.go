@@ -89,11 +89,7 @@ func (st *stage) commitSlices(c *commit, partials *groups.Partials) error {
 	st.advance(c)
 	fresh := st.endsIn(st.stored.published, st.published)
 	if !st.window.Single() {
-		changes := changes{}
-		for _, s := range sheets {
-			changes.addTable(st, s.part.Slice, s.Table, s.touched)
-		}
-		if err := st.correct(c, changes); err != nil {
+		if err := st.correctSheets(c, sheets); err != nil {
 			return err
 		}
 		return st.publishAll(c, fresh, false, nil)

@@ -44,13 +44,34 @@ func (c changes) add(hash int64, key []byte, ends windows.Ends) {
 	}
 }
 
-// addTable adds the first n groups of a slice, for its windows that are published.
-func (c changes) addTable(st *stage, slice groups.Slice, table *groups.Table, n int) {
-	ends := st.window.Ends(slice.Start).Within(windows.Ends{First: slice.FirstEnd, Last: st.stored.published})
-	for i := 0; i < n && !ends.Empty(); i++ {
-		key := table.Key([]byte{}, i)
-		c.add(groups.Hash(key), key, ends)
+// correctSheets publishes again the windows that hold the sheets' touched groups. It
+// lists the changes for a share of the hashes at a time.
+func (st *stage) correctSheets(c *commit, sheets []*sheet) error {
+	published := func(s *sheet) windows.Ends {
+		return st.window.Ends(s.part.Start).Within(windows.Ends{First: s.part.FirstEnd, Last: st.stored.published})
 	}
+	var touched int64
+	var rests [][]ranked
+	sheets = slices.DeleteFunc(slices.Clone(sheets), func(s *sheet) bool { return published(s).Empty() })
+	for _, s := range sheets {
+		st.state.sort(s)
+		touched, rests = touched+int64(s.touched), append(rests, s.order)
+	}
+	shares := touched/(4*chunkRows) + 1
+	for share := range shares {
+		changes, limit := changes{}, (share+1)*(groups.Hashes/shares+1)
+		for i, s := range sheets {
+			for ends := published(s); len(rests[i]) > 0 && rests[i][0].group() < limit; rests[i] = rests[i][1:] {
+				if r := rests[i][0]; r.entry() < s.touched {
+					changes.add(r.group(), s.Key([]byte{}, r.entry()), ends)
+				}
+			}
+		}
+		if err := st.correct(c, changes); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // extent returns the time that some windows cover.
