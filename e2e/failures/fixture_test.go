@@ -8,6 +8,9 @@ package failures
 import (
 	"flag"
 	"fmt"
+	"io"
+	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,6 +59,7 @@ INSERT INTO copies SELECT k, v FROM events;
 	late     = `SELECT partition, record_offset FROM pgweir.late_events`
 
 	neverIdle = "--set=table.exec.source.idle-timeout=0"
+	withPage  = "--http=127.0.0.1:0"
 	// ready is in the log once a process has registered its job.
 	ready = "msg=running"
 )
@@ -173,6 +177,22 @@ func (f *fixture) awaitStart() {
 func (f *fixture) awaitOwner(p *harness.Process) {
 	f.t.Helper()
 	f.Await(`SELECT DISTINCT split_part(owner, '/', 2) FROM pgweir.offsets`, strconv.Itoa(p.PID()))
+}
+
+var pageURL = regexp.MustCompile(`url=(http://[\d.:]+)`)
+
+// awaitHealth waits until a process that has withPage answers /healthz with some text.
+func (f *fixture) awaitHealth(p *harness.Process, status int, text string) {
+	f.t.Helper()
+	p.AwaitLog("url=http")
+	harness.Eventually(f.t, "/healthz to say "+text, func() bool {
+		response, err := http.Get(pageURL.FindStringSubmatch(p.Log())[1] + "/healthz")
+		require.NoError(f.t, err)
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		require.NoError(f.t, err)
+		return response.StatusCode == status && strings.Contains(string(body), text)
+	})
 }
 
 // holdCommits blocks writes to a table, until release is called.

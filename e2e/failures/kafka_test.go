@@ -5,6 +5,7 @@ package failures
 import (
 	"fmt"
 	"net"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -287,13 +288,15 @@ func TestKafkaOutages(t *testing.T) {
 	for outage := 1; outage <= 2; outage++ { // at the start, and later
 		f.send(0, at("00:10"))
 		if f.broker.Close(); running == nil {
-			running = f.Start()
+			running = f.Start(withPage)
 		}
+		f.awaitHealth(running, http.StatusServiceUnavailable, "unreachable")
 		f.Await(`SELECT state, waiting_for ~ 'unreachable' FROM pgweir.status`, "waiting|t")
 		f.startBroker(kfake.Ports(port), data)
 		f.send(0, at("00:20"))
 		f.Await(counts, fmt.Sprint("00:00|a|", 2*outage))
 		f.Await(`SELECT state FROM pgweir.status`, "running")
+		f.awaitHealth(running, http.StatusOK, "ok")
 		require.Equal(t, outage, strings.Count(running.Log(), "level=WARN"), running.Log())
 	}
 }

@@ -3,6 +3,7 @@
 package failures
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -125,15 +126,16 @@ func TestTableBreaksWhileRunning(t *testing.T) {
 				on := func(text string) string { return strings.ReplaceAll(text, "@", table) }
 				f := setUp(t, job.sql, 1)
 				f.send(0, at("00:10"))
-				running := f.Start()
+				running := f.Start(withPage)
 				f.Await(job.total, "1|1")
 				f.Query(on(c.harm))
 				f.send(0, at("00:20"), event("b", 1, "00:30"))
 				f.Await(`SELECT state, waiting_for ~ '`+on(c.named)+`' FROM pgweir.status`, "stalled|t")
+				f.awaitHealth(running, http.StatusServiceUnavailable, on(c.named))
 				f.Query(on(c.repair))
 				f.Await(job.total, "2|3")
 				f.Await(`SELECT state, rejected, refused FROM pgweir.status`, "running|0|0")
-				running.AwaitLog("committing again")
+				f.awaitHealth(running, http.StatusOK, "ok")
 				require.Equal(t, 1, strings.Count(running.Log(), "level=WARN"))
 			})
 		}

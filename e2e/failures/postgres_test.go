@@ -5,12 +5,16 @@ package failures
 import (
 	"crypto/rand"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"pgweir/e2e/harness"
 	"pgweir/internal/testenv"
@@ -99,18 +103,38 @@ func TestPostgresOutages(t *testing.T) {
 	var running *harness.Process
 	for outage := 1; outage <= 2; outage++ {
 		if allow(false); running == nil {
-			running = f.Start()
+			running = f.Start(withPage)
 		}
 		f.send(0, at("00:10"))
 		harness.Eventually(t, "a warning", func() bool { return strings.Count(running.Log(), "level=WARN") >= outage })
+		f.awaitHealth(running, http.StatusServiceUnavailable, "")
 		allow(true)
 		f.Await(counts, fmt.Sprint("00:00|a|", outage))
+		f.awaitHealth(running, http.StatusOK, "ok")
 		require.Equal(t, outage, strings.Count(running.Log(), "level=WARN"))
 	}
 
 	allow(false)
 	harness.Eventually(t, "a warning", func() bool { return strings.Count(running.Log(), "level=WARN") == 3 })
 	running.Stop()
+}
+
+// Status must not go on blaming Kafka for an outage that ended while Postgres was away.
+func TestOverlappingOutages(t *testing.T) {
+	f := setUpFake(t, copying, 1)
+	postgres, address := testenv.PostgresProxy(t, f.URL)
+	running := f.With("PGWEIR_POSTGRES=" + address).Start(withPage)
+	f.awaitStart()
+	stall := f.broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Topic: f.topic, Err: kerr.KafkaStorageError, Count: -1})
+	f.Await(`SELECT state FROM pgweir.status`, "waiting")
+	f.Query(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM nextval(''refusals''); RAISE disk_full; END';
+		CREATE SEQUENCE refusals; CREATE TRIGGER refuse BEFORE UPDATE OF awaiting ON pgweir.jobs EXECUTE FUNCTION refuse()`)
+	stall.Remove()
+	f.Await(`SELECT is_called FROM refusals`, "t")
+	f.Query(`DROP TRIGGER refuse ON pgweir.jobs`)
+	postgres.Cut()
+	f.Await(`SELECT state FROM pgweir.status`, "running")
+	f.awaitHealth(running, http.StatusOK, "ok")
 }
 
 func TestWrongLoginEndsTheRun(t *testing.T) {

@@ -33,6 +33,8 @@ type health struct {
 	last    time.Time // the last commit
 	trouble error
 	waiting string // a reader's, which it logs itself
+	waited  bool   // there has been such a wait
+	unsaid  bool   // Postgres may have missed the last news of it
 }
 
 func newHealth(log *slog.Logger) *health {
@@ -78,6 +80,7 @@ func (h *health) committed(progress bool) {
 	}
 	if h.trouble != nil {
 		h.log.Info("committing again")
+		h.unsaid = h.waited
 	}
 	h.trouble = nil
 	h.backoff.Reset()
@@ -87,9 +90,9 @@ func (h *health) committed(progress bool) {
 func (h *health) waitFor(what string) bool {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	changed := h.waiting != what
-	h.waiting = what
-	return changed
+	news := h.waiting != what || h.unsaid
+	h.waiting, h.waited, h.unsaid = what, h.waited || news, false
+	return news
 }
 
 // wait sleeps for longer after each failure in a row.
