@@ -50,17 +50,21 @@ func TestLinkCutInsideSnapshotAndTransaction(t *testing.T) {
 		CREATE TABLE copies (id bigint, shop text)`,
 		cdcTable("orders", orderColumns, ", 'pgweir.append-only' = 'true'")+jdbcTable("copies", "id BIGINT, shop STRING")+
 			"INSERT INTO copies SELECT id, shop FROM orders")
-	run := job.Start()
-	// A commit that has written and is still open shows that part of the input is in.
+	// The lock holds up the first commit, with far more left to read than any buffer holds.
+	var run *harness.Process
+	blocker := harness.Open(t, job.URL)
 	cutInside := func(reader string, input func()) {
+		const sessions = ` FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid() AND `
+		blocker.Query(`BEGIN; LOCK copies IN SHARE MODE`)
 		input()
-		job.Await(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'pgweir %' AND backend_xid IS NOT NULL AND query ILIKE '%copies%'`, "1")
-		job.Expect(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid() AND `+reader, "t")
+		job.Await(`SELECT count(*)`+sessions+`wait_event = 'relation'`, "1")
+		job.Expect(`SELECT pg_terminate_backend(pid)`+sessions+reader, "t")
+		blocker.Query(`COMMIT`)
 		job.Await(`SELECT (SELECT count(*) FROM copies) = (SELECT count(*) FROM orders)`, "t")
 	}
-	cutInside(`query LIKE '%FROM ONLY%'`, func() {})
+	cutInside(`query LIKE '%FROM ONLY%'`, func() { run = job.Start() })
 	cutInside(`backend_type = 'walsender'`, func() {
-		job.Query(`INSERT INTO orders SELECT i, repeat('y', 400) FROM generate_series(200000, 350000) AS i`)
+		job.Query(`INSERT INTO orders SELECT i, repeat('y', 400) FROM generate_series(200000, 300000) AS i`)
 	})
 	run.Stop()
 	require.Contains(t, run.Log(), "reading was interrupted")

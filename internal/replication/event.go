@@ -105,6 +105,9 @@ func (e *Event) parseRows(data []byte) (err error) {
 			e.Old, data, err = parseTuple(e.Old, data[1:])
 		}
 	}
+	if e.Kind == Delete && len(e.Old) == 0 || e.Kind != Delete && len(e.New) == 0 {
+		return io.ErrUnexpectedEOF
+	}
 	return err
 }
 

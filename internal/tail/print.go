@@ -62,7 +62,7 @@ func Table(w io.Writer) Printer {
 				widths = make([]int, len(cells))
 				widthsOf[heading[0]] = widths
 			}
-			for i, cell := range cells {
+			for i, cell := range cells[:len(cells)-1] { // the last is not padded
 				if width := max(twwidth.Width(heading[i]), min(twwidth.Width(cell), widest)); width > widths[i] {
 					widths[i], shown = width, nil
 				}
