@@ -35,7 +35,7 @@ const (
 
 // desk is a folder, a database and a broker, as a user has them.
 type desk struct {
-	*testing.T
+	testing.TB
 	dir, postgres string
 }
 

@@ -79,18 +79,14 @@ func TestBadUse(t *testing.T) {
 	d, topic := newDesk(t), testenv.Topic(t, 1)
 	d.job(topic, "", copyRows)
 	d.write("rows.jsonl", event("14:00:00"))
-	var noise strings.Builder
-	for noise.Len() < 3<<20 {
-		noise.WriteString(rand.Text())
-	}
-	d.write("huge.jsonl", event("14:00:00")+"\n"+`{"k":"`+noise.String()+`"}`)
+	d.write("huge.jsonl", event("14:00:00")+"\n"+`{"k":"`+strings.Repeat("x", 1<<20)+`"}`)
 	for line, want := range map[string]outcome{
 		"produce":                               {2, "", "produce needs a topic"},
 		"produce TOPIC --late 20":               {2, "", "from 0 to 1"},
 		"produce TOPIC rows.jsonl --late 0":     {2, "", "not for a file"},
 		"produce TOPIC --property ssl.key=x":    {2, "", "ssl.key"},
 		"produce TOPIC rows.jsonl --key user":   {1, "", `line 1: there is no field "user"`},
-		"produce TOPIC huge.jsonl":              {1, "", "send line 2"},
+		"produce TOPIC huge.jsonl":              {1, "", "line 2 makes a message of"},
 		"produce TOPIC --property a=${UNSET_X}": {2, "", "is not set"},
 		"produce TOPIC nothing.csv":             {1, "", "nothing.csv"},
 		"try job.sql":                           {2, "", "needs a job file and a file of rows"},

@@ -14,6 +14,9 @@ import (
 	"pgweir/internal/kafkaconf"
 )
 
+// maxMessage is what brokers take by default, in a message or a batch of them.
+const maxMessage = 1_000_000
+
 // Producer writes to one topic. Only Sent is for concurrent use.
 type Producer struct {
 	// Created is set if the topic did not exist before.
@@ -40,8 +43,7 @@ func Open(cluster *kafkaconf.Config, topic string, partitions int32) (*Producer,
 	config.Producer.Retry.Max = 50 // a new topic's leaders take a moment
 	config.Producer.Compression = sarama.CompressionSnappy
 	config.Producer.Partitioner = newPartitioner
-	// A batch is cut at this size, which brokers take by default.
-	config.Producer.MaxMessageBytes = 1_000_000
+	config.Producer.MaxMessageBytes = maxMessage + 1000 // with its framing
 
 	p := &Producer{topic: topic, inFlight: make(chan struct{}, 20_000)}
 	if p.Created, err = ensureTopic(cluster.Brokers, config, topic, partitions); err != nil {
@@ -107,6 +109,10 @@ func (partitioner) RequiresConsistency() bool { return true }
 func (p *Producer) send(ctx context.Context, line int, key, value []byte) error {
 	if err := errors.Join(ctx.Err(), context.Cause(p.failed)); err != nil {
 		return err
+	}
+	// sarama would refuse it only after later messages had gone out.
+	if size := len(key) + len(value); size > maxMessage {
+		return fmt.Errorf("line %d makes a message of %d bytes, and the limit is %d", line, size, maxMessage)
 	}
 	message := &sarama.ProducerMessage{Topic: p.topic, Value: sarama.ByteEncoder(value), Metadata: line}
 	if key != nil {
