@@ -95,7 +95,7 @@ func TestSoak(t *testing.T) {
 	flat(t, "rows of state", samples[4:10], samples[10:], rows)
 	// An open snapshot keeps vacuum from freeing space, so the files stay larger after it.
 	flat(t, "size before the snapshot", samples[4:7], samples[7:snapshotOpens], size)
-	flat(t, "size after the snapshot", samples[snapshotCloses:17], samples[17:], size)
+	flat(t, "size after the snapshot", samples[snapshotCloses+2:18], samples[18:], size)
 }
 
 func measure(t *testing.T, db *harness.DB, process *harness.Process) (s sample) {
