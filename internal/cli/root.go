@@ -53,6 +53,9 @@ func Main(ctx context.Context, version string, args []string, stdout, stderr io.
 	case inFlags || !parsed:
 		root.PrintErrf("pgweir: %v\nSee '%s --help'.\n", err, command.CommandPath())
 		return exitUsage
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		root.PrintErrln("pgweir: interrupted")
+		return exitFailure
 	default:
 		root.PrintErrln("pgweir:", err)
 		return exitFailure
