@@ -8,7 +8,7 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^##@/ {print "\n" substr($$0, 5)} /^[a-z_-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 demo: ## Watch the whole pipeline live; needs only Go
-	go run . demo $(ARGS)
+	go build -o pgweir . && exec ./pgweir demo $(ARGS)
 
 ##@ With Docker
 
