@@ -1,8 +1,6 @@
 package pgstate
 
 import (
-	"slices"
-
 	"pgweir/internal/aggregate"
 	"pgweir/internal/groups"
 	"pgweir/internal/pgwire"
@@ -20,7 +18,7 @@ type sheet struct {
 	touched int    // entries from here on were only read
 	found   []bool // for each entry, whether it was stored
 	whole   bool   // no stored row of the slice is missing from it
-	order   []ranked
+	order   []groups.Ranked
 }
 
 func newSheet(part *groups.Part, table *groups.Table, rows int64) *sheet {
@@ -31,20 +29,13 @@ func newSheet(part *groups.Part, table *groups.Table, rows int64) *sheet {
 
 func (s *sheet) stored(entry int) bool { return entry < len(s.found) && s.found[entry] }
 
-// ranked is an entry's number under the top of its hash, so that sorting numbers
-// puts entries in the index's order.
-type ranked uint64
-
 const (
-	entryBits = groups.EntryBits
 	hashBits  = 31
-	spareBits = 64 - entryBits - hashBits
+	spareBits = groups.RankBits - hashBits
 )
 
-func (r ranked) entry() int { return int(r & (1<<entryBits - 1)) }
-
-// group is the hash of the entry's group key.
-func (r ranked) group() int64 { return int64(r >> (entryBits + spareBits)) }
+// groupHash is the hash of the group key of an entry that sort has ranked.
+func groupHash(r groups.Ranked) int64 { return r.Rank() >> spareBits }
 
 // hash returns a key's stored hash.
 func (t *stateTable) hash(key []byte) int64 {
@@ -54,21 +45,16 @@ func (t *stateTable) hash(key []byte) int64 {
 	return groups.Hash(key[:t.groupKey.Decode(key, nil)])<<hashBits | groups.Hash(key)
 }
 
+// sort puts a sheet's entries in the order of the table's index.
 func (t *stateTable) sort(s *sheet) {
-	if len(s.order) == s.Len() {
-		return
+	if len(s.order) < s.Len() {
+		s.order = s.Sort(s.order, func(key []byte) int64 {
+			if t.distinct {
+				return t.hash(key) >> (hashBits - spareBits)
+			}
+			return t.hash(key) << spareBits
+		})
 	}
-	var key []byte
-	s.order = make([]ranked, s.Len())
-	for i := range s.order {
-		key = s.Key(key[:0], i)
-		top := t.hash(key) << spareBits
-		if t.distinct {
-			top = t.hash(key) >> (hashBits - spareBits)
-		}
-		s.order[i] = ranked(top)<<entryBits | ranked(i)
-	}
-	slices.Sort(s.order)
 }
 
 // probes asks for the rows of slices whose hashes are in ranges.
@@ -159,6 +145,9 @@ func (t *stateTable) merge(c *commit, sheets []*sheet, counted func(*sheet, int,
 	if err := m.exchange(0); err != nil {
 		return err
 	}
+	for _, s := range sheets {
+		s.DropIndex()
+	}
 	return m.insert()
 }
 
@@ -180,8 +169,9 @@ func (m *merger) ask(tag int, s *sheet) error {
 	}
 	var key []byte
 	m.sort(s)
-	for _, r := range s.order {
-		key = s.Key(key[:0], r.entry())
+	for i, r := range s.order {
+		s.WarmAhead(s.order, i)
+		key = s.Key(key[:0], r.Entry())
 		m.probes.one(tag, s.part.Start, m.hash(key), 1)
 		if err := m.exchange(chunkRows); err != nil {
 			return err
@@ -256,7 +246,8 @@ func (m *merger) insert() error {
 		for ; len(rest) > 0; rest, at = rest[1:], 0 {
 			s := rest[0]
 			for m.sort(s); at < len(s.order); at++ {
-				if s.State(s.order[at].entry(), &m.state); !s.stored(s.order[at].entry()) && !m.state.Empty() {
+				s.WarmAhead(s.order, at)
+				if s.State(s.order[at].Entry(), &m.state); !s.stored(s.order[at].Entry()) && !m.state.Empty() {
 					return true
 				}
 			}
@@ -270,7 +261,7 @@ func (m *merger) insert() error {
 			if left--; left < 0 || !seek() {
 				return nil, nil
 			}
-			s, entry := rest[0], rest[0].order[at].entry()
+			s, entry := rest[0], rest[0].order[at].Entry()
 			at, s.added, m.c.written = at+1, s.added+1, m.c.written+1
 			key = s.Key(key[:0], entry)
 			m.row[0], m.row[1], m.row[2] = stamp(s.part.Start), value.Int(m.hash(key)), stamp(s.part.FirstEnd)

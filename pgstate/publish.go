@@ -194,7 +194,8 @@ func (p *publisher) wrote(o origin) {
 // corrects reports whether a row changes what had been given as a window's result.
 func (p *publisher) corrects(o origin) bool { return o.corrected && !p.st.updating }
 
-// pause flushes if enough is waiting. It may only be called between origins.
+// pause flushes if enough is waiting. Once an origin has been cleared, all its rows
+// must be given before the next pause.
 func (p *publisher) pause() error {
 	if p.err == nil && (p.outlet.full() || p.pending >= chunkRows || p.keys.Bytes >= chunkBytes) {
 		return p.flush()

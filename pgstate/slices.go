@@ -98,12 +98,14 @@ func (st *stage) commitSlices(c *commit, partials *groups.Partials) error {
 	// A window that is one slice is in memory now, as far as the batch changed it.
 	done := map[int64]bool{}
 	for _, s := range sheets {
-		end := st.window.Ends(s.part.Start).First
-		if corrected := end <= st.stored.published; corrected || end <= st.published && s.whole {
-			done[s.part.Start] = true
-			if err := st.publishSheet(s, corrected); err != nil {
-				return err
-			}
+		switch end := st.window.Ends(s.part.Start).First; {
+		case end <= st.stored.published:
+			err = st.correctSheet(s)
+		case end <= st.published && s.whole:
+			done[s.part.Start], err = true, st.publishSheet(s)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return st.publishAll(c, fresh, false, done)
@@ -177,24 +179,44 @@ func (st *stage) countDistinct(set int) func(*sheet, int, int64, int64) {
 	}
 }
 
-// publishSheet publishes a window from memory: whole, or the groups that changed.
-func (st *stage) publishSheet(s *sheet, corrected bool) error {
+// publishSheet publishes a whole window from memory, for the first time.
+func (st *stage) publishSheet(s *sheet) error {
+	var (
+		key   []byte
+		state aggregate.State
+	)
+	s.order = s.Sort(s.order, st.Key.Natural(s.Table))
+	o := origin{Span: st.window.Reach(s.part.Start)}
+	for i, r := range s.order {
+		s.WarmAhead(s.order, i)
+		key = s.Key(key[:0], r.Entry())
+		s.State(r.Entry(), &state)
+		o.hash = groups.Hash(key)
+		st.out.group(o, key, &state)
+		if err := st.out.pause(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// correctSheet publishes from memory the groups of a window that have changed.
+func (st *stage) correctSheet(s *sheet) error {
 	var (
 		key   []byte
 		state aggregate.State
 	)
 	st.state.sort(s)
-	s.DropIndex()
-	o := origin{Span: st.window.Reach(s.part.Start), corrected: corrected}
-	for run := range runs(s.order, func(a, b ranked) bool { return a.group() == b.group() }) {
-		if corrected && !slices.ContainsFunc(run, func(r ranked) bool { return r.entry() < s.touched }) {
+	o := origin{Span: st.window.Reach(s.part.Start), corrected: true}
+	for run := range runs(s.order, func(a, b groups.Ranked) bool { return groupHash(a) == groupHash(b) }) {
+		if !slices.ContainsFunc(run, func(r groups.Ranked) bool { return r.Entry() < s.touched }) {
 			continue
 		}
-		o.hash = run[0].group()
-		earlier := corrected && slices.ContainsFunc(run, func(r ranked) bool { return s.stored(r.entry()) })
+		o.hash = groupHash(run[0])
+		earlier := slices.ContainsFunc(run, func(r groups.Ranked) bool { return s.stored(r.Entry()) })
 		for _, r := range run {
-			key = s.Key(key[:0], r.entry())
-			s.State(r.entry(), &state)
+			key = s.Key(key[:0], r.Entry())
+			s.State(r.Entry(), &state)
 			if earlier {
 				st.out.clear(o, key)
 			}

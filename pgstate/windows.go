@@ -51,7 +51,7 @@ func (st *stage) correctSheets(c *commit, sheets []*sheet) error {
 		return st.window.Ends(s.part.Start).Within(windows.Ends{First: s.part.FirstEnd, Last: st.stored.published})
 	}
 	var touched int64
-	var rests [][]ranked
+	var rests [][]groups.Ranked
 	sheets = slices.DeleteFunc(slices.Clone(sheets), func(s *sheet) bool { return published(s).Empty() })
 	for _, s := range sheets {
 		st.state.sort(s)
@@ -61,9 +61,9 @@ func (st *stage) correctSheets(c *commit, sheets []*sheet) error {
 	for share := range shares {
 		changes, limit := changes{}, (share+1)*(groups.Hashes/shares+1)
 		for i, s := range sheets {
-			for ends := published(s); len(rests[i]) > 0 && rests[i][0].group() < limit; rests[i] = rests[i][1:] {
-				if r := rests[i][0]; r.entry() < s.touched {
-					changes.add(r.group(), s.Key([]byte{}, r.entry()), ends)
+			for ends := published(s); len(rests[i]) > 0 && groupHash(rests[i][0]) < limit; rests[i] = rests[i][1:] {
+				if r := rests[i][0]; r.Entry() < s.touched {
+					changes.add(groupHash(r), s.Key([]byte{}, r.Entry()), ends)
 				}
 			}
 		}

@@ -171,7 +171,7 @@ func (c *Collector) Cut() *Batch {
 		cursor.From = cursor.Next
 	}
 	c.cut, c.filling, c.inFlight, c.holding = b, c.newBatch(), b.Bytes(), b.Unfinished
-	c.pace.cut(b.Cut)
+	c.pace.cut(b)
 	c.makeRoom()
 	return b
 }

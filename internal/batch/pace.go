@@ -14,13 +14,13 @@ const (
 	soonest    = 10 * time.Millisecond  // after the last commit, when a window closes
 	usual      = 200 * time.Millisecond // while records arrive
 	quiet      = time.Second            // while none do; such a commit writes nothing
-	backlogged = time.Second            // under backlog, reached by doubling
+	backlogged = time.Second            // under backlog, but for a run's first records
 	latest     = 5 * time.Second        // under backlog, while a large window is unfinished
 )
 
 // Memory for batches.
 const (
-	budget     = 56 << 20 // the one that fills and the one that commits, together
+	budget     = 48 << 20 // the one that fills and the one that commits, together
 	copyBudget = 8 << 20  // rows that aren't aggregated, which gain nothing by waiting
 )
 
@@ -47,7 +47,7 @@ type pacedStage struct {
 }
 
 func newPace(job *plan.Job, cursors []*cursor, now time.Time) pace {
-	p := pace{period: usual / 2, quiet: quiet, dirty: true}
+	p := pace{period: soonest, quiet: quiet, dirty: true}
 	for i, stage := range job.Stages {
 		if stage.Proctime {
 			p.quiet = usual
@@ -95,7 +95,7 @@ func (p *pace) wait(b *Batch, backlog bool, now time.Time) time.Duration {
 		return p.period - age
 	// A large batch is best cut just after a window closes: that window is then
 	// written once, and the next has hardly begun.
-	case !p.closing():
+	case !p.ripe(b):
 		return latest - age
 	case bytes < budget/2:
 		return p.period - age
@@ -106,6 +106,26 @@ func (p *pace) wait(b *Batch, backlog bool, now time.Time) time.Duration {
 
 func (p *pace) closing() bool {
 	return slices.ContainsFunc(p.stages, func(s pacedStage) bool { return s.passed() >= s.due })
+}
+
+// ripe reports whether most of a batch's groups are in slices that the watermark has
+// passed, which few further events will touch.
+func (p *pace) ripe(b *Batch) bool {
+	var passed, ahead int
+	for _, stage := range p.stages {
+		limit := stage.passed()
+		if stage.window.Kind == windows.Session && limit >= stage.due {
+			return true
+		}
+		for slice, part := range b.Partials[stage.index].Parts {
+			if stage.window.Kind != windows.Session && slice.Start+stage.window.SliceSize() <= limit {
+				passed += part.Len()
+			} else {
+				ahead += part.Len()
+			}
+		}
+	}
+	return passed > ahead
 }
 
 // passed is the last window end that this process' partitions have passed.
@@ -124,9 +144,11 @@ func (s *pacedStage) passed() int64 {
 
 func (p *pace) moved(ended bool) { p.dirty, p.ended = true, p.ended || ended }
 
-func (p *pace) cut(now time.Time) {
-	p.dirty, p.ended, p.period = false, false, min(2*p.period, backlogged)
-	p.mark(now)
+func (p *pace) cut(b *Batch) {
+	if p.dirty, p.ended = false, false; b.Counts.Records > 0 {
+		p.period = backlogged
+	}
+	p.mark(b.Cut)
 }
 
 func (p *pace) mark(now time.Time) {

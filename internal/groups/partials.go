@@ -61,6 +61,15 @@ type Part struct {
 	Values []*Table
 }
 
+// Len is the number of the part's groups and values.
+func (p *Part) Len() int {
+	n := p.Groups.Len()
+	for _, values := range p.Values {
+		n += values.Len()
+	}
+	return n
+}
+
 // Partials is what a stage has counted since the last commit. All sessions are
 // in one Part, as entries with spans that may still overlap.
 type Partials struct {

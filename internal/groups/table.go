@@ -31,9 +31,8 @@ const (
 // A slot holds an entry's number plus one, under the top bits of its key's hash.
 // Those spare a look at most other entries, each of which is a cache miss.
 const (
-	// EntryBits is enough to number all the entries that a batch has memory for.
-	EntryBits = 24
-	entryMask = 1<<EntryBits - 1
+	entryBits = 24 // enough to number all the entries that a batch has memory for
+	entryMask = 1<<entryBits - 1
 )
 
 func slotTag(hash uint64) uint32 { return uint32(hash>>32) &^ entryMask }
@@ -124,11 +123,17 @@ func (t *Table) Warm(hints []uint64) {
 	for _, hash := range hints {
 		for at := hash; t.slots[at&mask] != 0; at++ {
 			if slot := t.slots[at&mask]; slot&^entryMask == slotTag(hash) {
-				entry := t.entry(int(slot&entryMask) - 1)
-				t.warmth += entry[0] + entry[len(entry)-1]
+				t.warm(int(slot&entryMask) - 1)
 				break
 			}
 		}
+	}
+}
+
+func (t *Table) warm(i int) {
+	entry := t.entry(i)
+	if t.warmth += entry[len(entry)-1]; entry[0] < 0 {
+		t.warmth += int64(len(t.longKey(entry[0])))
 	}
 }
 

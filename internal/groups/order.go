@@ -1,0 +1,90 @@
+package groups
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+
+	"pgweir/internal/value"
+)
+
+// Ranked is an entry's number under its rank, so that sorting numbers sorts entries.
+type Ranked uint64
+
+// RankBits is the size of a rank.
+const RankBits = 64 - entryBits
+
+// Entry returns the entry's number.
+func (r Ranked) Entry() int { return int(r & entryMask) }
+
+// Rank returns the rank.
+func (r Ranked) Rank() int64 { return int64(r >> entryBits) }
+
+// Sort returns the table's entries in order of their keys' ranks, reusing order.
+func (t *Table) Sort(order []Ranked, rank func(key []byte) int64) []Ranked {
+	var key []byte
+	order = slices.Grow(order[:0], t.count)
+	for i := range t.count {
+		key = t.Key(key[:0], i)
+		order = append(order, Ranked(rank(key))<<entryBits|Ranked(i))
+	}
+	slices.Sort(order)
+	return order
+}
+
+// WarmAhead is Warm for a walk through sorted entries, to call at each place.
+func (t *Table) WarmAhead(order []Ranked, place int) {
+	const ahead = 64
+	if place%ahead == 0 {
+		for _, r := range order[place:min(place+ahead, len(order))] {
+			t.warm(r.Entry())
+		}
+	}
+}
+
+// Natural returns ranks that put a table's keys about in the order of their first
+// column. Postgres adds rows to an index much faster in that order than at random.
+func (c Codec) Natural(t *Table) func(key []byte) int64 {
+	if len(c) == 0 || t.count == 0 {
+		return func([]byte) int64 { return 0 }
+	}
+	var key []byte
+	var first [1]value.Value
+	each := func(visit func(key []byte)) {
+		for i := range t.count {
+			key = t.Key(key[:0], i)
+			visit(key)
+		}
+	}
+	lead := func(key []byte) uint64 {
+		c[:1].Decode(key, first[:])
+		return uint64(first[0].Int()) ^ 1<<63
+	}
+	if c[0] == value.KindString || c[0] == value.KindBytes {
+		text := func(key []byte) string {
+			c[:1].Decode(key, first[:])
+			return first[0].Text()
+		}
+		shared := text(t.Key(nil, 0))
+		each(func(key []byte) {
+			s, n := text(key), 0
+			for n < min(len(s), len(shared)) && s[n] == shared[n] {
+				n++
+			}
+			shared = shared[:n]
+		})
+		lead = func(key []byte) uint64 {
+			var start [8]byte
+			copy(start[:], text(key)[len(shared):])
+			return binary.BigEndian.Uint64(start[:])
+		}
+	}
+	lowest, highest := uint64(math.MaxUint64), uint64(0)
+	each(func(key []byte) {
+		n := lead(key)
+		lowest, highest = min(lowest, n), max(highest, n)
+	})
+	shift := max(bits.Len64(highest-lowest)-RankBits, 0)
+	return func(key []byte) int64 { return int64((lead(key) - lowest) >> shift) }
+}
