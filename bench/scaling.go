@@ -44,23 +44,10 @@ func contrast(variants ...workload) func(*bench) ([]finding, error) {
 		var trials []trial
 		for _, w := range variants {
 			w.events = w.events * cmp.Or(b.events, largest) / largest
-			trials = append(trials, trial{pgweir, w, 1})
+			trials = append(trials, trial{pgweir, w})
 		}
 		return b.compare(trials)
 	}
-}
-
-func (b *bench) instances() ([]finding, error) {
-	pgweir, err := b.pgweir()
-	if err != nil {
-		return nil, err
-	}
-	var trials []trial
-	for _, n := range []int{1, 2, 4} {
-		w := workload{name: fmt.Sprint(n, " at once"), job: "hourly", data: taxiRides, events: cmp.Or(b.events, 10*million)}
-		trials = append(trials, trial{pgweir, w, n})
-	}
-	return b.compare(trials)
 }
 
 // retainedState grows one job's state, and at three sizes starts it on a further stretch of events.
@@ -105,7 +92,7 @@ func (b *bench) retainedState() (findings []finding, err error) {
 			firstCommit = time.Since(started)
 			committed <- err
 		}()
-		s, err = b.timeRun([]*process{p}, end-first)
+		s, err = b.timeRun(p, end-first)
 		if err != nil {
 			p.stop()
 		}

@@ -26,44 +26,31 @@ func (s sample) rate() float64 { return float64(s.events) / s.elapsed.Seconds() 
 
 func (s sample) perEvent(cpu time.Duration) float64 { return float64(cpu) / float64(s.events) }
 
-// timeRun times instances that have just been launched, from when the first of them receives
-// records until the last has exited. Every engine's start-up is thus left out in the same way.
-func (b *bench) timeRun(instances []*process, events int) (sample, error) {
+// timeRun times an engine that has just been launched, from when it receives records until it
+// has exited. Every engine's start-up is thus left out in the same way.
+func (b *bench) timeRun(p *process, events int) (sample, error) {
 	s := sample{events: events}
-	for reading := false; !reading; time.Sleep(5 * time.Millisecond) {
-		if !slices.ContainsFunc(instances, (*process).running) {
-			return s, cmp.Or(instances[0].err, errors.New("the engine was never seen reading Kafka: too few events?"))
+	for received := uint64(0); received <= firstRecords; time.Sleep(5 * time.Millisecond) {
+		if !p.running() {
+			return s, cmp.Or(p.err, errors.New("the engine was never seen reading Kafka: too few events?"))
 		}
-		for _, p := range instances {
-			received, err := receivedFrom(p.pid, b.kafkaPort)
-			if err != nil {
-				return s, err
-			}
-			reading = reading || received > firstRecords
+		n, err := receivedFrom(p.pid, b.kafkaPort)
+		if err != nil {
+			return s, err
 		}
+		received = n
 	}
-	began := time.Now()
-	for _, p := range instances {
-		s.engineCPU -= statOf(p.pid).cpu
-	}
-	postgresBefore := familyCPU(b.postmaster)
-	for _, p := range instances {
-		if <-p.exited; p.err != nil {
-			return s, p.err
-		}
-		s.elapsed = max(s.elapsed, p.ended.Sub(began))
-		s.engineCPU += p.cpu
-		s.peak = max(s.peak, p.peak.Load())
-	}
+	began, engineBefore, postgresBefore := time.Now(), statOf(p.pid).cpu, familyCPU(b.postmaster)
+	<-p.exited
+	s.elapsed, s.engineCPU, s.peak = p.ended.Sub(began), p.cpu-engineBefore, p.peak.Load()
 	s.totalCPU = s.engineCPU + familyCPU(b.postmaster) - postgresBefore
-	return s, nil
+	return s, p.err
 }
 
 // A trial is one way to run a workload.
 type trial struct {
-	engine    engine
-	workload  workload
-	instances int
+	engine   engine
+	workload workload
 }
 
 func (b *bench) runOnce(t trial) (s sample, err error) {
@@ -80,16 +67,12 @@ func (b *bench) runOnce(t trial) (s sample, err error) {
 	if t.engine.name == streamsName {
 		defer func() { err = errors.Join(err, b.deleteTopics(streamsPrefix)) }()
 	}
-	var instances []*process
-	for range t.instances {
-		p, err := b.launch(t.engine, t.workload, topic, db, false)
-		if err != nil {
-			return s, err
-		}
-		defer p.stop()
-		instances = append(instances, p)
+	p, err := b.launch(t.engine, t.workload, topic, db, false)
+	if err != nil {
+		return s, err
 	}
-	if s, err = b.timeRun(instances, t.workload.events); err != nil {
+	defer p.stop()
+	if s, err = b.timeRun(p, t.workload.events); err != nil {
 		return s, err
 	}
 	s.results, err = db.digest(b.ctx)
@@ -110,7 +93,7 @@ func (b *bench) alternate(trials []trial) ([]sample, error) {
 			if err != nil {
 				return nil, err
 			}
-			b.log.Info("ran", "workload", t.workload.name, "engine", t.engine.name, "instances", t.instances,
+			b.log.Info("ran", "workload", t.workload.name, "engine", t.engine.name,
 				"elapsed", s.elapsed.Round(time.Millisecond), "cpu", s.engineCPU.Round(time.Millisecond), "rows", s.results.rows)
 			q := question{t.workload.job, t.workload.data.name, t.workload.events}
 			if first, seen := answers[q]; seen && first != s.results {
@@ -150,7 +133,7 @@ func (b *bench) race(w workload) error {
 	var trials []trial
 	for _, e := range b.engines {
 		if e.name != streamsName || w.streams {
-			trials = append(trials, trial{e, w, 1})
+			trials = append(trials, trial{e, w})
 		}
 	}
 	samples, err := b.alternate(trials)

@@ -2,14 +2,21 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/IBM/sarama"
 	"github.com/cenkalti/backoff/v5"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"pgweir/internal/kafkaconf"
+	"pgweir/internal/source"
+	"pgweir/kafkain"
 )
 
 const (
@@ -25,13 +32,48 @@ func (b *bench) preload(w workload) (string, error) {
 	partitions := cmp.Or(w.partitions, defaultPartitions)
 	topic := fmt.Sprintf("%s%s-%d-%d", topicPrefix, w.data.name, w.events, partitions)
 	if b.stored(topic, partitions) == w.events {
-		return topic, nil
+		return topic, b.warm(topic)
 	}
 	b.log.Info("loading", "topic", topic)
 	if err := b.createTopic(topic, partitions); err != nil {
 		return "", err
 	}
 	return topic, b.fill(topic, partitions, w.data, 0, w.events)
+}
+
+// warm reads a topic through, so that no engine waits for the broker's disk.
+func (b *bench) warm(topic string) error {
+	config, err := kafkaconf.Parse(map[string]string{"bootstrap.servers": strings.Join(b.brokers, ",")})
+	if err != nil {
+		return err
+	}
+	reader, err := kafkain.Open(config, []string{topic}, b.log)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	extents, err := reader.Extents(b.ctx)
+	if err != nil {
+		return err
+	}
+	var from []source.Position
+	var left atomic.Int64
+	for _, extent := range extents {
+		from = append(from, source.Position{Partition: extent.Partition, Next: extent.Start, Until: extent.End})
+		left.Add(extent.End - extent.Start)
+	}
+	err = reader.Read(b.ctx, from, func() source.Lane {
+		return func(_ context.Context, chunk *source.Chunk) error {
+			if left.Add(-int64(len(chunk.Records))) == 0 {
+				return io.EOF
+			}
+			return nil
+		}
+	})
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
 // stored counts a topic's messages; one that can't be read has none.

@@ -31,19 +31,19 @@ var noMiniBatch = []string{"table.exec.mini-batch.enabled=false"}
 // workloads are run on every engine. Each has enough events to keep Flink busy for a quarter of a minute or so.
 var workloads = []workload{
 	{name: "hourly", job: "hourly", data: taxiRides, events: 20 * million, streams: true},
-	{name: "hourly-updating", job: "hourly_updating", data: taxiRides, events: 10 * million},
-	{name: "hop-15m", job: "hop_15m", data: taxiRides, events: 10 * million},
+	{name: "hourly-updating", job: "hourly_updating", data: taxiRides, events: 20 * million},
+	{name: "hop-15m", job: "hop_15m", data: taxiRides, events: 20 * million},
 	{name: "hop-10s", job: "hop_10s", data: taxiRides, events: 2 * million},
-	{name: "wide", job: "wide", data: wideTrips, events: 3 * million},
-	{name: "wide-zstd", job: "wide", data: wideTrips.compressed(), events: 3 * million},
-	{name: "keys-uniform", job: "per_user", data: uniformClicks(million), events: 3 * million, flink: onePhase},
-	{name: "keys-skewed", job: "per_user", data: skewedClicks, events: 6 * million},
-	{name: "sessions", job: "sessions", data: sessionClicks, events: 3 * million, flink: noMiniBatch},
-	{name: "distinct", job: "distinct", data: skewedClicks, events: 6 * million},
-	{name: "top-n", job: "top_n", data: taxiRides, events: 10 * million},
-	{name: "lookup", job: "lookup", data: taxiRides, events: 10 * million, setup: zonesTable, flink: lookupCache},
-	{name: "copy-keyless", job: "copy_keyless", data: uniformClicks(million), events: 3 * million, flink: noMiniBatch},
-	{name: "copy-keyed", job: "copy_keyed", data: uniformClicks(million), events: 2 * million, flink: noMiniBatch},
+	{name: "wide", job: "wide", data: wideTrips, events: 8 * million},
+	{name: "wide-zstd", job: "wide", data: wideTrips.compressed(), events: 8 * million},
+	{name: "keys-uniform", job: "per_user", data: uniformClicks(million), events: 7 * million, flink: onePhase},
+	{name: "keys-skewed", job: "per_user", data: skewedClicks, events: 10 * million},
+	{name: "sessions", job: "sessions", data: sessionClicks, events: 5 * million, flink: noMiniBatch},
+	{name: "distinct", job: "distinct", data: skewedClicks, events: 10 * million},
+	{name: "top-n", job: "top_n", data: taxiRides, events: 20 * million},
+	{name: "lookup", job: "lookup", data: taxiRides, events: 20 * million, setup: zonesTable, flink: lookupCache},
+	{name: "copy-keyless", job: "copy_keyless", data: uniformClicks(million), events: 5 * million, flink: noMiniBatch},
+	{name: "copy-keyed", job: "copy_keyed", data: uniformClicks(million), events: 5 * million, flink: noMiniBatch},
 }
 
 // A measurement is any other question; it answers with lines of the second table.
@@ -58,8 +58,8 @@ type finding struct{ what, result string }
 var measurements = []measurement{
 	{"latency", (*bench).latency},
 	{"partitions", contrast(
-		workload{name: "4 partitions", job: "hourly", data: taxiRides, events: 10 * million},
-		workload{name: "200 partitions", job: "hourly", data: taxiRides, events: 10 * million, partitions: 200})},
+		workload{name: "4 partitions", job: "hourly", data: taxiRides, events: 20 * million},
+		workload{name: "200 partitions", job: "hourly", data: taxiRides, events: 20 * million, partitions: 200})},
 	{"late-keyed", lateEvents("ten_seconds")},
 	{"late-keyless", lateEvents("ten_seconds_keyless")},
 	{"more-events", contrast(
@@ -78,7 +78,7 @@ var measurements = []measurement{
 // meets a published window. One that is up to an hour late does.
 func lateEvents(job string) func(*bench) ([]finding, error) {
 	return contrast(
-		workload{name: "in order", job: job, data: taxiRides, events: 2 * million},
-		workload{name: "a fifth 3-10 s late", job: job, data: lateRides, events: 2 * million},
-		workload{name: "a fifth up to 1 h late", job: job, data: veryLateRides, events: 2 * million})
+		workload{name: "in order", job: job, data: taxiRides, events: 10 * million},
+		workload{name: "a fifth 3-10 s late", job: job, data: lateRides, events: 10 * million},
+		workload{name: "a fifth up to 1 h late", job: job, data: veryLateRides, events: 10 * million})
 }
