@@ -41,14 +41,13 @@ var flinkDefaults = []string{
 	"taskmanager.memory.managed.size=512m",
 	"taskmanager.memory.network.min=128m",
 	"taskmanager.memory.network.max=128m",
-	"table.exec.mini-batch.enabled=true",
 	"table.exec.mini-batch.allow-latency=1s",
 	"table.exec.mini-batch.size=100000",
 	"table.optimizer.agg-phase-strategy=AUTO", // two phases wherever the aggregate has them
 	"table.exec.sink.upsert-materialize=NONE",
 	"kafka:properties.max.poll.records=10000",
 	"kafka:properties.receive.buffer.bytes=-1",
-	"jdbc:sink.buffer-flush.max-rows=10000",
+	"jdbc:sink.buffer-flush.max-rows=1000",
 	"jdbc:sink.buffer-flush.interval=1s",
 }
 

@@ -25,25 +25,25 @@ var lookupCache = []string{"jdbc:lookup.cache=PARTIAL", "jdbc:lookup.partial-cac
 // A window's keys hardly repeat within one buffer, so a local phase would only add work.
 var onePhase = []string{"table.optimizer.agg-phase-strategy=ONE_PHASE"}
 
-// With nothing to aggregate, mini-batches only add delay.
-var noMiniBatch = []string{"table.exec.mini-batch.enabled=false"}
+// Window aggregates have buffers of their own; mini-batches help where rows update, and with DISTINCT.
+var miniBatch = []string{"table.exec.mini-batch.enabled=true"}
 
 // workloads are run on every engine. Each has enough events to keep Flink busy for a quarter of a minute or so.
 var workloads = []workload{
 	{name: "hourly", job: "hourly", data: taxiRides, events: 20 * million, streams: true},
-	{name: "hourly-updating", job: "hourly_updating", data: taxiRides, events: 20 * million},
+	{name: "hourly-updating", job: "hourly_updating", data: taxiRides, events: 20 * million, flink: miniBatch},
 	{name: "hop-15m", job: "hop_15m", data: taxiRides, events: 20 * million},
 	{name: "hop-10s", job: "hop_10s", data: taxiRides, events: 2 * million},
 	{name: "wide", job: "wide", data: wideTrips, events: 8 * million},
 	{name: "wide-zstd", job: "wide", data: wideTrips.compressed(), events: 8 * million},
 	{name: "keys-uniform", job: "per_user", data: uniformClicks(million), events: 7 * million, flink: onePhase},
-	{name: "keys-skewed", job: "per_user", data: skewedClicks, events: 10 * million},
-	{name: "sessions", job: "sessions", data: sessionClicks, events: 5 * million, flink: noMiniBatch},
-	{name: "distinct", job: "distinct", data: skewedClicks, events: 10 * million},
+	{name: "keys-skewed", job: "per_user", data: skewedClicks, events: 10 * million, flink: onePhase},
+	{name: "sessions", job: "sessions", data: sessionClicks, events: 5 * million},
+	{name: "distinct", job: "distinct", data: skewedClicks, events: 10 * million, flink: miniBatch},
 	{name: "top-n", job: "top_n", data: taxiRides, events: 20 * million},
 	{name: "lookup", job: "lookup", data: taxiRides, events: 20 * million, setup: zonesTable, flink: lookupCache},
-	{name: "copy-keyless", job: "copy_keyless", data: uniformClicks(million), events: 5 * million, flink: noMiniBatch},
-	{name: "copy-keyed", job: "copy_keyed", data: uniformClicks(million), events: 5 * million, flink: noMiniBatch},
+	{name: "copy-keyless", job: "copy_keyless", data: uniformClicks(million), events: 5 * million},
+	{name: "copy-keyed", job: "copy_keyed", data: uniformClicks(million), events: 5 * million},
 }
 
 // A measurement is any other question; it answers with lines of the second table.
