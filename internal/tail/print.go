@@ -5,15 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
-	"github.com/olekukonko/tablewriter/pkg/twwidth"
+	"pgweir/internal/display"
+	"pgweir/pgstate"
 )
 
-// Printer prints some JSON Lines, each a change to a result row.
+// Printer prints some JSON Lines, each a change to a row of one result table.
 type Printer func(lines []byte) error
 
 // Lines returns a printer of JSON Lines.
@@ -21,79 +19,33 @@ func Lines(w io.Writer) Printer {
 	return func(lines []byte) error {
 		var out strings.Builder
 		for line := range bytes.Lines(lines) {
-			out.WriteString(escape(strings.TrimSuffix(string(line), "\n")) + "\n")
+			out.WriteString(display.Line(strings.TrimSuffix(string(line), "\n")) + "\n")
 		}
 		_, err := io.WriteString(w, out.String())
 		return err
 	}
 }
 
-// escape spells as in JSON each character that a terminal might act on.
-func escape(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return out.String()
-}
-
-// Table returns a printer of aligned columns. Rows to come are unknown, so it prints
-// the heading again whenever the result table is another or a column has to widen.
+// Table returns a printer that makes a table of each call's lines.
 func Table(w io.Writer) Printer {
-	const widest = 40 // a longer value overflows, and doesn't widen all later rows
-	var shown []string
-	widthsOf := map[string][]int{}
 	return func(lines []byte) error {
-		var headings, rows [][]string
+		var rows pgstate.Rows
 		for line := range bytes.Lines(lines) {
-			heading, cells, err := split(line)
+			headings, cells, err := split(line)
 			if err != nil {
 				return fmt.Errorf("read a result row: %w", err)
 			}
-			headings, rows = append(headings, heading), append(rows, cells)
-			widths := widthsOf[heading[0]]
-			if len(widths) != len(cells) {
-				widths = make([]int, len(cells))
-				widthsOf[heading[0]] = widths
-			}
-			for i, cell := range cells[:len(cells)-1] { // the last is not padded
-				if width := max(twwidth.Width(heading[i]), min(twwidth.Width(cell), widest)); width > widths[i] {
-					widths[i], shown = width, nil
-				}
-			}
+			rows.Headings, rows.Cells = headings, append(rows.Cells, cells)
 		}
-		var out strings.Builder
-		for i, heading := range headings {
-			if !slices.Equal(heading, shown) {
-				shown = heading
-				out.WriteString("\n" + align(heading, widthsOf[heading[0]]))
-			}
-			out.WriteString(align(rows[i], widthsOf[heading[0]]))
+		if _, err := fmt.Fprintln(w); err != nil {
+			return err
 		}
-		_, err := io.WriteString(w, out.String())
-		return err
+		return display.Table(w, &rows)
 	}
-}
-
-func align(cells []string, widths []int) string {
-	var line strings.Builder
-	for i, cell := range cells {
-		line.WriteString(cell)
-		if i < min(len(cells), len(widths))-1 {
-			line.WriteString(strings.Repeat(" ", 2+max(widths[i]-twwidth.Width(cell), 0)))
-		}
-	}
-	return line.String() + "\n"
 }
 
 // split returns the table's name and its columns', and the change and the values, in order.
-func split(line []byte) (heading, cells []string, err error) {
+func split(line []byte) (headings []pgstate.Heading, cells []*string, err error) {
 	var change struct {
 		Change, Table string
 		Row           json.RawMessage
@@ -101,7 +53,7 @@ func split(line []byte) (heading, cells []string, err error) {
 	if err := json.Unmarshal(line, &change); err != nil {
 		return nil, nil, err
 	}
-	heading, cells = []string{escape(change.Table)}, []string{escape(change.Change)}
+	headings, cells = []pgstate.Heading{{Name: change.Table}}, []*string{&change.Change}
 	row := json.NewDecoder(bytes.NewReader(change.Row))
 	for _, err = row.Token(); err == nil && row.More(); {
 		var name json.Token
@@ -109,11 +61,11 @@ func split(line []byte) (heading, cells []string, err error) {
 		if name, err = row.Token(); err == nil {
 			err = row.Decode(&raw)
 		}
-		text := "NULL"
-		if json.Unmarshal(raw, &text) != nil { // null leaves it as it is
-			text = string(raw)
+		var cell *string
+		if json.Unmarshal(raw, &cell) != nil { // neither a string nor null
+			cell = new(string(raw))
 		}
-		heading, cells = append(heading, escape(fmt.Sprint(name))), append(cells, escape(text))
+		headings, cells = append(headings, pgstate.Heading{Name: fmt.Sprint(name)}), append(cells, cell)
 	}
-	return heading, cells, err
+	return headings, cells, err
 }

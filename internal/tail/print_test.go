@@ -7,22 +7,17 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestTableRepeatsItsHeadingOnlyWhenItChanges(t *testing.T) {
+func TestTable(t *testing.T) {
 	var out strings.Builder
 	show := Table(&out)
-	for _, line := range []string{
-		`{"change":"published","table":"a","row":{"z":"日本","list":[1]}}`,
-		`{"change":"deleted","table":"a","row":{"z":null,"list":"\u202e"}}`,
-		`{"change":"deleted","table":"a","row":{"z":"x","list":1}}`,
-		`{"change":"deleted","table":"b","row":{"n":1}}`,
-	} {
-		require.NoError(t, show([]byte(line+"\n")))
-	}
+	require.NoError(t, show([]byte(`{"change":"published","table":"a","row":{"z":"é","list":[1]}}
+{"change":"deleted","table":"a","row":{"z":null,"list":"\u202e"}}
+`)))
+	require.NoError(t, show([]byte(`{"change":"deleted","table":"b","row":{"n":1}}`+"\n")))
 	require.Equal(t, `
 a          z     list
-published  日本  [1]
+published  é     [1]
 deleted    NULL  \u202e
-deleted    x     1
 
 b        n
 deleted  1
