@@ -14,16 +14,29 @@ type Slot struct {
 	Name                        string
 	SystemID, Address, Database string
 	Ready                       bool
-	ColumnTypes                 map[string]string
+	Columns                     map[string]SourceColumn    // by name
+	Partitions                  map[uint32]SourcePartition // by oid; nil until WritePartitions
 }
 
-// ReadSlot returns the name, readiness and column types of the job's slot for a
+// SourceColumn is what must stay the same of a source table's column.
+type SourceColumn struct {
+	Number int    `json:"number"`
+	Type   string `json:"type"`
+}
+
+// SourcePartition is a partition of a source table, at any depth.
+type SourcePartition struct {
+	Name       string `json:"name"`        // quoted, with its schema
+	AttachedBy string `json:"attached_by"` // a transaction's id
+}
+
+// ReadSlot returns the name, readiness, columns and partitions of the job's slot for a
 // purpose. The name is empty if there is none. It may be called from any goroutine.
 func (s *Store) ReadSlot(ctx context.Context, purpose string) (slot Slot, err error) {
 	slot = Slot{Job: s.UUID(), Purpose: purpose}
 	err = visit(ctx, s.job.Postgres, func(tx *session) error {
 		found := false
-		err := tx.query(fixed("read slot"), []any{s.uuid, purpose}, []any{&slot.Name, &slot.Ready, &slot.ColumnTypes}, func() { found = true })
+		err := tx.query(fixed("read slot"), []any{s.uuid, purpose}, []any{&slot.Name, &slot.Ready, &slot.Columns, &slot.Partitions}, func() { found = true })
 		if err == nil && !found {
 			return s.wasReset()
 		}
@@ -32,16 +45,46 @@ func (s *Store) ReadSlot(ctx context.Context, purpose string) (slot Slot, err er
 	return slot, err
 }
 
-// WriteSlot records a slot. It returns a *Stop only if the job has been reset, and
-// may be called from any goroutine.
+// WriteSlot records a slot, but for its partitions. It returns a *Stop only if the job
+// has been reset, and may be called from any goroutine.
 func (s *Store) WriteSlot(ctx context.Context, slot Slot) error {
 	return visit(ctx, s.job.Postgres, func(tx *session) error {
-		rows, err := tx.exec(fixed("write slot"), s.uuid, slot.Purpose, slot.Name, slot.SystemID, slot.Address, slot.Database, slot.Ready, slot.ColumnTypes)
+		rows, err := tx.exec(fixed("write slot"), s.uuid, slot.Purpose, slot.Name, slot.SystemID, slot.Address, slot.Database, slot.Ready, slot.Columns)
 		if err == nil && rows == 0 {
 			return s.wasReset()
 		}
 		return err
 	})
+}
+
+// WritePartitions records the partitions of a slot's table. It may be called from any
+// goroutine.
+func (s *Store) WritePartitions(ctx context.Context, purpose string, partitions map[uint32]SourcePartition) error {
+	return visit(ctx, s.job.Postgres, func(tx *session) error {
+		_, err := tx.exec(fixed("write partitions"), s.uuid, purpose, partitions)
+		return err
+	})
+}
+
+// SlotNames lists the lasting slots that the job has made.
+func (s *Store) SlotNames(ctx context.Context) (names []string, err error) {
+	err = visit(ctx, s.job.Postgres, func(tx *session) error {
+		var name string
+		return tx.query(fixed("slot names"), []any{s.uuid}, []any{&name}, func() { names = append(names, name) })
+	})
+	return names, err
+}
+
+// MessageKey returns what comes before the prefix in each of a job's messages. Unlike
+// the job's uuid, it is known only to roles that may read pgweir.jobs.
+func MessageKey(ctx context.Context, url string, job outbox.Job) (key string, err error) {
+	err = visit(ctx, url, func(tx *session) error {
+		return tx.query(fixed("message key"), []any{string(job)}, []any{&key}, nil)
+	})
+	if err == nil && key == "" {
+		return "", stop("the job has been reset")
+	}
+	return key, err
 }
 
 func (s *Store) wasReset() error {

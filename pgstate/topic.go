@@ -20,7 +20,7 @@ import (
 // leaves a message in Postgres' log that the relay sends on once it has committed.
 type topic struct {
 	declared *plan.Sink
-	prefix   string
+	job      outbox.Job
 	open     func() (*encode.Encoder, error)
 }
 
@@ -29,7 +29,7 @@ type topic struct {
 const maxRecord = 1_000_000
 
 func newTopic(declared *plan.Sink, job outbox.Job, zone *time.Location, log *slog.Logger) (*topic, error) {
-	t := &topic{declared: declared, prefix: job.TopicPrefix(declared.Topic.Topic), open: func() (*encode.Encoder, error) {
+	t := &topic{declared: declared, job: job, open: func() (*encode.Encoder, error) {
 		to := declared.Topic
 		return encode.New(to.Options, declared.Columns, declared.Key, to.Upsert, to.Topic, zone, log)
 	}}
@@ -72,7 +72,7 @@ func (t *topic) newEncoder() batch.Encoder {
 }
 
 func (t *topic) write(c *commit, removes, puts []pgwire.Tuple) ([]pgwire.Tuple, error) {
-	out := message{prefix: t.prefix}
+	out := message{job: t.job, prefix: t.job.TopicPrefix(t.declared.Topic.Topic)}
 	for _, row := range removes {
 		key, _ := row.Cut(1)
 		out.add(pgwire.AppendField(key[:len(key):len(key)], nil))
@@ -90,6 +90,7 @@ func (t *topic) retract(c *commit, rows []pgwire.Tuple) error {
 
 // message collects content for the log, in pieces that a reader can hold.
 type message struct {
+	job    outbox.Job
 	prefix string
 	pieces [][]byte
 }
@@ -104,7 +105,7 @@ func (m *message) add(content []byte) {
 
 func (m *message) send(c *commit) error {
 	for _, piece := range m.pieces {
-		if _, err := c.exec(fixed("emit"), m.prefix, piece); err != nil {
+		if _, err := c.exec(fixed("emit"), string(m.job), m.prefix, piece); err != nil {
 			return err
 		}
 	}
@@ -119,7 +120,7 @@ type telling struct {
 }
 
 func (s *sink) newTelling() *telling {
-	return &telling{message: message{prefix: s.uuid.TailPrefix()}, sink: s}
+	return &telling{message: message{job: s.uuid, prefix: s.uuid.TailPrefix()}, sink: s}
 }
 
 func (t *telling) add(change outbox.Change, rows ...pgwire.Tuple) {

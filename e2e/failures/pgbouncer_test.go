@@ -80,3 +80,21 @@ func TestPgBouncerInTransactionMode(t *testing.T) {
 		require.NotContains(t, process.Log(), "can't commit")
 	}
 }
+
+func TestPgBouncerIsRefusedForReplication(t *testing.T) {
+	const direct = "needs a direct connection"
+	f := setUpFake(t, source+`
+		CREATE TABLE feed (k STRING) WITH ('connector' = 'kafka', 'topic' = 'feed', 'properties.bootstrap.servers' = 'kafka:9092', 'format' = 'json');
+		INSERT INTO feed SELECT k FROM events`, 1)
+	job := f.With("PGWEIR_POSTGRES=" + startPgBouncer(t, f.URL))
+	job.Start().Exits(1, "Kafka sinks", direct)
+	job.Command("tail", harness.Name).Exits(1, direct)
+	job.Command("reset", harness.Name).Exits(0)
+
+	f.Query(`CREATE TABLE orders (k text PRIMARY KEY)`)
+	job.Write(`CREATE TABLE orders (k STRING) WITH ('connector' = 'postgres-cdc', 'table-name' = 'orders');
+		CREATE TABLE mirror (k STRING, PRIMARY KEY (k) NOT ENFORCED) WITH (` + jdbc + `, 'table-name' = 'mirror');
+		INSERT INTO mirror SELECT k FROM orders`)
+	job.Start().Exits(1, "table public.orders", direct)
+	f.Expect(`SELECT slot_name FROM pg_replication_slots WHERE database = current_database()`)
+}

@@ -1,7 +1,10 @@
 package replication
 
 import (
+	"fmt"
 	"log/slog"
+	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -35,8 +38,45 @@ func TestServerRestarts(t *testing.T) {
 	run.Stop()
 
 	job.Command("reset", harness.Name).Exits(0)
+	job.Query(`ALTER SYSTEM SET synchronous_commit = local`)
+	job.Query(`ALTER SYSTEM SET synchronous_standby_names = '*'`)
+	restart(server.Stop)
+	job.Start().Exits(1, "would take pgweir for a standby")
+
 	job.Query(`ALTER SYSTEM SET wal_level = replica`)
 	restart(server.Stop)
 	job.Start().Exits(1, "ALTER SYSTEM SET wal_level = logical;")
 	job.Command("tail", harness.Name).Exits(1, "ALTER SYSTEM SET wal_level = logical;")
+}
+
+func TestSourceOnAnotherServer(t *testing.T) {
+	t.Parallel()
+	server, err := embedded.StartPostgres(t.Context(), slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, server.Close()) })
+	application, state := harness.Open(t, server.URL()), harness.NewDB(t)
+	application.Query(orders)
+	login, err := url.Parse(server.URL())
+	require.NoError(t, err)
+	password, _ := login.User.Password()
+	job := harness.NewJobOn(state, nil, cdcTable("orders", orderColumns, fmt.Sprintf(
+		", 'hostname' = '%s', 'port' = '%s', 'database-name' = 'postgres', 'username' = '%s', 'password' = '%s'",
+		login.Hostname(), login.Port(), login.User.Username(), password))+
+		strings.Replace(jdbcTable("totals", totalColumns), "jdbc:postgresql://postgres/postgres", state.URL, 1)+
+		"INSERT INTO totals "+sumByShop, "PGWEIR_POSTGRES=")
+
+	run := job.Start()
+	job.Await(`TABLE totals`, "a|2|15.50", "b|1|1.00")
+	require.NoError(t, server.Crash())
+	require.NoError(t, server.Start())
+	application.Await(`SELECT 1`, "1")
+	application.Query(`DELETE FROM orders WHERE id = 1`)
+	job.Await(`TABLE totals`, "a|1|5.50", "b|1|1.00")
+
+	job.Command("reset", harness.Name, "--postgres", state.URL).Exits(1, "--source")
+	run.Exits(1, "has been reset")
+	job.Command("reset", harness.Name, "--postgres", state.URL, "--source", state.URL).Exits(1, "--source")
+	application.Expect(slots, "1")
+	job.Command("reset", harness.Name, "--postgres", state.URL, "--source", server.URL()).Exits(0)
+	application.Expect(`SELECT slot_name FROM pg_replication_slots UNION ALL SELECT pubname FROM pg_publication`)
 }

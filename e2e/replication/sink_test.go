@@ -8,9 +8,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"pgweir/e2e/harness"
+	"pgweir/internal/outbox"
 	"pgweir/internal/testenv"
 )
 
@@ -133,6 +135,31 @@ func TestUntilEndWaitsForKafka(t *testing.T) {
 	require.Len(t, readAll(t, topic, 1), 3)
 }
 
+func TestMissingTopicIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	broker, err := kfake.NewCluster(kfake.NumBrokers(1))
+	require.NoError(t, err)
+	t.Cleanup(broker.Close)
+	job := newJob(t, orders, appendJob, "TOPIC=late", "PGWEIR_KAFKA="+broker.ListenAddrs()[0])
+	run := job.Start("--until-end")
+	run.AwaitLog("the topic doesn't exist")
+	job.Await(`SELECT awaiting LIKE '%topic late%' FROM pgweir.jobs`, "t")
+	require.NoError(t, broker.CreateTopic("late", 1, nil))
+	run.Exits(0)
+	require.EqualValues(t, 3+1, broker.PartitionInfo("late", 0).LastStableOffset) // with the transaction's marker
+}
+
+func TestMessagesWithoutTheKeyAreNotRelayed(t *testing.T) {
+	t.Parallel()
+	topic := testenv.Topic(t, 1)
+	job := newJob(t, orders, appendJob, "TOPIC="+topic)
+	job.RunToEnd()
+	prefix := outbox.Job(job.Value(`SELECT uuid FROM pgweir.jobs`)).TopicPrefix(topic)
+	job.Query(`SELECT pg_logical_emit_message(true, '` + prefix + `', '\x00000001610000000139'::bytea)`)
+	job.RunToEnd()
+	require.Equal(t, map[string][]string{"a": {"1", "2"}, "b": {"3"}}, history(readAll(t, topic, 1)))
+}
+
 func TestTail(t *testing.T) {
 	t.Parallel()
 	job := newJob(t, orders, totalsJob)
@@ -152,7 +179,7 @@ func TestTail(t *testing.T) {
 		`{"change":"corrected","table":"totals","row":{"shop":"a","n":1,"total":10.00}}`,
 		`{"change":"corrected","table":"totals","row":{"shop":"\u001B[2J\u009b","n":1,"total":null}}`,
 	}, strings.Fields(lines.Output()))
-	require.Contains(t, table.Output(), "\ntotals     shop             n  total\ndeleted    b                1  1.00\n")
+	require.Regexp(t, `\ntotals +shop +n  total\ndeleted +b +1  1.00\n`, table.Output())
 	require.Contains(t, table.Output(), `corrected  \u001b[2J\u009b  1  NULL`)
 	job.Await(slots, "1")
 }

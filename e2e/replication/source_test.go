@@ -129,11 +129,24 @@ func TestPartitionedTableAndTwoTables(t *testing.T) {
 
 func TestLatestOffsetSkipsTheSnapshot(t *testing.T) {
 	t.Parallel()
-	job := newJob(t, orders, strings.Replace(totalsJob, "'postgres-cdc'", "'postgres-cdc', 'scan.startup.mode' = 'latest-offset'", 1))
+	job := newJob(t, orders, fromLatest(appendOnlyJob))
 	job.RunToEnd()
 	job.Query(`INSERT INTO orders VALUES (4, 'a', 2)`)
 	job.RunToEnd()
 	job.Expect(`TABLE totals`, "a|1|2.00")
+}
+
+func TestLatestOffsetTakesRowsBackIfTheTableWasEmpty(t *testing.T) {
+	t.Parallel()
+	job := newJob(t, orders+`DELETE FROM orders`, fromLatest(totalsJob))
+	job.RunToEnd()
+	job.Query(`INSERT INTO orders VALUES (4, 'a', 2), (5, 'a', 3); DELETE FROM orders WHERE id = 4`)
+	job.RunToEnd()
+	job.Expect(`TABLE totals`, "a|1|3.00")
+}
+
+func fromLatest(sql string) string {
+	return strings.Replace(sql, "'postgres-cdc'", "'postgres-cdc', 'scan.startup.mode' = 'latest-offset'", 1)
 }
 
 func TestDeadLettersCanBeReplayed(t *testing.T) {
@@ -192,6 +205,8 @@ func TestRefusalsLeaveTheTableUnpublished(t *testing.T) {
 		"other key":       {keyOnly, mirror("SELECT id / 2, shop FROM orders"), alter},
 		"no identity":     {keyOnly + `ALTER TABLE orders DROP CONSTRAINT orders_pkey`, appendOnlyJob, "would make your own UPDATE and DELETE fail"},
 		"no table":        {`ALTER TABLE orders RENAME TO "Orders"; CREATE VIEW orders AS TABLE "Orders"`, totalsJob, "no such table"},
+		"skipped rows":    {"", fromLatest(totalsJob), "what was never counted"},
+		"inherited":       {`CREATE TABLE chunk () INHERITS (orders)`, totalsJob, "other tables inherit from it"},
 		"no column":       {`ALTER TABLE orders DROP amount`, totalsJob, `no column "amount"`},
 		"generated":       {`ALTER TABLE orders DROP amount, ADD amount numeric GENERATED ALWAYS AS (id * 2) STORED`, totalsJob, "is generated"},
 	} {
@@ -203,6 +218,43 @@ func TestRefusalsLeaveTheTableUnpublished(t *testing.T) {
 			job.Query(`UPDATE orders SET shop = 'z'`)
 		})
 	}
+}
+
+func TestDroppingTheKeyColumnLeavesTheTableWritable(t *testing.T) {
+	t.Parallel()
+	const columns = "id BIGINT, shop STRING, PRIMARY KEY (id) NOT ENFORCED"
+	for _, running := range []bool{true, false} {
+		job := newJob(t, orders+`ALTER TABLE orders REPLICA IDENTITY DEFAULT`,
+			cdcTable("orders", columns, "")+jdbcTable("mirror", columns)+"INSERT INTO mirror SELECT * FROM orders")
+		run := job.Start()
+		job.Await(streaming, "1")
+		if !running {
+			run.Stop()
+		}
+		job.Query(`ALTER TABLE orders DROP id`)
+		if !running {
+			run = job.Start()
+		}
+		run.Exits(1, "has dropped its publication")
+		job.Query(`UPDATE orders SET shop = 'z'`)
+	}
+}
+
+func TestGeneratedColumnsLeaveTheTableWritable(t *testing.T) {
+	t.Parallel()
+	job := newJob(t, orders+`ALTER TABLE orders ADD twice numeric GENERATED ALWAYS AS (amount * 2) STORED`, totalsJob)
+	run := job.Start()
+	job.Await(streaming, "1")
+	job.Query(`UPDATE orders SET amount = 1`)
+	job.Await(`TABLE totals`, "a|2|2.00", "b|1|1.00")
+	if job.Value(`SELECT current_setting('server_version_num')::int < 180000`) == "t" {
+		return // it has no virtual columns
+	}
+	job.Query(`ALTER TABLE orders ADD half numeric GENERATED ALWAYS AS (amount / 2) VIRTUAL`)
+	run.Exits(1, "public.orders.half", "has dropped its publication")
+	job.Command("reset", harness.Name).Exits(0)
+	job.Start().Exits(1, "make it a STORED column")
+	job.Query(`UPDATE orders SET amount = 2`)
 }
 
 var appendOnlyJob = cdcTable("orders", orderColumns, ", 'pgweir.append-only' = 'true'") + jdbcTable("totals", totalColumns) +
@@ -218,6 +270,7 @@ func TestWhatCannotBeFollowedStopsTheJob(t *testing.T) {
 		"update of append-only": {job: appendOnlyJob, change: `ALTER TABLE orders REPLICA IDENTITY DEFAULT; UPDATE orders SET amount = 0`, says: "has had an UPDATE or DELETE"},
 		"truncate":              {job: totalsJob, change: `TRUNCATE orders`, says: "truncated"},
 		"type":                  {job: totalsJob, change: `ALTER TABLE orders ALTER amount TYPE numeric(10, 0)`, says: "from numeric(10,2) to numeric(10,0)"},
+		"column replaced":       {job: totalsJob, change: `ALTER TABLE orders DROP amount, ADD amount numeric(10, 2)`, says: "has been replaced"},
 		"recreated":             {job: totalsJob, change: `DROP TABLE orders;` + orders, says: "no longer sends its changes"},
 		"identity lost":         {job: appendOnlyJob, change: `ALTER TABLE orders REPLICA IDENTITY NOTHING`, says: "pgweir reset job"},
 		"identity lapsed": {job: totalsJob, says: "under another replica identity",
@@ -239,7 +292,7 @@ func TestWhatCannotBeFollowedStopsTheJob(t *testing.T) {
 			if !c.stopped {
 				run.Exits(1, c.says)
 			}
-			job.Start().Exits(1, c.says)
+			job.Start().Exits(1, c.says, "Postgres keeps its log")
 			job.Expect(`TABLE totals`, before...)
 			job.Query(`UPDATE orders SET shop = 'z'`)
 

@@ -31,8 +31,8 @@ type follower struct {
 	until int64
 
 	table     *table
-	layout    layout
-	keyed     bool // the layout's key is all that the job needs of an earlier row
+	known     partitions       // those whose rows the job has all seen
+	shapes    map[uint32]shape // of the table or its partitions, by oid
 	inspected time.Time
 	behind    bool // at the last inspection, the stream had not reached the one before's log end
 
@@ -46,27 +46,27 @@ type follower struct {
 	ending         []byte
 }
 
+// shape is how the log has the rows of a table or partition.
+type shape struct {
+	layout
+	keyed bool // the layout's key is all that the job needs of an earlier row
+}
+
 // follow delivers changes until it fails.
 func (r *Reader) follow(ctx context.Context, conn *pgx.Conn, out *outlet, until int64) error {
 	from := out.chunk.Next
-	f := &follower{Reader: r, conn: conn, out: out, until: until, position: from, next: from, moved: time.Now()}
+	f := &follower{Reader: r, conn: conn, out: out, until: until, position: from, next: from, moved: time.Now(), shapes: map[uint32]shape{}}
 	if err := f.refresh(ctx); err != nil {
 		return err
 	}
-	stream, err := r.server.Dial(ctx)
+	if err := f.learnPartitions(ctx); err != nil {
+		return err
+	}
+	stream, err := f.subscribe(ctx)
 	if err != nil {
 		return err
 	}
 	defer stream.Close()
-	if err := stream.Start(ctx, replication.Subscription{Slot: r.slot.Name, Publication: r.slot.Name, From: replication.LSN(from)}); err != nil {
-		return err
-	}
-	// The server would skip ahead without a word.
-	if confirmed, err := replication.Confirmed(ctx, conn, r.slot.Name); err != nil {
-		return err
-	} else if int64(confirmed) > from {
-		return r.broken("something else has read the replication slot %s up to %s, and the job only up to %s", r.slot.Name, confirmed, replication.LSN(from))
-	}
 	r.stream.Store(stream)
 	for r.Clear(); ; {
 		event, err := stream.Next()
@@ -82,6 +82,27 @@ func (r *Reader) follow(ctx context.Context, conn *pgx.Conn, out *outlet, until 
 	}
 }
 
+// subscribe starts a stream at the follower's position.
+func (f *follower) subscribe(ctx context.Context) (*replication.Stream, error) {
+	stream, err := f.server.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var confirmed replication.LSN
+	from := replication.LSN(f.position)
+	if err = stream.Start(ctx, replication.Subscription{Slot: f.slot.Name, Publication: f.slot.Name, From: from}); err == nil {
+		confirmed, err = replication.Confirmed(ctx, f.conn, f.slot.Name)
+	}
+	if confirmed > from { // the server would skip ahead without a word
+		err = f.broken("something else has read the replication slot %s up to %s, and the job only up to %s", f.slot.Name, confirmed, from)
+	}
+	if err != nil {
+		stream.Close()
+		return nil, err
+	}
+	return stream, nil
+}
+
 func (f *follower) refresh(ctx context.Context) error {
 	t, err := f.inspect(ctx, f.conn)
 	if err != nil {
@@ -89,7 +110,7 @@ func (f *follower) refresh(ctx context.Context) error {
 	}
 	f.behind = f.table == nil || f.position < int64(f.table.logEnd)
 	f.table, f.inspected = t, time.Now()
-	return nil
+	return f.checkPartitions()
 }
 
 func (f *follower) take(ctx context.Context, event *replication.Event) error {
@@ -119,7 +140,7 @@ func (f *follower) take(ctx context.Context, event *replication.Event) error {
 	case replication.Insert, replication.Update, replication.Delete:
 		return f.change(ctx, event)
 	case replication.Truncate:
-		return f.broken("it has been truncated, and the rows that it held can't be taken back")
+		return f.truncated()
 	default:
 	}
 	return nil
@@ -136,6 +157,9 @@ func (f *follower) pass(ctx context.Context, last replication.Kind, more bool) e
 		if err := f.refresh(ctx); err != nil {
 			return err
 		}
+		if !f.open && !out.chunk.Unfinished && len(f.table.partitions) > len(f.known) {
+			return errNewPartition
+		}
 	}
 	end := f.next
 	if f.behind = f.behind && f.position < int64(f.table.logEnd); f.behind {
@@ -151,12 +175,15 @@ func (f *follower) pass(ctx context.Context, last replication.Kind, more bool) e
 }
 
 // reshape learns which columns the rows that follow have. They may be from before the
-// catalog's last change, and come after each change and for each new partition.
+// catalog's last change, and come after each change and for each partition.
 func (f *follower) reshape(ctx context.Context, event *replication.Event) error {
-	if err := f.refresh(ctx); err != nil || event.Table != f.table.oid {
+	if _, known := f.known[event.Table]; !known && event.Table != f.table.oid {
+		return f.meet(ctx, event.Table)
+	}
+	if err := f.refresh(ctx); err != nil {
 		return err
 	}
-	f.layout, f.keyed = make(layout, len(event.Columns)), !f.needs.retracts || f.needs.keysSuffice(f.table)
+	s := shape{make(layout, len(event.Columns)), !f.needs.retracts || f.needs.keysSuffice(f.table)}
 	isText := func(id uint32) bool { return id == pgtype.TextOID || id == pgtype.VarcharOID }
 	for i := range f.table.columns {
 		c := &f.table.columns[i]
@@ -164,26 +191,28 @@ func (f *follower) reshape(ctx context.Context, event *replication.Event) error 
 		switch {
 		case at >= 0 && (event.Columns[at].DataType == c.TypeID && event.Columns[at].TypeModifier == c.Modifier ||
 			isText(event.Columns[at].DataType) && isText(c.TypeID)):
-			f.layout[at] = c
-			f.keyed = f.keyed && (!f.needs.retracts || c.inKey == (event.Columns[at].Flags&inIdentity != 0))
+			s.layout[at] = c
+			s.keyed = s.keyed && (!f.needs.retracts || c.inKey == (event.Columns[at].Flags&inIdentity != 0))
 		case c.read:
 			return f.broken("column %q was missing or had another type when the change at %s was made", c.Name, replication.LSN(f.offset))
 		}
 	}
+	f.shapes[event.Table] = s
 	return nil
 }
 
 // change adds the event for one row.
 func (f *follower) change(ctx context.Context, event *replication.Event) error {
 	old, row, text := event.Old, event.New, f.out.text
-	if event.Table != f.table.oid || len(old) > 0 && len(old) != len(f.layout) || len(row) > 0 && len(row) != len(f.layout) {
+	s, described := f.shapes[event.Table]
+	if !described || len(old) > 0 && len(old) != len(s.layout) || len(row) > 0 && len(row) != len(s.layout) {
 		return f.broken("the publication %s has sent a row of another table", f.slot.Name)
 	}
 	if event.Kind == replication.Insert {
-		f.out.add(append(f.layout.appendRow(text, `{"op":"c","after":`, row, true), f.ending...), f.offset, f.millis)
+		f.out.add(append(s.appendRow(text, `{"op":"c","after":`, row, true), f.ending...), f.offset, f.millis)
 		return nil
 	}
-	if !event.Whole && !f.keyed {
+	if !event.Whole && !s.keyed {
 		return f.broken("the change at %s was made under another replica identity, with too little of the earlier row, so it can't be taken back", replication.LSN(f.offset))
 	}
 	if len(old) == 0 {
@@ -192,14 +221,14 @@ func (f *follower) change(ctx context.Context, event *replication.Event) error {
 	exists := event.Kind == replication.Update
 	if exists && f.needs.retracts {
 		var err error
-		if exists, err = f.complete(ctx, old, row); err != nil {
+		if exists, err = f.complete(ctx, s.layout, old, row); err != nil {
 			return err
 		}
 	}
 	if exists {
-		text = f.layout.appendRow(f.layout.appendRow(text, `{"op":"u","before":`, old, event.Whole), `,"after":`, row, true)
+		text = s.appendRow(s.appendRow(text, `{"op":"u","before":`, old, event.Whole), `,"after":`, row, true)
 	} else {
-		text = f.layout.appendRow(text, `{"op":"d","before":`, old, event.Whole)
+		text = s.appendRow(text, `{"op":"d","before":`, old, event.Whole)
 	}
 	f.out.add(append(text, f.ending...), f.offset, f.millis)
 	return nil

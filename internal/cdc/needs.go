@@ -19,6 +19,8 @@ type needs struct {
 	retracts bool // some source follows updates and deletes
 	// wholeRows is set if taking a row back takes more of it than a key.
 	wholeRows bool
+	// fromEmpty is set if an aggregation that takes rows back is to start without a snapshot.
+	fromEmpty bool
 	// keys holds, for each flow that mirrors the table, the columns that its sink's key copies.
 	keys [][]string
 }
@@ -38,6 +40,7 @@ func needsOf(job *plan.Job, sources []*plan.Source) needs {
 	retracting := func(f *plan.Flow) bool { return slices.Contains(sources, f.Source) && f.Source.Retracts }
 	for _, stage := range job.Stages {
 		n.wholeRows = n.wholeRows || slices.ContainsFunc(stage.Inputs, retracting)
+		n.fromEmpty = n.fromEmpty || slices.ContainsFunc(stage.Inputs, func(f *plan.Flow) bool { return retracting(f) && !f.Source.CDC.Snapshot })
 	}
 	for _, insert := range job.Inserts {
 		for _, f := range insert.Flows {
@@ -81,6 +84,8 @@ func (n *needs) check(t *table) error {
 		return refuse("the job needs the whole earlier row to take back an UPDATE or DELETE, and Postgres doesn't log it", t.partial)
 	case len(t.unnamed) > 0:
 		return refuse("it has no primary key or other replica identity, so publishing it would make your own UPDATE and DELETE fail", t.unnamed)
+	case len(t.unsent) > 0:
+		return replication.Stop("%s, so publishing the table would make your own UPDATE and DELETE fail; make it a STORED column", t.harm())
 	}
 	return nil
 }

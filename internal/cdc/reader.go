@@ -30,10 +30,12 @@ type Reader struct {
 	*replication.Waiter
 	job       *plan.Job
 	needs     needs
+	store     *pgstate.Store
 	server    *replication.Server
 	partition source.Partition
 	slot      pgstate.Slot
 	stream    atomic.Pointer[replication.Stream] // the last one that was started
+	advised   string                             // the last warning of inspect
 }
 
 // Open checks the table that some of a job's sources name, and at the job's first
@@ -46,10 +48,10 @@ func Open(ctx context.Context, job *plan.Job, sources []*plan.Source, store *pgs
 	name := sources[0].Topics[0]
 	r := &Reader{
 		Waiter: &replication.Waiter{Log: log, Subject: "reading " + name},
-		job:    job, needs: needsOf(job, sources), server: server, partition: source.Partition{Topic: name},
+		job:    job, needs: needsOf(job, sources), store: store, server: server, partition: source.Partition{Topic: name},
 	}
 	err = r.Retry(ctx, func() error {
-		return replication.AtStart(server.Visit(ctx, func(conn *pgx.Conn) error { return r.prepare(ctx, conn, store) }))
+		return replication.AtStart(server.Visit(ctx, func(conn *pgx.Conn) error { return r.prepare(ctx, conn) }))
 	})
 	if err != nil {
 		return nil, fmt.Errorf("table %s: %w", name, err)
@@ -57,41 +59,48 @@ func Open(ctx context.Context, job *plan.Job, sources []*plan.Source, store *pgs
 	return r, nil
 }
 
-func (r *Reader) prepare(ctx context.Context, conn *pgx.Conn, store *pgstate.Store) error {
+func (r *Reader) prepare(ctx context.Context, conn *pgx.Conn) (err error) {
 	if err := replication.Check(ctx, conn); err != nil {
 		return err
 	}
+	if r.slot, err = r.store.ReadSlot(ctx, "source "+r.partition.Topic); err != nil {
+		return err
+	}
 	table, err := r.describe(ctx, conn)
+	if err == nil && !r.slot.Ready {
+		err = r.admit(ctx, conn, table)
+	}
 	if err != nil {
 		return err
 	}
-	purpose := "source " + r.partition.Topic
-	known, err := store.ReadSlot(ctx, purpose)
-	if err != nil {
+	name := cmp.Or(r.needs.Slot, fmt.Sprintf("%s%016x", r.store.UUID().SlotPrefix(), xxhash.Sum64String(r.partition.Topic)))
+	if r.slot, err = r.server.Provide(ctx, conn, r.store, r.Waiter, r.slot.Purpose, name, table.publication()); err != nil {
 		return err
 	}
-	// Nothing is published until it is sure that publishing is harmless. Once it has been,
-	// inspect decides, since it may have to be undone.
-	if err := r.needs.check(table); err != nil && !known.Ready {
-		return err
-	}
-	name := cmp.Or(r.needs.Slot, fmt.Sprintf("%s%016x", store.UUID().SlotPrefix(), xxhash.Sum64String(r.partition.Topic)))
-	r.slot, err = r.server.Provide(ctx, conn, store, r.Waiter, purpose, name,
-		"FOR TABLE ONLY "+table.name+" WITH (publish_via_partition_root = true)")
-	if err != nil {
-		return err
-	}
-	types := map[string]string{}
+	columns := map[string]pgstate.SourceColumn{}
 	for _, c := range table.columns {
 		if c.read {
-			types[c.Name] = c.Type
+			columns[c.Name] = pgstate.SourceColumn{Number: c.Number, Type: c.Type}
 		}
 	}
-	if maps.Copy(types, r.slot.ColumnTypes); maps.Equal(types, r.slot.ColumnTypes) {
+	if maps.Copy(columns, r.slot.Columns); maps.Equal(columns, r.slot.Columns) {
 		return nil
 	}
-	r.slot.ColumnTypes = types
-	return store.WriteSlot(ctx, r.slot)
+	r.slot.Columns = columns
+	return r.store.WriteSlot(ctx, r.slot)
+}
+
+// admit refuses a table before anything has been published or has to be cleaned up.
+func (r *Reader) admit(ctx context.Context, conn *pgx.Conn, t *table) error {
+	if err := r.needs.check(t); err != nil || !r.needs.fromEmpty {
+		return err
+	}
+	var hasRows bool
+	if err := replication.Scan(ctx, conn, "SELECT EXISTS ("+t.selectFrom(nil)+")", nil, &hasRows); err != nil || !hasRows {
+		return err
+	}
+	return replication.Stop("it has rows that the job is told to skip, and an UPDATE or DELETE of one would take back what was never counted; " +
+		"set 'scan.startup.mode' = 'initial', or if no row is ever updated or deleted, 'pgweir.append-only' = 'true'")
 }
 
 // broken is an error after which the job's results can't be brought up to date.
@@ -108,7 +117,8 @@ func (r *Reader) Extents(context.Context) ([]source.Extent, error) {
 func (r *Reader) Resolve(ctx context.Context, _ []string, bound source.Bound) (map[source.Partition]int64, error) {
 	var end replication.LSN
 	var err error
-	if bound.Mode != source.FromEarliest {
+	// The snapshot of a table that was empty holds just the rows that have come since.
+	if bound.Mode != source.FromEarliest && (!bound.Opening || !r.needs.fromEmpty) {
 		err = r.Retry(ctx, func() (err error) {
 			end, err = r.server.Mark(ctx)
 			return err
@@ -130,7 +140,12 @@ func (r *Reader) Read(ctx context.Context, from []source.Position, newLane func(
 					return err
 				}
 			}
-			return r.follow(ctx, conn, out, from[0].Until)
+			for {
+				if err := r.follow(ctx, conn, out, from[0].Until); !errors.Is(err, errNewPartition) || out.chunk.Unfinished {
+					return err
+				}
+				out.discard()
+			}
 		})
 		if errors.Is(err, replication.ErrSlotLost) {
 			return r.broken("the replication slot %s can't deliver the changes that the job has yet to read: %w", r.slot.Name, err)

@@ -19,11 +19,17 @@ func (r *Reader) snapshot(ctx context.Context, conn *pgx.Conn, out *outlet) erro
 	if _, err := replication.Confirmed(ctx, conn, r.slot.Name); err != nil {
 		return err
 	}
+	if _, err := r.describe(ctx, conn); err != nil { // which can't drop a publication within the snapshot
+		return err
+	}
 	position, err := r.beginSnapshot(ctx, conn)
 	if err != nil {
 		return replication.AtStart(err)
 	}
 	t, err := r.inspect(ctx, conn)
+	if err == nil && t.partitioned {
+		err = r.store.WritePartitions(ctx, r.slot.Purpose, t.partitions)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,28 +1,45 @@
 -- Describes the table $1.$2, and whether the publication $3 sends all of its changes.
-WITH root AS (
+-- It takes no lock on the table, as pg_partition_tree would, so no DDL waits for it.
+WITH RECURSIVE root AS (
     SELECT c.oid, c.relkind
     FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
     WHERE n.nspname = $1 AND c.relname = $2 AND c.relkind IN ('r', 'p') AND c.relpersistence = 'p'
+), tree AS (
+    SELECT oid, NULL::text AS attached_by FROM root
+    UNION ALL
+    SELECT i.inhrelid, i.xmin::text
+    FROM tree JOIN pg_inherits AS i ON i.inhparent = tree.oid
+    WHERE (SELECT relkind FROM root) = 'p'
 ), member AS (
     -- A partition has a replica identity of its own.
-    SELECT c.oid, c.relkind, c.relreplident, format('%s.%I', c.relnamespace::regnamespace, c.relname) AS name,
+    SELECT c.oid, c.relkind, c.relpersistence, c.relreplident, tree.attached_by,
+           format('%s.%I', c.relnamespace::regnamespace, c.relname) AS name,
            ARRAY(SELECT a.attname::text
                  FROM pg_index AS i JOIN pg_attribute AS a ON a.attrelid = c.oid AND a.attnum = ANY (i.indkey[0:i.indnkeyatts - 1])
                  WHERE i.indrelid = c.oid AND i.indisvalid AND i.indimmediate
                    AND CASE c.relreplident WHEN 'd' THEN i.indisprimary WHEN 'i' THEN i.indisreplident END
                  ORDER BY 1) AS key
-    FROM pg_class AS c
-    WHERE c.oid IN (SELECT oid FROM root UNION SELECT relid FROM root, pg_partition_tree(root.oid) WHERE isleaf)
+    FROM tree JOIN pg_class AS c USING (oid)
 )
 SELECT root.oid, own.name, root.relkind = 'p',
+       root.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = root.oid),
+       current_setting('server_version_num')::int >= 180000,
        EXISTS (SELECT FROM pg_publication AS p JOIN pg_publication_rel AS r ON r.prpubid = p.oid
                WHERE p.pubname = $3 AND r.prrelid = root.oid AND r.prqual IS NULL AND r.prattrs IS NULL
-                 AND p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate),
-       ARRAY(SELECT name FROM member WHERE relreplident <> 'f' ORDER BY name),
+                 AND p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate AND NOT p.pubviaroot),
+       ARRAY(SELECT name FROM member WHERE relreplident <> 'f' AND relkind = 'r' ORDER BY name),
        ARRAY(SELECT name FROM member WHERE relreplident <> 'f' AND key = '{}' AND relkind = 'r' ORDER BY name),
-       CASE WHEN NOT EXISTS (SELECT FROM member WHERE relreplident <> 'f' AND key <> own.key) THEN own.key END,
+       ARRAY(SELECT format('%s.%I', name, a.attname) FROM member JOIN pg_attribute AS a ON a.attrelid = member.oid
+             WHERE relkind = 'r' AND (relreplident = 'f' OR a.attname = ANY (key)) AND NOT a.attisdropped
+               AND (a.attgenerated = 'v' OR a.attgenerated = 's' AND EXISTS (
+                    SELECT FROM pg_publication AS p WHERE p.pubname = $3 AND to_jsonb(p) ->> 'pubgencols' = 'n'))
+             ORDER BY 1),
+       ARRAY(SELECT name FROM member WHERE relkind = 'f' OR relkind = 'r' AND relpersistence <> 'p' ORDER BY name),
+       (SELECT coalesce(json_object_agg(oid, json_build_object('name', name, 'attached_by', attached_by)), '{}')
+        FROM member WHERE oid <> root.oid),
+       CASE WHEN NOT EXISTS (SELECT FROM member WHERE relkind = 'r' AND relreplident <> 'f' AND key <> own.key) THEN own.key END,
        (SELECT json_agg(json_build_object(
-                   'Name', a.attname, 'TypeID', a.atttypid::bigint, 'Modifier', a.atttypmod, 'Generated', a.attgenerated <> '',
+                   'Name', a.attname, 'Number', a.attnum, 'TypeID', a.atttypid::bigint, 'Modifier', a.atttypmod, 'Generated', a.attgenerated <> '',
                    'Type', CASE WHEN a.atttypid = 'varchar'::regtype THEN 'text' ELSE format_type(a.atttypid, a.atttypmod) END,
                    'Array', element.oid IS NOT NULL, 'Output', coalesce(element.typoutput, t.typoutput)::text) ORDER BY a.attnum)
         FROM pg_attribute AS a

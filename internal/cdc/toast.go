@@ -14,9 +14,9 @@ import (
 // complete fills in the TOASTed values that an UPDATE left alone: from the earlier row
 // if the log has it, and otherwise from the table. A value there may be newer, and the
 // row may be gone, which complete reports; either way a later change says so too.
-func (f *follower) complete(ctx context.Context, old, row []replication.Field) (exists bool, err error) {
+func (f *follower) complete(ctx context.Context, columns layout, old, row []replication.Field) (exists bool, err error) {
 	var missing layout
-	for i, c := range f.layout {
+	for i, c := range columns {
 		switch {
 		case c == nil || !row[i].Unchanged:
 		case old[i].Text != nil:
@@ -33,7 +33,7 @@ func (f *follower) complete(ctx context.Context, old, row []replication.Field) (
 	}
 	var conditions []string
 	var key [][]byte
-	for i, c := range f.layout {
+	for i, c := range columns {
 		if c != nil && c.inKey {
 			key = append(key, row[i].Text)
 			conditions = append(conditions, fmt.Sprintf("%s = $%d", pgx.Identifier{c.Name}.Sanitize(), len(key)))
@@ -46,7 +46,7 @@ func (f *follower) complete(ctx context.Context, old, row []replication.Field) (
 		return false, found.Err
 	}
 	values := found.Rows[0]
-	for i, c := range f.layout {
+	for i, c := range columns {
 		if c != nil && c.read && row[i].Unchanged {
 			row[i], values = replication.Field{Text: values[0]}, values[1:]
 		}

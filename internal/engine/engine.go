@@ -76,7 +76,19 @@ func (e *Engine) Run(ctx context.Context) (Totals, error) {
 	case err != nil && e.feeds != nil:
 		e.store.Complain(context.WithoutCancel(ctx), "stopped: "+err.Error())
 	}
+	if err != nil && e.store.UUID() != "" {
+		e.warnOfSlots(context.WithoutCancel(ctx))
+	}
 	return e.totals, err
+}
+
+// warnOfSlots tells whoever gives up on a job that has failed what it leaves behind.
+func (e *Engine) warnOfSlots(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if slots, err := e.store.SlotNames(ctx); err == nil && len(slots) > 0 {
+		e.log.Warn("Postgres keeps its log for the job's replication slots until the job runs again or is reset", "slots", slots)
+	}
 }
 
 func (e *Engine) run(ctx context.Context) error {

@@ -1,6 +1,8 @@
 // Package outbox is the format of the messages that a commit leaves in Postgres'
 // log for logical replication to deliver. They are transactional, so nothing
 // uncommitted is ever read, and they are in no table, so nothing piles up.
+//
+// In the log, each prefix follows the job's pgstate.MessageKey.
 package outbox
 
 import (

@@ -37,6 +37,7 @@ type Relay struct {
 	store  *pgstate.Store
 	server *replication.Server
 	slot   string
+	key    string
 	topics map[string]*plan.TopicSink // by their messages' prefix
 }
 
@@ -62,8 +63,11 @@ func Open(ctx context.Context, job *plan.Job, store *pgstate.Store, log *slog.Lo
 		return nil, err
 	}
 	err = r.Retry(ctx, func() error {
-		return replication.AtStart(r.server.Visit(ctx, func(conn *pgx.Conn) error {
+		return replication.AtStart(r.server.Visit(ctx, func(conn *pgx.Conn) (err error) {
 			if err := replication.Check(ctx, conn); err != nil {
+				return err
+			}
+			if r.key, err = pgstate.MessageKey(ctx, job.Postgres, store.UUID()); err != nil {
 				return err
 			}
 			slot, err := r.server.Provide(ctx, conn, store, r.Waiter, purpose, store.UUID().SlotPrefix()+"relay", "")
@@ -139,7 +143,7 @@ func (r *Relay) forward(stream *replication.Stream, position replication.LSN) er
 			return fmt.Errorf("topic %s on %s: %w", topic.Topic, topic.Kafka, err)
 		}
 		defer p.close()
-		producers[prefix] = p
+		producers[r.key+prefix] = p
 	}
 	started := time.Now()
 	for open, committed := false, started; ; {

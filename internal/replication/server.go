@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pglogrepl"
@@ -95,12 +96,12 @@ func Scan(ctx context.Context, conn *pgx.Conn, sql string, args []any, targets .
 
 // Check says what to set if the server or the role doesn't allow logical replication.
 func Check(ctx context.Context, conn *pgx.Conn) error {
-	var level, role string
+	var level, standbys, role string
 	var allowed bool
 	err := Scan(ctx, conn, `
-		SELECT current_setting('wal_level'), quote_ident(rolname), rolreplication OR rolsuper
+		SELECT current_setting('wal_level'), current_setting('synchronous_standby_names'), quote_ident(rolname), rolreplication OR rolsuper
 		       OR EXISTS (SELECT FROM pg_roles WHERE rolname = 'rds_replication' AND pg_has_role(oid, 'member'))
-		FROM pg_roles WHERE rolname = current_user`, nil, &level, &role, &allowed)
+		FROM pg_roles WHERE rolname = current_user`, nil, &level, &standbys, &role, &allowed)
 	switch {
 	case err != nil:
 		return err
@@ -109,6 +110,9 @@ func Check(ctx context.Context, conn *pgx.Conn) error {
 			"  ALTER SYSTEM SET wal_level = logical;", level)
 	case !allowed:
 		return Stop("this needs logical replication, which the role %s may not use; as a superuser, run:\n  ALTER ROLE %[1]s REPLICATION;", role)
+	case strings.Contains(standbys, "*"):
+		return Stop("with synchronous_standby_names = '%s' the server would take pgweir for a standby, and every commit could wait for it; "+
+			"name the standbys in place of the *", standbys)
 	}
 	return nil
 }

@@ -40,9 +40,9 @@ func Follow(ctx context.Context, url, name string, printer Printer, log *slog.Lo
 		if err := replication.Check(ctx, conn); err != nil {
 			return err
 		}
-		return replication.AtStart(replication.ProvideEmptyPublication(ctx, conn, f.job.TailPublication()))
+		return replication.ProvideEmptyPublication(ctx, conn, f.job.TailPublication())
 	})
-	if err == nil {
+	if err = replication.AtStart(err); err == nil {
 		err = f.Retry(ctx, func() error { return replication.AtStart(f.follow(ctx)) })
 	}
 	if ctx.Err() != nil {
@@ -53,6 +53,10 @@ func Follow(ctx context.Context, url, name string, printer Printer, log *slog.Lo
 
 func (f *follower) follow(ctx context.Context) error {
 	if err := f.check(ctx); err != nil {
+		return err
+	}
+	key, err := pgstate.MessageKey(ctx, f.url, f.job)
+	if err != nil {
 		return err
 	}
 	stream, err := f.server.Dial(ctx)
@@ -79,7 +83,7 @@ func (f *follower) follow(ctx context.Context) error {
 			return err
 		}
 		switch {
-		case event.Kind == replication.Message && event.Prefix == f.job.TailPrefix():
+		case event.Kind == replication.Message && event.Prefix == key+f.job.TailPrefix():
 			if err := f.print(event.Content); err != nil {
 				return replication.Stop("%w", err)
 			}

@@ -161,7 +161,3 @@ WITH sources AS (DELETE FROM pgweir.sources WHERE job = $1),
      refused_rows AS (DELETE FROM pgweir.refused_rows WHERE job = $1)
 DELETE FROM pgweir.jobs WHERE name = $1
 {{end}}
-
-{{define "emit"}}
-SELECT pg_logical_emit_message(true, $1::text, $2::bytea)
-{{end}}

@@ -1,7 +1,7 @@
-{{/* The list of a job's replication slots, and dropping them. */}}
+{{/* The list of a job's replication slots, dropping them, and the messages that they carry. */}}
 
 {{define "read slot"}}
-SELECT coalesce(slot_name, ''), coalesce(ready, false), column_types
+SELECT coalesce(slot_name, ''), coalesce(ready, false), columns, partitions
 FROM pgweir.jobs LEFT JOIN pgweir.replication_slots ON job_uuid = uuid AND purpose = $2
 WHERE uuid = $1
 {{end}}
@@ -12,7 +12,23 @@ INSERT INTO pgweir.replication_slots
 SELECT name, uuid, $2, $3, $4, $5, $6, $7, $8 FROM pgweir.jobs WHERE uuid = $1 FOR KEY SHARE
 ON CONFLICT (job_uuid, purpose) DO UPDATE
 SET system_id = excluded.system_id, address = excluded.address, database = excluded.database,
-    ready = excluded.ready, column_types = excluded.column_types
+    ready = excluded.ready, columns = excluded.columns
+{{end}}
+
+{{define "write partitions"}}
+UPDATE pgweir.replication_slots SET partitions = $3 WHERE job_uuid = $1 AND purpose = $2
+{{end}}
+
+{{define "slot names"}}
+SELECT slot_name FROM pgweir.replication_slots JOIN pgweir.jobs ON uuid = job_uuid WHERE uuid = $1 AND ready ORDER BY purpose
+{{end}}
+
+{{define "message key"}}
+SELECT message_key::text FROM pgweir.jobs WHERE uuid = $1
+{{end}}
+
+{{define "emit"}}
+SELECT pg_logical_emit_message(true, message_key || $2::text, $3::bytea) FROM pgweir.jobs WHERE uuid = $1
 {{end}}
 
 {{define "has slots"}}

@@ -1,0 +1,86 @@
+package replication
+
+import (
+	"fmt"
+	"testing"
+
+	"pgweir/e2e/harness"
+)
+
+const partitionedOrders = `CREATE TABLE orders (id bigint PRIMARY KEY, shop text, amount numeric(10, 2), at timestamp) PARTITION BY RANGE (id);
+	CREATE TABLE first PARTITION OF orders FOR VALUES FROM (0) TO (10); ALTER TABLE first REPLICA IDENTITY FULL;
+	CREATE TABLE second PARTITION OF orders FOR VALUES FROM (10) TO (20) PARTITION BY HASH (id);
+	CREATE TABLE nested PARTITION OF second FOR VALUES WITH (MODULUS 1, REMAINDER 0); ALTER TABLE nested REPLICA IDENTITY FULL;
+	CREATE TABLE loose (at timestamp, amount numeric(10, 2), shop text, id bigint PRIMARY KEY); ALTER TABLE loose REPLICA IDENTITY FULL;
+	INSERT INTO orders VALUES (1, 'a', 1), (11, 'b', 2);`
+
+const attachLoose = `ALTER TABLE orders ATTACH PARTITION loose FOR VALUES FROM (20) TO (30);`
+
+func TestRowsThatComeOrGoWithAPartitionStopTheJob(t *testing.T) {
+	t.Parallel()
+	const fillLoose = `INSERT INTO loose (id, shop) VALUES (21, 'c');`
+	for name, c := range map[string]struct{ change, says string }{
+		"truncate":          {`TRUNCATE nested`, "truncated"},
+		"drop":              {`DROP TABLE first`, "public.first has been detached or dropped"},
+		"detach":            {`ALTER TABLE orders DETACH PARTITION second`, "has been detached or dropped"},
+		"attach":            {fillLoose + attachLoose, "public.loose has been attached as a partition with rows"},
+		"attach and delete": {fillLoose + attachLoose + `DELETE FROM loose`, "with rows in it"},
+		"come and gone":     {attachLoose + fillLoose + `DROP TABLE loose`, "has been detached or dropped since"},
+		"detach for a while": {`ALTER TABLE orders DETACH PARTITION first; UPDATE first SET amount = 9;
+			ALTER TABLE orders ATTACH PARTITION first FOR VALUES FROM (0) TO (10)`, "public.first has been detached"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			job := newJob(t, partitionedOrders, totalsJob)
+			run := job.Start()
+			job.Await(streaming, "1")
+			job.Await(`TABLE totals`, "a|1|1.00", "b|1|2.00")
+			job.Query(c.change)
+			run.Exits(1, c.says)
+			job.Start("--until-end").Exits(1, c.says)
+			job.Expect(`TABLE totals`, "a|1|1.00", "b|1|2.00")
+
+			job.Command("reset", harness.Name, "--truncate").Exits(0)
+			job.RunToEnd()
+			job.Expect(differences("TABLE totals", sumByShop), "0")
+		})
+	}
+}
+
+func TestEmptyPartitionsAndRewritesDoNoHarm(t *testing.T) {
+	t.Parallel()
+	job := newJob(t, partitionedOrders, totalsJob)
+	job.RunToEnd()
+	job.Query(attachLoose + `INSERT INTO orders VALUES (21, 'c', 3), (22, 'c', 4); DELETE FROM orders WHERE id = 22; UPDATE orders SET id = 23 WHERE id = 1`)
+	job.Query(`VACUUM FULL orders`)
+	first := job.Start()
+	job.Await(differences("TABLE totals", sumByShop), "0")
+	standby := job.Start()
+	standby.AwaitLog("running")
+
+	// Rows arrive while each partition is being counted, also from a transaction that stays open.
+	writer := harness.Open(t, job.URL)
+	for from := 1000; from <= 3000; from += 1000 {
+		job.Query(fmt.Sprintf(`CREATE TABLE p%d PARTITION OF orders FOR VALUES FROM (%[1]d) TO (%d)`, from, from+1000))
+		writer.Query(fmt.Sprintf(`BEGIN; INSERT INTO orders VALUES (%d, 'slow', 1)`, from))
+		for id := from + 1; id < from+100; id++ {
+			job.Query(fmt.Sprintf(`INSERT INTO orders VALUES (%d, 'd', 1)`, id))
+		}
+		writer.Query(`COMMIT`)
+		job.Await(differences("TABLE totals", sumByShop), "0")
+	}
+	first.AwaitLog("ALTER TABLE public.p1000 REPLICA IDENTITY FULL")
+	first.Stop()
+	job.Query(`DELETE FROM orders WHERE id = 21`)
+	job.Await(differences("TABLE totals", sumByShop), "0")
+
+	job.Query(`DELETE FROM orders WHERE id = 1000`)
+	standby.Exits(1, "under another replica identity")
+}
+
+func TestUnloggedPartitionIsRefused(t *testing.T) {
+	t.Parallel()
+	job := newJob(t, partitionedOrders+`ALTER TABLE first SET UNLOGGED`, totalsJob)
+	job.Start().Exits(1, "public.first is unlogged")
+	job.Expect(slots, "0")
+}
