@@ -153,13 +153,17 @@ func watermarkDelay(s *scope, w *syntax.Watermark) (time.Duration, error) {
 	const longest = 200 * 365 * 24 * time.Hour
 	var delay time.Duration
 	e := w.Expr
-	for ; e.Kind == syntax.Call && e.Text == "-" && len(e.Args) == 2; e = e.Args[0] {
-		micros, err := s.interval(e.Args[1])
+	for e.Kind == syntax.Call {
+		from, less := subtraction(e)
+		if less == nil {
+			break
+		}
+		micros, err := s.interval(less)
 		if err != nil {
 			return 0, err
 		}
-		if micros < 0 || micros > (longest-delay).Microseconds() {
-			return 0, e.Args[1].Errorf("a watermark's delay is from 0 to 200 years")
+		if e = from; micros < 0 || micros > (longest-delay).Microseconds() {
+			return 0, less.Errorf("a watermark's delay is from 0 to 200 years")
 		}
 		delay += time.Duration(micros) * time.Microsecond
 	}
@@ -167,4 +171,22 @@ func watermarkDelay(s *scope, w *syntax.Watermark) (time.Duration, error) {
 		return 0, e.Errorf("this form of WATERMARK is not supported; write WATERMARK FOR %s AS %[1]s - INTERVAL '5' SECOND", w.Column.Text)
 	}
 	return delay, nil
+}
+
+// subtraction reads a call as a time less an interval, or returns nils.
+func subtraction(e *syntax.Expr) (from, less *syntax.Expr) {
+	call := func(name string, args ...*syntax.Expr) *syntax.Expr {
+		return &syntax.Expr{Pos: e.Pos, Kind: syntax.Call, Text: name, Args: args}
+	}
+	switch {
+	case e.Text == "-" && len(e.Args) == 2:
+		return e.Args[0], e.Args[1]
+	case e.Text == "+" && len(e.Args) == 2:
+		return e.Args[0], call("-", e.Args[1])
+	case e.Text == "TIMESTAMPADD" && len(e.Args) == 3:
+		if unit := syntax.OneUnit(e.Args[0]); unit != nil {
+			return e.Args[2], call("-", call("*", e.Args[1], unit))
+		}
+	}
+	return nil, nil
 }

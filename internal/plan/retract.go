@@ -5,6 +5,7 @@ import (
 
 	"pgweir/internal/aggregate"
 	"pgweir/internal/expr"
+	"pgweir/internal/source"
 	"pgweir/internal/syntax"
 	"pgweir/windows"
 )
@@ -54,6 +55,10 @@ func (p *planner) checkRetraction(g *grouping, stage *stageDraft, s shape) error
 	for _, f := range stage.inputs {
 		if f.reader == nil || !f.reader.Retracts {
 			continue
+		}
+		// Whether a Postgres table had earlier rows shows only at the first start.
+		if start := f.reader.Start; f.reader.CDC == nil && start.Mode != source.FromEarliest && (start.Mode != source.FromGroup || start.OrLatest) {
+			return cannotRetract(g.pos, f.reader, "it starts in the middle of its topic, so it could take back rows that it never counted (start at 'earliest-offset')")
 		}
 		if s.spec.Kind == windows.Session {
 			return cannotRetract(s.pos, f.reader, "a row can't be taken out of a SESSION")

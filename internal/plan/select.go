@@ -147,7 +147,9 @@ func (s *scope) items(items []syntax.Item) (columns []column, values []*expr.Exp
 				}
 			}
 			if len(columns) == before {
-				return nil, nil, e.Errorf("FROM has no table named %s", e.Path)
+				if columns, values, err = s.appendFields(columns, values, e); err != nil {
+					return nil, nil, err
+				}
 			}
 		} else {
 			bound, err := s.bind(e)
@@ -168,6 +170,23 @@ func (s *scope) items(items []syntax.Item) (columns []column, values []*expr.Exp
 		}
 	}
 	return columns, values, s.spend(len(columns))
+}
+
+// appendFields selects each field of the ROW that a star follows.
+func (s *scope) appendFields(columns []column, values []*expr.Expr, star *syntax.Expr) ([]column, []*expr.Expr, error) {
+	row, err := s.bind(&syntax.Expr{Pos: star.Pos, Kind: syntax.Reference, Path: star.Path})
+	if err != nil || row.Type.Kind != value.KindRow {
+		return nil, nil, star.Errorf("FROM has no table or ROW column named %s", star.Path)
+	}
+	for _, field := range row.Type.Fields {
+		path := append(slices.Clip(star.Path), syntax.Name{Pos: star.Pos, Text: field.Name})
+		bound, err := s.bind(&syntax.Expr{Pos: star.Pos, Kind: syntax.Reference, Path: path})
+		if err != nil {
+			return nil, nil, err
+		}
+		columns, values = append(columns, column{name: field.Name, typ: bound.Type, pos: star.Pos}), append(values, bound)
+	}
+	return columns, values, nil
 }
 
 func (s *scope) groupBy(q *syntax.Select) error {

@@ -27,6 +27,10 @@ func (p *parser) function() *Expr {
 			args = append(args, p.unit())
 		}
 		e = p.call(pos, name, args...)
+	case "CURRENT_TIMESTAMP":
+		e = p.clock(pos, name, value.InstantType)
+	case "LOCALTIMESTAMP":
+		e = p.clock(pos, name, value.TimestampType)
 	case "TRIM":
 		e = p.call(pos, name, p.trimArguments()...)
 	case "POSITION":
@@ -53,6 +57,9 @@ func (p *parser) function() *Expr {
 	if !p.accept(")") {
 		p.expected("a comma or ) in the arguments of " + shown)
 	}
+	if name == "FIRST_VALUE" || name == "LAST_VALUE" {
+		p.accept("IGNORE", "NULLS") // as they always do
+	}
 	if p.accept("FILTER", "(") {
 		p.expect("WHERE")
 		e.Filter = p.expr()
@@ -65,6 +72,14 @@ func (p *parser) function() *Expr {
 		e.Over = p.over()
 	}
 	return e
+}
+
+// clock parses the precision that the clock may be read to.
+func (p *parser) clock(pos Pos, name string, typed func(precision int) value.Type) *Expr {
+	if p.is(")") {
+		return p.call(pos, name)
+	}
+	return p.cast(pos, "CAST", p.call(pos, name), Type{Type: typed(p.integer("the precision of a time", 0, maxTimePrecision))})
 }
 
 func (p *parser) plainCall(pos Pos, name string) *Expr {

@@ -53,6 +53,23 @@ func (p *parser) intervalUnit() int {
 	return i
 }
 
+// OneUnit returns the interval that a unit's keyword stands for, or nil.
+func OneUnit(keyword *Expr) *Expr {
+	for _, unit := range intervalUnits {
+		if unit.name == keyword.Value.Text() {
+			return constant(keyword.Pos, value.Int(unit.size), unit.intervalType())
+		}
+	}
+	return nil
+}
+
+func (u intervalUnit) intervalType() value.Type {
+	if u.months {
+		return value.MonthsType
+	}
+	return value.IntervalType
+}
+
 func (p *parser) interval() *Expr {
 	pos := p.pos()
 	p.expect("INTERVAL")
@@ -69,9 +86,9 @@ func (p *parser) interval() *Expr {
 	}
 	units := intervalUnits[first : last+1]
 	total, ok := intervalLength(strings.TrimPrefix(text, "+"), units)
-	t, limit := value.IntervalType, int64(maxIntervalYears*366*86_400e6)
+	limit := int64(maxIntervalYears * 366 * 86_400e6)
 	if units[0].months {
-		t, limit = value.MonthsType, maxIntervalYears*12
+		limit = maxIntervalYears * 12
 	}
 	switch {
 	case strings.Contains(text, "${"):
@@ -83,7 +100,7 @@ func (p *parser) interval() *Expr {
 	case negated != negative:
 		total.Neg(total)
 	}
-	return constant(pos, value.Int(total.Int64()), t)
+	return constant(pos, value.Int(total.Int64()), units[0].intervalType())
 }
 
 // intervalLength adds up one number for each unit.
