@@ -5,6 +5,9 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"net"
+	"net/http"
+	"os"
 	"strings"
 	"testing"
 
@@ -81,23 +84,85 @@ func TestBadUse(t *testing.T) {
 	d.write("rows.jsonl", event("14:00:00"))
 	d.write("huge.jsonl", event("14:00:00")+"\n"+`{"k":"`+strings.Repeat("x", 1<<20)+`"}`)
 	for line, want := range map[string]outcome{
-		"produce":                               {2, "", "produce needs a topic"},
-		"produce TOPIC --late 20":               {2, "", "from 0 to 1"},
-		"produce TOPIC rows.jsonl --late 0":     {2, "", "not for a file"},
-		"produce TOPIC --property ssl.key=x":    {2, "", "ssl.key"},
-		"produce TOPIC rows.jsonl --key user":   {1, "", `line 1: there is no field "user"`},
-		"produce TOPIC huge.jsonl":              {1, "", "line 2 makes a message of"},
-		"produce TOPIC --property a=${UNSET_X}": {2, "", "is not set"},
-		"produce TOPIC nothing.csv":             {1, "", "nothing.csv"},
-		"try job.sql":                           {2, "", "needs a job file and a file of rows"},
-		"try rows.jsonl job.sql":                {2, "", "comes last"},
-		"try job.sql rows.jsonl --format xml":   {2, "", "table, jsonl or csv"},
-		"try job.sql rows.jsonl --sink copie":   {2, "", "did you mean copies"},
-		"run job.sql --http nonsense":           {1, "", "serve HTTP"},
+		"produce":                                {2, "", "produce needs a topic"},
+		"produce rows.jsonl --count 1":           {2, "", "the topic comes first"},
+		"produce TOPIC --late 20":                {2, "", "from 0 to 1"},
+		"produce TOPIC rows.jsonl --late 0":      {2, "", "not for a file"},
+		"produce TOPIC --property ssl.key=x":     {2, "", "ssl.key"},
+		"produce TOPIC rows.jsonl --key user":    {1, "", `line 1: there is no field "user"`},
+		"produce TOPIC huge.jsonl":               {1, "", "line 2 makes a message of"},
+		"produce TOPIC --property a=${UNSET_X}":  {2, "", "is not set"},
+		"produce TOPIC nothing.csv":              {1, "", "nothing.csv"},
+		"try job.sql":                            {2, "", "needs a job file and a file of rows"},
+		"try rows.jsonl job.sql":                 {2, "", "comes last"},
+		"try job.sql rows.jsonl --format xml":    {2, "", "table, jsonl or csv"},
+		"try job.sql rows.jsonl --sink copie":    {2, "", "did you mean copies"},
+		"run job.sql --http nonsense":            {2, "", "give a port or HOST:PORT"},
+		"try job.sql rows.jsonl --input event=x": {2, "", "did you mean events"},
+		"status --postgres localhost":            {2, "", "must start with"},
 	} {
 		got := d.attempt(strings.Fields(strings.ReplaceAll(line, "TOPIC", topic))...)
 		require.Equal(t, want.code, got.code, line)
 		require.Contains(t, got.stderr, want.stderr, line)
+	}
+}
+
+func TestPasswordInTheWrongPlaceIsNotShown(t *testing.T) {
+	const url = "postgres://me:hunter2@127.0.0.1/taxi"
+	d := newDesk(t)
+	d.job("events", "", copyRows)
+	for _, line := range []string{
+		url, "run job.sql " + url, "run job.sql -postgres=" + url, "status " + url, "reset " + url, "try job.sql " + url,
+		"run job.sql --http " + url, "demo jdbc:postgresql://127.0.0.1/taxi?password=hunter2",
+	} {
+		got := d.attempt(strings.Fields(line)...)
+		require.NotZero(t, got.code, line)
+		require.Contains(t, got.stderr, "127.0.0.1/taxi", line)
+		require.NotContains(t, got.stderr, "hunter2", line)
+	}
+}
+
+func TestEveryCommandTakesTheSameAddresses(t *testing.T) {
+	d, topic := newDesk(t), testenv.Topic(t, 1)
+	d.job(topic, "", copyRows)
+	d.write("rows.jsonl", event("14:00:00"))
+	url := "jdbc:" + strings.Replace(d.postgres, "postgres:", "postgresql:", 1) + "&reWriteBatchedInserts=true&currentSchema=public"
+	for _, line := range []string{
+		"check job.sql", "try job.sql rows.jsonl", "produce " + topic + " rows.jsonl", "run job.sql --until-end", "status job", "replay job.sql", "reset job --truncate",
+	} {
+		d.run(append([]string{"--postgres", url, "--kafka", testenv.Kafka(t)[0]}, strings.Fields(line)...)...)
+	}
+}
+
+func TestPortWithoutHostIsOnLoopback(t *testing.T) {
+	d := newDesk(t)
+	d.job(testenv.Topic(t, 1), "", copyRows)
+	url := d.start("run", "job.sql", "--http", ":0").await(`url=(\S+)`)
+	// Only on loopback does /healthz refuse a foreign name.
+	response, _ := get(t, url+"/healthz", "example.com")
+	require.Equal(t, http.StatusForbidden, response.StatusCode)
+}
+
+func TestInterruptWhileTheBrokerIsSilent(t *testing.T) {
+	for line, want := range map[string]outcome{
+		"produce rides":           {1, "", "pgweir: interrupted"},
+		"run job.sql --until-end": {0, "", "stopped before the end"},
+	} {
+		t.Run(line, func(t *testing.T) {
+			d := newDesk(t)
+			d.job("events", "", copyRows)
+			silent, err := net.Listen("tcp", "127.0.0.1:0")
+			require.NoError(t, err)
+			defer silent.Close()
+			p := d.start(append(strings.Fields(line), "--kafka", silent.Addr().String())...)
+			conn, err := silent.Accept()
+			require.NoError(t, err)
+			defer conn.Close()
+			require.NoError(t, p.running.Process.Signal(os.Interrupt))
+			p.await(want.stderr)
+			_ = p.running.Wait()
+			require.Equal(t, want.code, p.running.ProcessState.ExitCode())
+		})
 	}
 }
 

@@ -27,7 +27,7 @@ func newCheck() *cobra.Command {
 				return err
 			}
 			options.Offline = true
-			job, err := plan.Load(paths, options)
+			job, err := interruptible(command.Context(), func() (*plan.Job, error) { return plan.Load(paths, options) })
 			if err != nil {
 				return err
 			}

@@ -9,7 +9,7 @@ import (
 )
 
 func newDemo() *cobra.Command {
-	var options demo.Options
+	options := demo.Options{HTTP: "127.0.0.1:8081"}
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch the whole pipeline live, with nothing set up",
@@ -25,6 +25,6 @@ func newDemo() *cobra.Command {
 			return demo.Run(command.Context(), options)
 		},
 	}
-	command.Flags().StringVar(&options.HTTP, "http", "8081", "the page's `ADDR`; a bare port is on loopback")
+	command.Flags().Var((*httpFlag)(&options.HTTP), "http", "the page's `ADDR`; a bare port is on loopback")
 	return command
 }

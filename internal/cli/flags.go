@@ -2,11 +2,15 @@ package cli
 
 import (
 	"cmp"
+	"errors"
+	"net"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"pgweir/internal/option"
 	"pgweir/internal/plan"
 )
 
@@ -39,7 +43,11 @@ func (p *postgresFlag) required() (string, error) {
 	if p.url() == "" {
 		return "", usage("say which database with --postgres URL or PGWEIR_POSTGRES")
 	}
-	return strings.TrimPrefix(p.url(), "jdbc:"), nil
+	address, err := option.ParsePostgres(p.url(), "", "")
+	if err != nil {
+		return "", usage("the address in --postgres or PGWEIR_POSTGRES %w", err)
+	}
+	return address.URL, nil
 }
 
 // kafkaFlag is --kafka.
@@ -51,6 +59,39 @@ func (k *kafkaFlag) add(command *cobra.Command) {
 
 func (k *kafkaFlag) brokers() []string {
 	return strings.FieldsFunc(cmp.Or(k.given, os.Getenv("PGWEIR_KAFKA")), func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// withBothServers has a command also take the server that it doesn't use, so that
+// a script can give every command the same flags, as it can the variables.
+func withBothServers(command *cobra.Command) *cobra.Command {
+	for _, name := range []string{"postgres", "kafka"} {
+		if flags := command.Flags(); flags.Lookup(name) == nil {
+			flags.String(name, "", "")
+			flags.Lookup(name).Hidden = true
+		}
+	}
+	return command
+}
+
+// httpFlag is --http: an address to listen on, on loopback unless it names a host.
+type httpFlag string
+
+func (h *httpFlag) String() string { return string(*h) }
+
+func (*httpFlag) Type() string { return "string" }
+
+func (h *httpFlag) Set(address string) error {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		port = address
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil && address != "" {
+		return errors.New("give a port or HOST:PORT, such as 8081 or 0.0.0.0:8081")
+	}
+	if *h = ""; address != "" {
+		*h = httpFlag(net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+	}
+	return nil
 }
 
 // jobFlags is what the commands that read job files have in common.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -44,12 +45,15 @@ func newProduce() *cobra.Command {
 				return err
 			}
 			if len(args) == 1 {
+				if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() && filepath.Ext(args[0]) != "" {
+					return usage("%s is a file, and the topic comes first: pgweir produce TOPIC %[1]s", args[0])
+				}
 				if !command.Flags().Changed("rate") {
 					flags.Rate = ridesPerSecond
 				}
 				return flags.send(command, cluster, args[0], produce.Rides(rand.Uint64(), flags.late, flags.count, time.Now), nil)
 			}
-			file, err := datafile.Open(args[1])
+			file, err := datafile.Open(command.Context(), args[1])
 			if err != nil {
 				return err
 			}
@@ -103,7 +107,7 @@ func (f *produceFlags) check(command *cobra.Command, hasFile bool) (*kafkaconf.C
 
 // send sends rows, which come from file unless that is nil.
 func (f *produceFlags) send(command *cobra.Command, cluster *kafkaconf.Config, topic string, next func() (datafile.Row, error), file *datafile.Reader) error {
-	producer, err := produce.Open(cluster, topic, f.partitions)
+	producer, err := interruptible(command.Context(), func() (*produce.Producer, error) { return produce.Open(cluster, topic, f.partitions) })
 	if err != nil {
 		return err
 	}

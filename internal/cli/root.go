@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,15 @@ type usageError struct{ error }
 
 func usage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// withoutPasswords masks the arguments' passwords in a message, which may quote
+// one: a URL that has lost its flag is taken for a file or a job's name.
+func withoutPasswords(message string, args []string) string {
+	for _, arg := range args {
+		message = strings.ReplaceAll(message, arg, syntax.Mask(arg))
+	}
+	return message
+}
+
 // Main runs a command line and returns its exit code.
 func Main(ctx context.Context, version string, args []string, stdout, stderr io.Writer) int {
 	parsed := false
@@ -36,29 +46,51 @@ func Main(ctx context.Context, version string, args []string, stdout, stderr io.
 		SilenceErrors:    true,
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
-	root.AddCommand(newDemo(), newCheck(), newTry(), newProduce(), newRun(), newStatus(), newReplay(), newReset(), newTail(), newHealth())
+	root.AddCommand(newDemo(), newHealth())
+	for _, command := range []*cobra.Command{newCheck(), newTry(), newProduce(), newRun(), newStatus(), newReplay(), newReset(), newTail()} {
+		root.AddCommand(withBothServers(command))
+	}
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 
 	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	message := withoutPasswords(err.Error(), args)
 	_, inFile := errors.AsType[*syntax.Error](err)
 	_, inFlags := errors.AsType[usageError](err)
 	switch {
-	case err == nil:
-		return 0
 	case inFile:
-		root.PrintErrln(err)
+		root.PrintErrln(message)
 		return exitUsage
 	case inFlags || !parsed:
-		root.PrintErrf("pgweir: %v\nSee '%s --help'.\n", err, command.CommandPath())
+		root.PrintErrf("pgweir: %s\nSee '%s --help'.\n", message, command.CommandPath())
 		return exitUsage
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
 		root.PrintErrln("pgweir: interrupted")
 		return exitFailure
 	default:
-		root.PrintErrln("pgweir:", err)
+		root.PrintErrln("pgweir:", message)
 		return exitFailure
+	}
+}
+
+// interruptible gives up on work that takes no context, and leaves it to end with the process.
+func interruptible[T any](ctx context.Context, work func() (*T, error)) (*T, error) {
+	var result *T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 }
 

@@ -18,7 +18,7 @@ const acceptChangeHelp = "apply an edit before the GROUP BY from now on"
 type runFlags struct {
 	jobFlags
 	engine engine.Options
-	http   string
+	http   httpFlag
 	hosts  []string
 }
 
@@ -39,6 +39,9 @@ func newRun() *cobra.Command {
 				return err
 			}
 			totals, err := flags.run(command, job)
+			if err == nil && !totals.Finished && flags.engine.UntilEnd {
+				newLog(command).Warn("stopped before the end; the next run resumes from here", "job", job.Name)
+			}
 			if err != nil || !totals.Finished {
 				return err
 			}
@@ -50,7 +53,7 @@ func newRun() *cobra.Command {
 	flags.add(command)
 	command.Flags().BoolVar(&flags.engine.UntilEnd, "until-end", false, "read what is there now, publish every window, and exit")
 	command.Flags().BoolVar(&flags.engine.AcceptChange, "accept-change", false, acceptChangeHelp)
-	command.Flags().StringVar(&flags.http, "http", "", "serve the page, /metrics and /healthz on `ADDR`; a bare port is on loopback")
+	command.Flags().Var(&flags.http, "http", "serve the page, /metrics and /healthz on `ADDR`; a bare port is on loopback")
 	command.Flags().StringSliceVar(&flags.hosts, "http-host", nil, "a domain `NAME` that the page also answers to")
 	return command
 }
@@ -61,7 +64,7 @@ func (f *runFlags) run(command *cobra.Command, job *plan.Job) (totals engine.Tot
 	defer progress.close()
 	var page *web.Server
 	if f.http != "" {
-		if page, err = web.Listen(f.http, f.hosts, job, progress.log); err != nil {
+		if page, err = web.Listen(string(f.http), f.hosts, job, progress.log); err != nil {
 			return totals, err
 		}
 		defer page.Close()

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"pgweir/internal/value"
 )
 
 // column turns a table column's cells into JSON. Only a column of mostly numbers
@@ -34,7 +36,14 @@ func isValue(cell string) bool {
 var (
 	dateName   = regexp.MustCompile(`(?i:(^|[^a-z])(date|datetime|timestamp|day)$)|[a-z]Date$`)
 	numberList = regexp.MustCompile(`^\d+([,.]\d+)+$`)
+	// A spreadsheet saves a whole number of 12 digits or more with only its first
+	// few, which ruins an epoch or an id.
+	roundedWhole = regexp.MustCompile(`^[1-9]([.,]\d{1,5})?E\+1[1-8]$`)
+	exactName    = regexp.MustCompile(`(?i:time|date|epoch|millis|(^|[^a-z])(id|key|ts|ms|at)$)|[a-z](Id|ID|Key|Ts|Ms|At)$`)
 )
+
+// isNaN reports whether a cell is what pandas and NumPy write for a missing number or time.
+func isNaN(cell string) bool { return cell == "NaN" || cell == "nan" || cell == "NaT" }
 
 // The serial numbers that spreadsheets give to the days from 1990 to 2059.
 const firstSerial, lastSerial = 32874, 58440
@@ -52,7 +61,7 @@ func (c *column) study(sample []record, i int) error {
 		} else if d, ok := readDate(cell); ok {
 			values++
 			c.order = cmp.Or(c.order, d.order())
-		} else if cell != "" {
+		} else if cell != "" && !isNaN(cell) {
 			c.words++
 			lists = lists || numberList.MatchString(cell)
 			if totalWord.MatchString(cell) {
@@ -79,8 +88,11 @@ func (c *column) refuse(line int, cell string, problem error) error {
 }
 
 func (c *column) appendCell(dst []byte, cell string) ([]byte, error) {
-	if cell == "" {
+	if cell == "" || c.typed && isNaN(cell) {
 		return append(dst, "null"...), nil
+	}
+	if strings.Contains(cell, "E+") && roundedWhole.MatchString(cell) && exactName.MatchString(c.name) {
+		return dst, errors.New("seems to be a long number that a spreadsheet has rounded; use the original file, or format the column as a number without decimals and save it again")
 	}
 	if n, ok := readNumber(cell); ok && c.typed {
 		text, err := c.respellNumber(n)
@@ -89,11 +101,18 @@ func (c *column) appendCell(dst []byte, cell string) ([]byte, error) {
 	if isJSONNumber(cell) {
 		return append(dst, cell...), nil
 	}
-	if d, ok := readDate(cell); ok && c.typed {
+	if d, ok := readDate(cell); ok && c.typed && !hasOffset(cell) {
 		text, err := c.respellDate(d)
 		return appendString(dst, text), err
 	}
 	return appendString(dst, cell), nil
+}
+
+// hasOffset reports whether a cell is an ISO 8601 instant. That is sent as it is:
+// a job's pattern for it would read no other spelling.
+func hasOffset(cell string) bool {
+	_, _, offset, ok := value.ParseTimestamp(cell)
+	return ok && offset
 }
 
 // number is what a cell means with a decimal point and with a decimal comma,

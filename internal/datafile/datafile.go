@@ -6,6 +6,7 @@ package datafile
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -36,6 +37,7 @@ type Row struct {
 type Reader struct {
 	name    string
 	file    *os.File
+	in      io.Reader // the file, or for a stream a copy that can be interrupted
 	size    int64
 	done    atomic.Int64
 	next    func() (Row, error)
@@ -44,8 +46,9 @@ type Reader struct {
 }
 
 // Open opens a file, or standard input for "-". Its content tells its format,
-// and its name where the content leaves that open.
-func Open(path string) (*Reader, error) {
+// and its name where the content leaves that open. A wait for a pipe or a
+// terminal ends with ctx.
+func Open(ctx context.Context, path string) (*Reader, error) {
 	r := &Reader{name: "standard input", file: os.Stdin}
 	if path != "-" {
 		file, err := os.Open(path)
@@ -55,12 +58,26 @@ func Open(path string) (*Reader, error) {
 		r.name, r.file, r.cleanUp = path, file, []func() error{file.Close}
 	}
 	if info, err := r.file.Stat(); err == nil && info.Mode().IsRegular() {
-		r.size = info.Size()
+		r.in, r.size = r.file, info.Size()
+	} else {
+		r.stream(ctx)
 	}
 	if err := r.start(filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", r.name, err), r.Close())
 	}
 	return r, nil
+}
+
+// stream reads the file on a goroutine of its own, since nothing can cut short a
+// read of standard input.
+func (r *Reader) stream(ctx context.Context) {
+	in, out := io.Pipe()
+	go func() {
+		_, err := io.Copy(out, r.file)
+		out.CloseWithError(err)
+	}()
+	stop := context.AfterFunc(ctx, func() { out.CloseWithError(ctx.Err()) })
+	r.in, r.cleanUp = in, append(r.cleanUp, func() error { stop(); return in.Close() })
 }
 
 // readerFunc is an io.Reader made of a function.
@@ -70,7 +87,7 @@ func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 func (r *Reader) start(extension string) error {
 	in := bufio.NewReader(readerFunc(func(p []byte) (int, error) {
-		n, err := r.file.Read(p)
+		n, err := r.in.Read(p)
 		r.done.Add(int64(n))
 		return n, err
 	}))

@@ -3,9 +3,11 @@ package datafile
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,7 +26,7 @@ func save(t testing.TB, name, content string) string {
 }
 
 func readAll(path string, fields ...string) (messages []string, lines []int, err error) {
-	r, err := Open(path)
+	r, err := Open(context.Background(), path)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -95,6 +97,28 @@ func TestCellsThatOnlyLookLikeNumbersStay(t *testing.T) {
 	require.Equal(t, []int{3, 5}, lines)
 }
 
+func TestNaNIsMissing(t *testing.T) {
+	messages, _, err := readAll(save(t, "a.csv", "few,none,at,name\nNaN,nan,NaT,nan\nNaN,nan,2024-01-31,Nan\n1.5E+12,nan,NaT,Ann\n"))
+	require.NoError(t, err)
+	require.Equal(t, []string{
+		`{"few":null,"none":null,"at":null,"name":"nan"}`,
+		`{"few":null,"none":null,"at":"2024-01-31","name":"Nan"}`,
+		`{"few":1.5E+12,"none":null,"at":null,"name":"Ann"}`,
+	}, messages)
+
+	var file bytes.Buffer
+	require.NoError(t, parquet.Write(&file, []struct{ Fare float64 }{{math.NaN()}}))
+	messages, _, err = readAll(save(t, "a.parquet", file.String()))
+	require.NoError(t, err)
+	require.Equal(t, []string{`{"Fare":null}`}, messages)
+}
+
+func TestInstantsKeepTheirSpelling(t *testing.T) {
+	messages, _, err := readAll(save(t, "a.csv", "at\n2024-01-31T15:04:05.120Z\n2024-01-31T15:04:05+02:00\n"))
+	require.NoError(t, err)
+	require.Equal(t, []string{`{"at":"2024-01-31T15:04:05.120Z"}`, `{"at":"2024-01-31T15:04:05+02:00"}`}, messages)
+}
+
 func TestAmbiguousTablesAreRefused(t *testing.T) {
 	for content, problem := range map[string]string{
 		"":                                  "the file is empty",
@@ -115,6 +139,8 @@ func TestAmbiguousTablesAreRefused(t *testing.T) {
 		"a,b\n1,13/02/2024\n1,02/13/2024\n": "line 3",
 		"a,b\n1,1/31/24\n":                  "year of two digits",
 		"a,start_date\n1,45931.5\n":         "serial number",
+		"a,pickup_ms\n1,1.76128E+12\n":      "a spreadsheet has rounded",
+		"a;orderId\n1;4,5E+15\n":            "a spreadsheet has rounded",
 		"a,b\nkm,$\n1,2\n3,4\n":             "if it holds units",
 		"a,b\nx,2\ny,4\nTotal,6\n":          "line 4 begins with \"Total\"",
 		zipped(t, clean)[:40]:               "unexpected EOF",
@@ -184,7 +210,7 @@ func TestParquet(t *testing.T) {
 	}
 }
 
-func TestStandardInputIsStreamed(t *testing.T) {
+func TestStandardInputIsStreamedUntilInterrupted(t *testing.T) {
 	in, out, err := os.Pipe()
 	require.NoError(t, err)
 	defer out.Close()
@@ -192,9 +218,14 @@ func TestStandardInputIsStreamed(t *testing.T) {
 	os.Stdin = in
 	_, err = io.WriteString(out, "{\"a\":1}\n")
 	require.NoError(t, err)
-	r, err := Open("-")
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	r, err := Open(ctx, "-")
 	require.NoError(t, err)
 	row, err := r.Next()
 	require.NoError(t, err)
 	require.Equal(t, `{"a":1}`, string(row.JSON))
+	interrupt()
+	_, err = r.Next()
+	require.ErrorIs(t, err, context.Canceled)
 }

@@ -226,7 +226,7 @@ func leafWriter(kind parquet.Kind, logical format.LogicalTypeValue) func([]byte,
 		return func(dst []byte, v parquet.Value) []byte { return appendDecimal(dst, v, t.Scale) }
 	case *format.Float16Type:
 		return func(dst []byte, v parquet.Value) []byte {
-			return value.AppendJSON(dst, value.FloatType, value.Float(halfFloat(binary.LittleEndian.Uint16(v.ByteArray()))))
+			return appendFloat(dst, value.FloatType, halfFloat(binary.LittleEndian.Uint16(v.ByteArray())))
 		}
 	case *format.IntType:
 		if !t.IsSigned && kind == parquet.Int32 {
@@ -256,11 +256,19 @@ func appendPlain(dst []byte, v parquet.Value) []byte {
 		words := v.Int96()
 		return appendTime(dst, time.Unix((int64(words[2])-julianDayOf1970)*86400, int64(words[1])<<32|int64(words[0])), time.DateTime)
 	case parquet.Float:
-		return value.AppendJSON(dst, value.FloatType, value.Float(float64(v.Float())))
+		return appendFloat(dst, value.FloatType, float64(v.Float()))
 	case parquet.Double:
-		return value.AppendJSON(dst, value.DoubleType, value.Float(v.Double()))
+		return appendFloat(dst, value.DoubleType, v.Double())
 	}
 	return value.AppendJSON(dst, value.BytesType, value.Bytes(v.ByteArray()))
+}
+
+// appendFloat takes NaN for a missing value, as it is in the other kinds of file.
+func appendFloat(dst []byte, t value.Type, f float64) []byte {
+	if math.IsNaN(f) {
+		return append(dst, "null"...)
+	}
+	return value.AppendJSON(dst, t, value.Float(f))
 }
 
 func halfFloat(bits uint16) float64 {

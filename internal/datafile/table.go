@@ -243,7 +243,7 @@ func (t *table) study(separator rune) error {
 	return t.checkUnits()
 }
 
-var missingWords = regexp.MustCompile(`^(?i)(|-+|\?|#.*|n/?a|nan|null|none|\\N|[+-]?inf(inity)?)$`)
+var missingWords = regexp.MustCompile(`^(?i)(|-+|\?|#.*|n/?a|na[nt]|null|none|\\N|[+-]?inf(inity)?)$`)
 
 // checkUnits refuses a first row that has words in place of every number and date.
 func (t *table) checkUnits() error {

@@ -120,6 +120,9 @@ func (r *csvReader) addRow(rest *string, out *Rows) error {
 			continue
 		}
 		t := r.targets[count]
+		if !quoted && t.IsNumeric() && (text == "NaN" || text == "nan") { // missing, as pandas and NumPy write it
+			continue
+		}
 		if row[t.place], err = r.convert(t, text); r.count > maxValues {
 			return errTooManyValues
 		} else if err != nil && !r.lenient {

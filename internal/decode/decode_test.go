@@ -188,6 +188,7 @@ func TestCSV(t *testing.T) {
 		"1,x,plain,1;2", `1 "plain" [1,2]`,
 		"\ufeff 2 ,,\"a,\"\"b\"\"\nc\",\r\n", `2 "a,\"b\"\nc" []`,
 		",,5\" disk,\n\n4,,,3", `null "5\" disk" []; 4 "" [3]`,
+		"NaN,,NaN,", `null "NaN" []`,
 		"x,,,", `null "" []; fault 0: field id: "x" can't be read as INT`,
 		"1,2,3", `malformed: the CSV row has 3 fields between ",", but the table has 4`,
 		"1,,,\n1,2,3,4,5", "malformed: the CSV row has 5...",

@@ -91,7 +91,7 @@ func unlessInterrupted(ctx context.Context, err error) error {
 func runJob(ctx context.Context, job *plan.Job, options Options) error {
 	page, err := web.Listen(options.HTTP, nil, job, options.Log)
 	if err != nil && options.AnyPort {
-		page, err = web.Listen("0", nil, job, options.Log)
+		page, err = web.Listen("127.0.0.1:0", nil, job, options.Log)
 	}
 	if err != nil {
 		return err

@@ -100,6 +100,12 @@ func endsOption(rest string) bool {
 	return rest == "" || strings.ContainsRune(",);\n", rune(rest[0])) || strings.HasPrefix(rest, "--") || strings.HasPrefix(rest, "/*")
 }
 
+// Mask returns text that is no job file, such as an argument, with its passwords hidden.
+func Mask(text string) string {
+	s := source{text: text, secrets: findSecrets(text, func(string) bool { return true })}
+	return s.masked(0, len(text))
+}
+
 // masked returns a range of the text with its secrets hidden.
 func (s *source) masked(from, to int) string {
 	var out strings.Builder

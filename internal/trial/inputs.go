@@ -15,6 +15,7 @@ import (
 	"pgweir/internal/produce"
 	"pgweir/internal/source"
 	"pgweir/internal/suggest"
+	"pgweir/internal/syntax"
 )
 
 // maxBytes bounds the messages of one file, which the broker keeps in memory.
@@ -114,7 +115,7 @@ func assign(job *plan.Job, options Options) (map[string]*input, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(options.Inputs)) {
 		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("the job reads no table named %q%s", name, suggest.Hint(name, names))
+			return nil, syntax.Outside("--input").Errorf("the job reads no table named %q%s", name, suggest.Hint(name, names))
 		}
 	}
 	for _, table := range job.Sources {
@@ -123,11 +124,11 @@ func assign(job *plan.Job, options Options) (map[string]*input, error) {
 			return inputs, nil
 		}
 	}
-	return nil, fmt.Errorf("no table is left to read %s, since --input names them all (%s)", options.File, strings.Join(names, ", "))
+	return nil, syntax.Outside("--input").Errorf("it names every table (%s), so none is left to read %s", strings.Join(names, ", "), options.File)
 }
 
 func (in *input) send(ctx context.Context, topic string) error {
-	file, err := datafile.Open(in.path)
+	file, err := datafile.Open(ctx, in.path)
 	if err != nil {
 		return err
 	}

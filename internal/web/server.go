@@ -40,19 +40,16 @@ type Server struct {
 	history   history
 }
 
-// Listen binds an address, which is on loopback if it is a bare port. Besides
-// addresses and local names, the page answers to the host names given.
+// Listen binds a HOST:PORT. Besides addresses and local names, the page answers
+// to the host names given.
 func Listen(address string, hosts []string, job *plan.Job, log *slog.Logger) (*Server, error) {
-	if !strings.Contains(address, ":") {
-		address = "127.0.0.1:" + address
-	}
 	observer, err := pgstate.NewObserver(job.Postgres)
 	if err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("serve HTTP: %w", err)
+		return nil, fmt.Errorf("serve HTTP: %w; choose another address with --http", err)
 	}
 	host, _, _ := net.SplitHostPort(address) // it was good enough to listen on
 	s := &Server{listener: listener, hosts: append([]string{host}, hosts...), log: log, snapshots: &snapshots{job: job, observer: observer}}
