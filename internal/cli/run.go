@@ -59,7 +59,7 @@ func newRun() *cobra.Command {
 }
 
 func (f *runFlags) run(command *cobra.Command, job *plan.Job) (totals engine.Totals, err error) {
-	engine.LimitMemory()
+	engine.LimitMemory(job)
 	progress := newCatchUp(command.ErrOrStderr())
 	defer progress.close()
 	var page *web.Server
