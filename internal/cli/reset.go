@@ -22,7 +22,7 @@ func newReset() *cobra.Command {
 		Long: "Forget a job's state, offsets, dead letters and late events, so that its next run starts afresh,\n" +
 			"and drop its replication slots and publications. Instances that are running stop.",
 		Example: "  pgweir reset hourly_revenue\n  pgweir reset pass_through --truncate",
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.MatchAll(needs(1, "a job's name"), cobra.MaximumNArgs(1)),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx, name := command.Context(), args[0]
 			url, err := postgres.required()

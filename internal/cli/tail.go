@@ -15,7 +15,7 @@ func newTail() *cobra.Command {
 		Long: "Print a job's result rows as they are published, corrected and deleted, from now until interrupted.\n" +
 			"It reads Postgres' log through a temporary replication slot, so it needs wal_level = logical.",
 		Example: "  pgweir tail hourly_revenue\n  pgweir tail hourly_revenue --format jsonl | jq .row",
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.MatchAll(needs(1, "a job's name"), cobra.MaximumNArgs(1)),
 		RunE: func(command *cobra.Command, args []string) error {
 			url, err := postgres.required()
 			if err != nil {
