@@ -34,7 +34,7 @@ func BenchmarkFold(b *testing.B) {
 				for at := range records {
 					records[at].Offset += events
 				}
-				chunk := &source.Chunk{Partition: w.place(0).Partition, Records: records, Next: records[events-1].Offset + 1}
+				chunk := &source.Chunk{Partition: partitionOf(0), Records: records, Next: records[events-1].Offset + 1}
 				if err := i.lane(b.Context(), chunk); err != nil {
 					b.Fatal(err)
 				}

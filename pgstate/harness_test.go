@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
@@ -31,6 +32,8 @@ type world struct {
 	conn  *pgx.Conn
 	job   *plan.Job
 	topic [][]source.Record
+	live  bool          // records come as they are read, so there is never a backlog
+	ahead time.Duration // of the real clock
 }
 
 func newWorld(t testing.TB, partitions int) *world {
@@ -66,8 +69,8 @@ func (w *world) rows(sql string) []string {
 	return texts
 }
 
-func (w *world) place(partition int) batch.Place {
-	return batch.Place{Source: "events", Partition: source.Partition{Topic: "events", Number: int32(partition)}}
+func partitionOf(number int) source.Partition {
+	return source.Partition{Topic: "events", Number: int32(number)}
 }
 
 // instance is one process of the job.
@@ -85,9 +88,16 @@ func (w *world) start(partitions ...int) *instance {
 	require.NoError(w, err)
 	w.Cleanup(store.Close)
 	require.NoError(w, store.Register(w.Context(), true))
+	return w.load(store, partitions...)
+}
+
+// load is how an instance starts, and how it recovers.
+func (w *world) load(store *pgstate.Store, partitions ...int) *instance {
 	claim := pgstate.Claim{Take: true, Own: func(p batch.Place) bool { return slices.Contains(partitions, int(p.Number)) }}
 	for p := range w.topic {
-		claim.Partitions = append(claim.Partitions, batch.Cursor{Place: w.place(p)})
+		for _, table := range w.job.Sources {
+			claim.Partitions = append(claim.Partitions, batch.Cursor{Place: batch.Place{Source: table.Name, Partition: partitionOf(p)}})
+		}
 	}
 	collector, cursors, err := store.Load(w.Context(), claim)
 	require.NoError(w, err)
@@ -102,15 +112,18 @@ func (w *world) start(partitions ...int) *instance {
 func (i *instance) read(partition, n int) {
 	log, from := i.topic[partition], i.next[partition]
 	to := min(from+n, len(log))
-	i.next[partition] = to
+	if i.next[partition] = to; i.live {
+		log = log[:to]
+	}
 	require.NoError(i, i.lane(i.Context(), &source.Chunk{
-		Partition: i.place(partition).Partition, Records: log[from:to], Next: int64(to), End: int64(len(log)), Drained: to == len(log),
+		Partition: partitionOf(partition), Records: log[from:to], Next: int64(to), End: int64(len(log)), Drained: to == len(log),
 	}))
 }
 
 // tryCommit commits the batch; with flush, it publishes all open windows too.
 func (i *instance) tryCommit(flush bool) (*pgstate.Report, error) {
 	b := i.collector.Cut()
+	b.Cut, b.CaughtUp = b.Cut.Add(i.ahead), i.live
 	if flush {
 		b.Ends = map[batch.Place]int64{}
 	}
@@ -127,10 +140,8 @@ func (i *instance) commit(flush bool) *pgstate.Report {
 	return report
 }
 
-// finish reads all that is left, and publishes it.
-func (i *instance) finish() *pgstate.Report {
-	for partition := range i.next {
-		i.read(partition, len(i.topic[partition]))
-	}
-	return i.commit(true)
+// age makes the slices that meet a condition old enough for the next commit to delete.
+func (w *world) age(condition string) {
+	w.exec("UPDATE pgweir.slices SET touched_at = now() - interval '8 days' WHERE " + condition)
+	w.live, w.ahead = true, w.ahead+time.Minute
 }

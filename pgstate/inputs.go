@@ -29,12 +29,13 @@ func newInputs(st *stage) *inputs {
 	return &inputs{st: st, clock: flow.NewClock(st.Stage.Time, st.job.Settings.Zone), counts: tally{}, changed: map[int64]*groups.Table{}}
 }
 
-// note records that a slice has gained or lost a row.
-func (in *inputs) note(slice int64, key []byte, rows int64) {
+// note records that a slice has gained or lost a row, and whether that calls for a
+// correction.
+func (in *inputs) note(slice int64, key []byte, rows int64, corrects bool) {
 	st := in.st
 	ends := st.window.Ends(slice)
 	in.counts.add(slice, st.window.Reach(slice), rows, 0)
-	if st.lastEnd = max(st.lastEnd, ends.Last); ends.First <= st.stored.published {
+	if st.lastEnd = max(st.lastEnd, ends.Last); corrects && ends.First <= st.stored.published {
 		if in.changed[slice] == nil {
 			in.changed[slice] = groups.NewTable(groups.CountOnly, false, new(int))
 		}
@@ -48,10 +49,13 @@ type inlet struct {
 	cleared, rows *rowSet
 	row           []value.Value
 	key           []byte
+	// given holds the slices and keys of rows, while all windows are published again.
+	// Only keys that are left without a row then need a correction of their own.
+	given map[cell]bool
 }
 
 func (st *stage) newInlet() *inlet {
-	return &inlet{inputs: st.inputs, cleared: newRowSet(typesOf(originColumns)...), rows: newRowSet(st.state.types...)}
+	return &inlet{inputs: st.inputs, cleared: newRowSet(typesOf(originColumns)...), rows: newRowSet(st.state.types...), given: map[cell]bool{}}
 }
 
 func (in *inlet) clear(_ *commit, _ *expr.Env, o origin, _ []value.Value) error {
@@ -59,7 +63,7 @@ func (in *inlet) clear(_ *commit, _ *expr.Env, o origin, _ []value.Value) error 
 	return nil
 }
 
-func (in *inlet) put(_ *commit, _ *expr.Env, o origin, row []value.Value) error {
+func (in *inlet) put(c *commit, _ *expr.Env, o origin, row []value.Value) error {
 	st, at := in.st, o.End
 	if st.window.Kind != windows.None {
 		if row[0].IsNull() {
@@ -79,7 +83,9 @@ func (in *inlet) put(_ *commit, _ *expr.Env, o origin, row []value.Value) error 
 	if err := in.rows.try(in.row); err != nil {
 		return err
 	}
-	in.note(slice, in.key, 1)
+	if in.note(slice, in.key, 1, !c.republish); c.republish {
+		in.given[cell{slice, string(in.key)}] = true
+	}
 	return nil
 }
 
@@ -90,9 +96,10 @@ func (in *inlet) flush(c *commit, _ *publisher) error {
 	table := in.st.state
 	err := in.cleared.run(c.session, table.sql("take by origin"), func(fields [][]byte) {
 		table.parse(&row, fields)
-		in.note(unstamp(row.head[0]), row.key, -1)
+		slice := unstamp(row.head[0])
+		in.note(slice, row.key, -1, !in.given[cell{slice, string(row.key)}])
 	})
-	if err != nil {
+	if clear(in.given); err != nil {
 		return err
 	}
 	return in.rows.copyTo(c, table.relation)
@@ -117,7 +124,7 @@ func (st *stage) commitInputs(c *commit) error {
 	return st.publishAll(c, st.endsIn(st.stored.published, st.published), false, nil)
 }
 
-// cell is one group of one window.
+// cell is one group of one window or slice.
 type cell struct {
 	end int64
 	key string
@@ -165,6 +172,9 @@ func (st *stage) recompute(c *commit, r *request) error {
 	for _, at := range order {
 		g, key := cells[at], []byte(at.key)
 		o := origin{Span: windows.Span{Start: st.window.Start(at.end), End: at.end}, hash: g.hash, corrected: r.corrected}
+		if st.isFinal(o) {
+			continue
+		}
 		st.out.replace(o, key, &g.state)
 		for i, values := range st.best(g.rows) {
 			st.out.ranked(o, key, values, i+1)

@@ -152,6 +152,9 @@ func (st *stage) create(tx *session, edited bool) error {
 			script = append(script, table.sql("create"))
 		}
 	case st.Stage.Rank != nil && (edited || !sameColumns(stored, st.state.Columns)):
+		if err := st.expireOrphans(tx); err != nil {
+			return err
+		}
 		old := stored[len(st.state.Columns)-len(st.state.Partials):]
 		script = append(script, "DROP VIEW IF EXISTS "+ident("pgweir", st.name("open"))+";")
 		if len(old)+len(st.state.Partials) > 0 {

@@ -59,28 +59,26 @@ func (l *ledger) create(tx *session, job string, sinkIsNew bool) (emptied bool, 
 		return true, tx.script("DROP TABLE " + l.Name + ";" + l.sql("create"))
 	}
 	change := reshape{Name: l.Name}
-	shared := slices.Clone(l.Columns[:len(originColumns)])
-	for _, c := range l.Columns[len(originColumns):] {
+	var shared []column
+	for _, c := range l.Columns {
 		i := slices.IndexFunc(stored, func(old column) bool { return old.Name == c.Name })
 		if i < 0 {
+			change.Add = append(change.Add, c)
 			continue
 		}
 		if shared = append(shared, c); stored[i].Type.OID != c.Type.OID {
 			change.Retype = append(change.Retype, c)
 		}
+		stored = slices.Delete(stored, i, i+1)
 	}
-	if len(change.Retype) > 0 {
-		if err := tx.script(render("reshape", change)); err != nil {
-			return false, err
-		}
+	change.Drop, emptied = stored, len(stored)+len(change.Add) > 0
+	if emptied || len(change.Retype) > 0 {
+		err = tx.script(render("reshape", change))
 	}
-	if len(shared) == len(l.Columns) && len(shared) == len(stored) {
-		return false, nil
+	if emptied && err == nil {
+		err = l.withdraw(tx, job, shared)
 	}
-	if err := l.withdraw(tx, job, shared); err != nil {
-		return false, err
-	}
-	return true, tx.script("DROP TABLE " + l.Name + ";" + l.sql("create"))
+	return emptied, err
 }
 
 // withdraw takes the retained rows out of a table whose columns have been edited,
@@ -88,18 +86,22 @@ func (l *ledger) create(tx *session, job string, sinkIsNew bool) (emptied bool, 
 func (l *ledger) withdraw(tx *session, job string, shared []column) error {
 	table, ok := l.sink.destination.(*resultTable)
 	if !ok {
-		return nil
+		return nil // a topic's columns never change
 	}
-	narrow := table.narrow(shared[len(originColumns):])
+	narrow := table.narrow(shared)
 	if _, err := tx.exec(render("retained ledger", relation{Name: l.Name, Columns: narrow.Columns}), job); err != nil {
 		return err
 	}
 	var rows []pgwire.Tuple
-	return tx.fetch("ledger", func(fields [][]byte) { rows = append(rows, join(nil, fields)) }, func() error {
+	err := tx.fetch("ledger", func(fields [][]byte) { rows = append(rows, join(nil, fields)) }, func() error {
 		page := rows
 		rows = rows[:0]
 		return narrow.retract(&commit{session: tx}, page)
 	})
+	if err == nil {
+		_, err = tx.exec(l.sql("forget retained"), job)
+	}
+	return err
 }
 
 // entry is a row of the ledger.
@@ -173,7 +175,7 @@ func (l *ledgerOutlet) flush(c *commit, p *publisher) error {
 	}
 	tuples, types := make([]pgwire.Tuple, len(kept)), typesOf(originColumns)
 	for i, e := range kept {
-		if l.tuple, _, err = pgwire.Encode(l.tuple[:0], types, e.columns()); err != nil {
+		if l.tuple, err = pgwire.Encode(l.tuple[:0], types, e.columns()); err != nil {
 			return err
 		}
 		tuples[i] = l.store.Keep(l.tuple, e.tuple)

@@ -85,16 +85,14 @@ func namesWindow(stage *plan.Stage, columns []*expr.Expr) bool {
 }
 
 // needsLedger reports whether correcting a sink takes a record of what was written.
-// It doesn't if one stage alone writes it, and the key names exactly one group.
+// It doesn't if one stage alone writes a table, and the key names exactly one group.
 func needsLedger(sink *plan.Sink, flows []*plan.Flow) bool {
 	aggregated := slices.ContainsFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil })
 	switch {
 	case !aggregated, sink.Topic != nil && !sink.Topic.Upsert:
 		return false
-	case len(flows) > 1, len(sink.Key) == 0, flows[0].Stage.Rank != nil:
-		return true
-	// Without a ledger, a topic would get a tombstone for rows that it never had.
-	case sink.Topic != nil && len(flows[0].Steps) > 1:
+	// A topic must get a tombstone for just the rows that it had, also after an edit.
+	case len(flows) > 1, len(sink.Key) == 0, flows[0].Stage.Rank != nil, sink.Topic != nil:
 		return true
 	}
 	stage, key := flows[0].Stage, pick(trace(flows[0]), sink.Key)

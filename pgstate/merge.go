@@ -127,6 +127,7 @@ type merger struct {
 	updates, deletes *rowSet
 	stored, state    aggregate.State
 	row              []value.Value
+	bystanders       int // entries that were only read
 }
 
 func (t *stateTable) merge(c *commit, sheets []*sheet, counted func(*sheet, int, int64, int64)) error {
@@ -158,7 +159,7 @@ func (m *merger) ask(tag int, s *sheet) error {
 		m.probes.share(tag, s.part.Start, groups.Hashes<<hashBits, 0, 1, s.rows)
 		return m.exchange(chunkRows)
 	}
-	if s.whole && !m.distinct {
+	if s.whole = s.whole && !m.distinct && m.bystanders < 10*chunkRows; s.whole {
 		for i, n := int64(0), s.rows/chunkRows+1; i < n; i++ {
 			m.probes.share(tag, s.part.Start, groups.Hashes, i, n, s.rows)
 			if err := m.exchange(chunkRows / 2); err != nil {
@@ -204,7 +205,7 @@ func (m *merger) absorb(row *storedRow) {
 	}
 	entry := s.Lookup(row.key)
 	if entry < 0 && !m.distinct {
-		entry = s.Find(row.key)
+		entry, m.bystanders = s.Find(row.key), m.bystanders+1
 	}
 	// Keys that share a hash ask for the same rows twice.
 	if entry < 0 || s.stored(entry) {
@@ -270,7 +271,7 @@ func (m *merger) insert() error {
 			if m.counted != nil {
 				m.counted(s, entry, 0, m.state.Rows())
 			}
-			tuple, _, err = pgwire.Encode(tuple[:0], m.types, m.row)
+			tuple, err = pgwire.Encode(tuple[:0], m.types, m.row)
 			return tuple, err
 		})
 		if err != nil {

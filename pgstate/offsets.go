@@ -44,19 +44,13 @@ func (s *Store) read(tx *session) (*snapshot, error) {
 		return scanEach(rows, []any{&row.Source, &row.Topic, &row.Number, &row.TopicID, &row.Next, &row.End,
 			(*wall)(&row.Watermark), &row.Idle, &row.owner}, func() { stored.offsets[row.Place] = new(row) })
 	})
-	queries.Queue(fixed("read stages"), s.job.Name).Query(s.scanStages)
-	switch err := tx.send(&queries); {
+	switch err := s.readStages(tx, &queries); {
 	case err != nil:
 		return nil, err
 	case uuid != s.uuid:
 		return nil, stop("job %q has been reset; run it again to start afresh", s.job.Name)
 	case revision != s.revision:
 		return nil, stop("another instance has started an edited version of job %q; run this one with that file too", s.job.Name)
-	}
-	for _, st := range s.stages {
-		if err := st.loadExpired(tx); err != nil {
-			return nil, err
-		}
 	}
 	return stored, nil
 }
@@ -176,6 +170,10 @@ func (s *Store) Load(ctx context.Context, claim Claim) (collector *batch.Collect
 			return err
 		}
 		if err := s.wire(tx); err != nil {
+			return err
+		}
+		// A result table's column may have been given another type.
+		if _, err := s.fitLedgers(tx, nil); err != nil {
 			return err
 		}
 		stored, err := s.read(tx)

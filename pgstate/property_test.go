@@ -2,6 +2,7 @@ package pgstate_test
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -10,18 +11,21 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"pgweir/internal/groups"
 	"pgweir/internal/value"
+	"pgweir/pgstate"
 )
 
 var seeds = flag.Int("seeds", 120, "how many cases the property test draws")
 
 // The result must equal the same query in batch, written here in Postgres' own SQL,
-// whatever the windows, sink, order, partitions, batch sizes, instances and restarts.
+// whatever the windows, sink, order, partitions, batch sizes, instances, restarts, edits
+// and time zone. Where retention has made events late, it is the query over the rest.
 func TestResultEqualsBatchQuery(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
@@ -55,6 +59,11 @@ type propertyCase struct {
 	distinct           bool
 	changes            bool // the topic takes rows back
 	delay, lateness    int  // in seconds; lateness is negative unless rows are final
+
+	retention bool   // state is deleted as the job runs
+	edited    bool   // the job starts as a draft, which differs after the GROUP BY
+	zone      string // whose clocks change during the run, unless it is UTC
+	epoch     int64  // about the time of the first event
 }
 
 func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -81,6 +90,14 @@ func drawCase(seed int, large bool) *propertyCase {
 	}
 	if c.window == "none" || c.window == "legacy HOP" || sessions && c.after == "Top-N" {
 		c.after = oneOf(r, "", "HAVING")
+	}
+	c.retention, c.edited, c.zone, c.epoch = !c.changes && !large && r.IntN(2) == 0, r.IntN(3) == 0, "UTC", epoch
+	if c.lateness < 0 && r.IntN(4) == 0 {
+		const spring, autumn = 1_679_792_400_000, 1_698_541_200_000
+		// A window that ends in the hour that is skipped has no window_time of its own.
+		if c.zone, c.epoch = "Europe/Berlin", autumn-8000; c.after != "windows" && r.IntN(2) == 0 {
+			c.epoch = spring - 8000
+		}
 	}
 	return c
 }
@@ -118,18 +135,24 @@ func (c *propertyCase) fill(w *world) {
 			keys = append(keys, new("k"+strconv.Itoa(i)))
 		}
 	}
+	zone, err := time.LoadLocation(c.zone)
+	require.NoError(w, err)
+	wall := func(e event) int64 {
+		_, offset := time.UnixMilli(e.MS).In(zone).Zone()
+		return e.MS + int64(offset)*1000
+	}
 	var rows [][]any
 	var live []event
 	watermarks := make([]int64, len(w.topic))
 	for i := range count {
-		e := event{K: oneOf(c.Rand, keys...), S: oneOf(c.Rand, "x", "Y", "zz"), MS: epoch + span*int64(i)/int64(count) - c.Int64N(disorder)}
+		e := event{K: oneOf(c.Rand, keys...), S: oneOf(c.Rand, "x", "Y", "zz"), MS: c.epoch + span*int64(i)/int64(count) - c.Int64N(disorder)}
 		if e.MS = oneOf(c.Rand, e.MS, e.MS/1000*1000, e.MS/1000*1000-1); c.IntN(8) > 0 {
 			e.V = new(c.IntN(max(12, count/3)) - 3)
 		}
 		partition := c.IntN(len(w.topic))
 		message, _ := json.Marshal(e)
 		if !c.changes {
-			rows = append(rows, []any{e.K, e.V, e.S, e.MS, partition, len(w.topic[partition]), watermarks[partition]})
+			rows = append(rows, []any{e.K, e.V, e.S, e.MS, wall(e), partition, len(w.topic[partition]), watermarks[partition]})
 			watermarks[partition] = max(watermarks[partition], e.MS-int64(c.delay)*1000)
 			w.produce(partition, string(message))
 			continue
@@ -153,10 +176,11 @@ func (c *propertyCase) fill(w *world) {
 		live = append(live, e)
 	}
 	for _, e := range live {
-		rows = append(rows, []any{e.K, e.V, e.S, e.MS, 0, 0, 0})
+		rows = append(rows, []any{e.K, e.V, e.S, e.MS, wall(e), 0, 0, 0})
 	}
-	w.exec(`CREATE TABLE events (k text COLLATE "C", v int, s text COLLATE "C", ms bigint, part int, place int, watermark bigint)`)
-	_, err := w.conn.CopyFrom(w.Context(), pgx.Identifier{"events"}, []string{"k", "v", "s", "ms", "part", "place", "watermark"}, pgx.CopyFromRows(rows))
+	w.exec(`CREATE TABLE events (k text COLLATE "C", v int, s text COLLATE "C", instant bigint, ms bigint, part int, place int, watermark bigint)`)
+	columns := []string{"k", "v", "s", "instant", "ms", "part", "place", "watermark"}
+	_, err = w.conn.CopyFrom(w.Context(), pgx.Identifier{"events"}, columns, pgx.CopyFromRows(rows))
 	require.NoError(w, err)
 	w.exec("ANALYZE events")
 }
@@ -175,7 +199,7 @@ func (c *propertyCase) aggregates() (flink, postgres string) {
 		return flink + ", 'd' AS d", postgres + ", 'd' AS d"
 	}
 	return flink + ", MIN(s) || LAST_VALUE(s) || CAST(COALESCE(MAX(v), 0) AS STRING) AS d",
-		postgres + ", min(s) || (array_agg(s ORDER BY ms DESC, part DESC, place DESC))[1] || coalesce(max(v), 0) AS d"
+		postgres + ", min(s) || (array_agg(s ORDER BY instant DESC, part DESC, place DESC))[1] || coalesce(max(v), 0) AS d"
 }
 
 func seconds(n int) string { return fmt.Sprintf("INTERVAL '%d' SECOND(4)", n) }
@@ -271,8 +295,30 @@ func (c *propertyCase) expected(where string) string {
 	}
 }
 
-func (c *propertyCase) jobAndAnswer() (job, answer string) {
-	format, filters := "json", []string{"(v IS NULL OR v <> 5)"}
+const firstFilter = "(v IS NULL OR v <> 5)"
+
+// counted narrows an INSERT's filter to the events that retention has not made late.
+// Under allowed-lateness it must make none late that wouldn't be anyway.
+func (c *propertyCase) counted(filter, insert string) string {
+	if !c.retention || c.lateness >= 0 {
+		return filter
+	}
+	return filter + " AND (part, place) NOT IN (SELECT partition, record_offset FROM pgweir.late_events WHERE insert_name = '" + insert + "')"
+}
+
+// draft is a query as it was before an edit: with one more column, and with other
+// rows unless those would be final before the edit.
+func (c *propertyCase) draft(query string) string {
+	if c.retention || c.lateness >= 0 {
+		return "SELECT *, 1 FROM (" + query + ")"
+	}
+	query = strings.Replace(query, "place <= 2", oneOf(c.Rand, "place <= 1", "place <= 3"), 1)
+	query = strings.Replace(query, "% 3 <> 0", "% 2 <> 0", 1)
+	return "SELECT *, 1 FROM (" + query + ") WHERE n <> 2"
+}
+
+func (c *propertyCase) jobAndAnswer(draft bool) (job, answer string) {
+	format, filters := "json", []string{firstFilter}
 	if c.changes {
 		format = "debezium-json"
 	}
@@ -283,16 +329,27 @@ func (c *propertyCase) jobAndAnswer() (job, answer string) {
 	if key != "" {
 		key = ", PRIMARY KEY (" + key + ") NOT ENFORCED"
 	}
+	if draft {
+		key = ", e INT" + key
+	}
 	job = fmt.Sprintf(`CREATE TABLE events (k STRING, v INT, s STRING, ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts - %s) `+fromTopic+`;
 		CREATE TABLE results (ws TIMESTAMP(3), we TIMESTAMP(3), k STRING, n BIGINT, a BIGINT, b BIGINT, c BIGINT, d STRING%s) `+toTable+";\n",
 		seconds(c.delay), format, key)
+	job += "SET 'table.local-time-zone' = '" + c.zone + "';\n"
+	if draft && c.IntN(2) == 0 {
+		job += "SET 'pgweir.emit' = 'on-update';\n"
+	}
 	if c.lateness >= 0 {
 		job += fmt.Sprintf("SET 'pgweir.allowed-lateness' = '%d s';\n", c.lateness)
 	}
 	var answers []string
-	for _, filter := range filters {
-		job += "INSERT INTO results " + c.query(filter) + ";\n"
-		answers = append(answers, "("+c.expected(filter)+")")
+	for i, filter := range filters {
+		query := c.query(filter)
+		if draft {
+			query = c.draft(query)
+		}
+		job += "INSERT INTO results " + query + ";\n"
+		answers = append(answers, "("+c.expected(c.counted(filter, []string{"results", "results#2"}[i]))+")")
 	}
 	if answer = strings.Join(answers, " UNION ALL "); c.sink == "key without window" {
 		answer = "SELECT DISTINCT ON (k) * FROM " + answer + " AS every ORDER BY k, we DESC, ws DESC"
@@ -304,7 +361,7 @@ const inMillis = "(extract(epoch FROM %s) * 1000)::bigint"
 
 func (c *propertyCase) run(t *testing.T) {
 	w := newWorld(t, 1+c.IntN(4))
-	job, answer := c.jobAndAnswer()
+	job, answer := c.jobAndAnswer(c.edited)
 	t.Logf("%+v\n%s", *c, job)
 	w.plan(job)
 	c.fill(w)
@@ -313,24 +370,51 @@ func (c *propertyCase) run(t *testing.T) {
 	unread := func(i *instance) bool {
 		return slices.ContainsFunc(i.partitions(), func(p int) bool { return i.next[p] < len(w.topic[p]) })
 	}
+	// Like the engine, it starts again from what was committed if retention overtakes a batch.
+	commit := func(i *instance, flush bool) bool {
+		_, err := i.tryCommit(flush)
+		if c.retention && errors.Is(err, pgstate.ErrStale) {
+			instances[slices.Index(instances, i)] = w.load(i.store, i.partitions()...)
+			return false
+		}
+		require.NoError(t, err)
+		return true
+	}
+	edit := func() {
+		job, _ = c.jobAndAnswer(false)
+		w.plan(job)
+		instances, c.edited = c.deploy(w, instances), false
+	}
 	portion := oneOf(c.Rand, 1, 5, 40)
 	if c.large {
 		portion = 25_000
 	}
-	for slices.ContainsFunc(instances, unread) {
-		i := oneOf(c.Rand, instances...)
-		for _, partition := range i.partitions() {
-			i.read(partition, c.IntN(portion+1))
+	for settled := false; !settled; {
+		for slices.ContainsFunc(instances, unread) {
+			i := oneOf(c.Rand, instances...)
+			for _, partition := range i.partitions() {
+				i.read(partition, c.IntN(portion+1))
+			}
+			if c.retention && c.IntN(3) == 0 {
+				w.age(fmt.Sprintf("abs(hashint8(extract(epoch FROM least(greatest(slice_start, '2000-01-01'), '2100-01-01'))::bigint + stage * %d)) %% 4 > 0", c.IntN(1000)))
+			}
+			switch roll := c.IntN(20); {
+			case roll == 0 && c.edited:
+				edit()
+			case roll == 0:
+				instances = c.deploy(w, instances) // with whatever was read but not committed
+			case roll < 15 || c.large:
+				commit(i, roll == 1)
+			}
 		}
-		switch roll := c.IntN(20); {
-		case roll == 0:
-			instances = c.deploy(w, instances) // with whatever was read but not committed
-		case roll < 15 || c.large:
-			i.commit(roll == 1)
+		settled = true
+		for _, i := range slices.Clone(instances) {
+			settled = commit(i, false) && settled
 		}
-	}
-	for _, i := range instances {
-		i.commit(false)
+		if c.edited {
+			edit()
+			settled = false
+		}
 	}
 	c.checkOpenView(w)
 	instances[0].commit(true)
@@ -393,7 +477,7 @@ func (c *propertyCase) checkOpenView(w *world) {
 	}
 	wanted := map[bool]string{true: "round(c / 1000000.0)", false: "NULL"}[c.distinct]
 	requireSameRows(w,
-		w.rows("SELECT ws, we, k, n, a, b, "+wanted+" FROM ("+c.grouped("(v IS NULL OR v <> 5)")+") AS grouped WHERE "+open),
+		w.rows("SELECT ws, we, k, n, a, b, "+wanted+" FROM ("+c.grouped(c.counted(firstFilter, "results"))+") AS grouped WHERE "+open),
 		w.rows("SELECT "+edges+", k, row_count, sum_v, avg_v, "+third+" FROM pgweir.job_q1_open"))
 	for _, view := range w.rows("SELECT open_view FROM pgweir.stages") {
 		w.rows("TABLE pgweir." + strings.Trim(view, "()"))

@@ -101,13 +101,12 @@ func (p *publisher) clear(o origin, key []byte) {
 	p.fail(p.outlet.clear(p.c, &p.env, o, p.row))
 }
 
-// replace publishes a group, in place of its earlier row if it may have one. A window
-// that has lost state to retention is left as it is.
+// replace publishes a group, in place of its earlier row if it may have one.
 func (p *publisher) replace(o origin, key []byte, state *aggregate.State) {
+	if p.st.isFinal(o) {
+		return
+	}
 	if o.corrected {
-		if p.st.expired.Covers(o.Span) {
-			return
-		}
 		p.clear(o, key)
 	}
 	p.group(o, key, state)

@@ -2,7 +2,6 @@ package pgstate
 
 import (
 	"context"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -128,7 +127,6 @@ func (s *Store) describe(tx *session, republish bool) error {
 		if st.Stage.Rank != nil {
 			kind = "Top-N"
 		}
-		millis := func(n int64) string { return fmt.Sprintf("%d milliseconds", n) }
 		batch.Queue(fixed("describe stage"), job.Name, st.Stage.Number, st.Stage.Insert.Name, st.sources, st.state.bare, st.name("open"),
 			kind, millis(window.Size), millis(window.Step), millis(window.Offset), st.proctime, st.Stage.OnUpdate)
 	}
@@ -138,11 +136,18 @@ func (s *Store) describe(tx *session, republish bool) error {
 // createState makes the job's own tables, or fits them to an edit. It reports
 // whether that has left results to be published again.
 func (s *Store) createState(tx *session, edited bool, created map[*plan.Sink]bool) (republish bool, err error) {
+	if err := s.readStages(tx, &pgx.Batch{}); err != nil {
+		return false, err
+	}
 	for _, st := range s.stages {
 		if err := st.create(tx, edited); err != nil {
 			return false, err
 		}
 	}
+	return s.fitLedgers(tx, created)
+}
+
+func (s *Store) fitLedgers(tx *session, created map[*plan.Sink]bool) (republish bool, err error) {
 	for _, declared := range s.job.Sinks {
 		if ledger := s.sinks[declared].ledger; ledger != nil {
 			emptied, err := ledger.create(tx, s.job.Name, created[declared])

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"pgweir/internal/expr"
+	"pgweir/internal/pgwire"
 	"pgweir/internal/plan"
 	"pgweir/internal/value"
 )
@@ -102,6 +105,12 @@ func openResultTable(tx *session, declared *plan.Sink, flows []*plan.Flow) (*res
 	}
 	t := &resultTable{relation: &relation{Name: found.quoted(), bare: found.name}, schema: found.schema, key: declared.Key, copyable: true}
 	problems := t.bind(found, declared.Columns, tx.conn.Config().User)
+	for i, c := range t.Columns {
+		// A keyed ledger holds refused rows too, and jsonb would refuse them again.
+		if c.Type.OID == pgtype.JSONBOID && len(t.key) > 0 && needsLedger(declared, flows) {
+			t.Columns[i].Type, t.Columns[i].Parsed, t.copyable = pgwire.As(pgtype.TextOID, c.Type.Value), true, false
+		}
+	}
 	if len(t.key) > 0 {
 		var key []string
 		for _, i := range t.key {

@@ -51,8 +51,12 @@ func (st *stage) retain(c *commit, caughtUp bool) (finished bool, err error) {
 	if rule.Strict {
 		passed, untouched = passed-rule.Allowed, 0
 	}
-	if st.inputs != nil {
-		passed -= 2 // a session takes events until just after its end, and its row's time is just before
+	switch {
+	case st.inputs != nil:
+		// A session takes events until just after its end, and its row's time is just before.
+		passed = min(passed, st.firstToCome()) - 2
+	case st.window.Kind == windows.Session:
+		passed-- // an event at the watermark itself is in time
 	}
 	var (
 		start         wall
@@ -68,7 +72,7 @@ func (st *stage) retain(c *commit, caughtUp bool) (finished bool, err error) {
 	if err != nil || len(starts) == 0 {
 		return true, err
 	}
-	if err := st.expire(c, reaches); err != nil {
+	if err := st.expire(c.session, reaches); err != nil {
 		return false, err
 	}
 	if emptied, err := st.purge(c, held); err != nil || !emptied {
@@ -78,9 +82,29 @@ func (st *stage) retain(c *commit, caughtUp bool) (finished bool, err error) {
 	return len(starts) < slicesAtOnce, err
 }
 
+// firstToCome is a time that no row which an earlier stage has yet to publish is
+// before. A stage whose source is idle may be far behind this one's watermark.
+func (st *stage) firstToCome() int64 {
+	first := windows.Forever
+	for _, from := range st.upstream {
+		switch first = min(first, from.firstToCome()); {
+		case from.lastEnd <= from.published:
+		case from.window.Kind == windows.Session:
+			first = min(first, from.published)
+		default:
+			first = min(first, from.window.EndAfter(from.published)-1)
+		}
+	}
+	return first
+}
+
+// isFinal reports whether a published window may have lost state, and so must be left
+// as it is.
+func (st *stage) isFinal(o origin) bool { return o.corrected && st.expired.Covers(o.Span) }
+
 // expire records times at which events can no longer count. The stages that feed this
 // one must refuse them too, or a window here would start again from nothing.
-func (st *stage) expire(c *commit, spans []windows.Span) error {
+func (st *stage) expire(tx *session, spans []windows.Span) error {
 	if len(spans) == 0 {
 		return nil
 	}
@@ -88,33 +112,56 @@ func (st *stage) expire(c *commit, spans []windows.Span) error {
 	if st.job.Settings.Strict && !st.proctime {
 		expired = windows.Spans{{Start: windows.Dawn, End: expired[len(expired)-1].End}}
 	}
-	if slices.Equal(expired, st.expired) {
+	grown := slices.DeleteFunc(slices.Clone(expired), st.expired.Covers)
+	if len(grown) == 0 {
 		return nil
 	}
 	starts, ends := bounds(expired)
-	if _, err := c.exec(fixed("write expired"), st.job.Name, st.Stage.Number, starts, ends); err != nil {
+	if _, err := tx.exec(fixed("write expired"), st.job.Name, st.Stage.Number, starts, ends); err != nil {
 		return err
 	}
 	st.expired, st.expiries, st.loaded = expired, st.expiries+1, st.expiries+1
 	for _, from := range st.upstream {
-		if err := from.expire(c, from.feeding(spans)); err != nil {
+		feeding, err := from.feeding(tx, grown)
+		if err == nil {
+			err = from.expire(tx, feeding)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// feeding returns the times of the events whose windows have their last millisecond
-// in spans. A session may have begun earlier, but then its own expiry covers it.
-func (st *stage) feeding(spans []windows.Span) (feeding []windows.Span) {
+// feeding returns the times of the events that would change a window which has its
+// last millisecond in spans.
+func (st *stage) feeding(tx *session, spans []windows.Span) (feeding []windows.Span, err error) {
+	if st.window.Kind == windows.Session {
+		var reach windows.Span
+		starts, ends := bounds(spans)
+		err = tx.query(fixed("reach of sessions"), []any{st.job.Name, st.Stage.Number, starts, ends, millis(st.window.Size), millis(st.window.SliceSize())},
+			[]any{(*wall)(&reach.Start), (*wall)(&reach.End)}, func() { feeding = append(feeding, reach) })
+		return feeding, err
+	}
 	for _, span := range spans {
-		if st.window.Kind == windows.Session {
-			feeding = append(feeding, windows.Span{Start: span.Start - st.window.Size, End: span.End - st.window.Size + 1})
-		} else if ends := st.endsIn(span.Start, st.endBy(span.End)); !ends.Empty() {
-			feeding = append(feeding, st.extent(ends))
+		if ends := st.endsIn(span.Start, st.endBy(span.End)); !ends.Empty() {
+			feeding = append(feeding, windows.Span{Start: max(st.extent(ends).Start, windows.Dawn), End: ends.Last})
 		}
 	}
-	return feeding
+	return feeding, nil
+}
+
+// expireOrphans is for a Top-N whose rows an edit is about to replace. It makes final
+// the windows with a row that retention keeps from being made again.
+func (st *stage) expireOrphans(tx *session) error {
+	var start int64
+	var spans []windows.Span
+	err := tx.query(st.state.sql("slices of expired origins"), []any{st.job.Name}, []any{(*wall)(&start)},
+		func() { spans = append(spans, st.window.Reach(start)) })
+	if err != nil {
+		return err
+	}
+	return st.expire(tx, spans)
 }
 
 // purge deletes a bounded number of the rows of some slices, and reports whether that

@@ -32,7 +32,7 @@ func (r *rowSet) add(row ...value.Value) {
 
 // try adds a row if its values fit their types.
 func (r *rowSet) try(row []value.Value) (err error) {
-	if r.scratch, _, err = pgwire.Encode(r.scratch[:0], r.types, row); err == nil {
+	if r.scratch, err = pgwire.Encode(r.scratch[:0], r.types, row); err == nil {
 		r.tuples = append(r.tuples, r.store.Keep(r.scratch))
 	}
 	return err

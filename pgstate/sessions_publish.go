@@ -75,10 +75,10 @@ func (st *stage) publishStoredSessions(c *commit, again bool, statement string, 
 		session, _ := st.loadSession(table, &row, fields)
 		ready = append(ready, session)
 	}, func() error {
-		// To replace rows, all those of one hash must go together, and more of the
+		// To replace rows, all those of one origin must go together, and more of the
 		// last may follow.
 		whole := len(ready)
-		for again && whole > 0 && ready[whole-1].hash == ready[len(ready)-1].hash {
+		for again && whole > 0 && ready[whole-1].hash == ready[len(ready)-1].hash && ready[whole-1].End == ready[len(ready)-1].End {
 			whole--
 		}
 		err := st.publishSessions(c, table, ready[:whole], again)
@@ -105,23 +105,18 @@ func (st *stage) carry(from *groups.Table, sessions []readySession) (*groups.Tab
 }
 
 func (st *stage) retrySessions(c *commit, refused []origin) error {
-	for chunk := range slices.Chunk(refused, chunkRows) {
-		var row storedRow
-		var ready []readySession
-		probes, table := newRowSet(bigintType, timeType, timeType), groups.NewTable(st.Layout, true, new(int))
-		for _, o := range chunk {
-			probes.add(value.Int(o.hash), stamp(o.Start), stamp(o.End))
-		}
-		err := probes.run(c.session, st.state.sql("find sessions"), func(fields [][]byte) {
-			session, _ := st.loadSession(table, &row, fields)
-			ready = append(ready, session)
-		})
-		if err == nil {
-			err = st.publishSessions(c, table, ready, true)
-		}
-		if err != nil {
-			return err
-		}
+	var row storedRow
+	var ready []readySession
+	probes, table := newRowSet(bigintType, timeType, timeType), groups.NewTable(st.Layout, true, new(int))
+	for _, o := range refused {
+		probes.add(value.Int(o.hash), stamp(o.Start), stamp(o.End))
 	}
-	return nil
+	err := probes.run(c.session, st.state.sql("find sessions"), func(fields [][]byte) {
+		session, _ := st.loadSession(table, &row, fields)
+		ready = append(ready, session)
+	})
+	if err != nil {
+		return err
+	}
+	return st.publishSessions(c, table, ready, true)
 }

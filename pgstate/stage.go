@@ -73,6 +73,20 @@ func (st *stage) name(kind string) string {
 	return fmt.Sprintf("%s_q%d_%s", st.prefix, st.Stage.Number, kind)
 }
 
+// readStages gives the stages their stored time, in one round trip with other queries.
+func (s *Store) readStages(tx *session, queries *pgx.Batch) error {
+	queries.Queue(fixed("read stages"), s.job.Name).Query(s.scanStages)
+	if err := tx.send(queries); err != nil {
+		return err
+	}
+	for _, st := range s.stages {
+		if err := st.loadExpired(tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (s *Store) scanStages(rows pgx.Rows) error {
 	var row stage
 	stages := s.stages
@@ -131,7 +145,7 @@ func (st *stage) commit(c *commit, partials *groups.Partials) error {
 	case st.window.Kind == windows.Session:
 		passes[0] = func(c *commit) error { return st.commitSessions(c, partials) }
 	}
-	if c.republish && st.inputs == nil {
+	if c.republish {
 		passes = append(passes, st.republish)
 	}
 	if c.batch.Retry && st.refusals {
@@ -188,23 +202,31 @@ func (st *stage) endsIn(after, by int64) windows.Ends {
 }
 
 // republish writes every retained window again, after an edit of what follows the
-// GROUP BY. Stages that are fed by this one follow, as they do any correction.
+// GROUP BY. Those that this commit has closed are new anyway.
 func (st *stage) republish(c *commit) error {
 	if st.window.Kind == windows.Session {
-		return st.publishStoredSessions(c, true, "published sessions", wall(st.published))
+		return st.publishStoredSessions(c, true, "published sessions", wall(st.stored.published))
 	}
-	return st.publishAll(c, st.endsIn(windows.Dawn, st.published), true, nil)
+	return st.publishAll(c, st.endsIn(windows.Dawn, st.stored.published), true, nil)
 }
 
 // retry tries the refused rows again.
 func (st *stage) retry(c *commit) error {
-	var refused []origin
-	var row origin
-	err := c.query(fixed("read refusals"), []any{st.job.Name, st.Stage.Number},
-		[]any{(*wall)(&row.Start), (*wall)(&row.End), &row.hash}, func() { refused = append(refused, row) })
-	if err != nil {
+	if _, err := c.exec(fixed("read refusals"), st.job.Name, st.Stage.Number); err != nil {
 		return err
 	}
+	var refused []origin
+	return c.fetch("refusals", func(fields [][]byte) {
+		span := windows.Span{Start: unstamp(fields[0]), End: unstamp(fields[1])}
+		refused = append(refused, origin{Span: span, hash: bigintType.Decode(fields[2]).Int()})
+	}, func() error {
+		page := refused
+		refused = refused[:0]
+		return st.retrySome(c, page)
+	})
+}
+
+func (st *stage) retrySome(c *commit, refused []origin) error {
 	if st.window.Kind == windows.Session {
 		return st.retrySessions(c, refused)
 	}

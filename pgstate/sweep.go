@@ -29,8 +29,6 @@ type sweeper struct {
 	// Windows with DISTINCT aggregates wait in held until their values are read.
 	held     *groups.Table
 	heldRuns map[string][2]int // the entries of each key
-	heldLow  int64             // the first hash among them
-	sliced   []int64           // the slices that were read
 }
 
 type piece struct {
@@ -45,15 +43,16 @@ func (st *stage) sweep(c *commit, r *request) error {
 	if err != nil {
 		return err
 	}
+	var first, after int // the pieces of the held windows
 	for sameHash := range runs(pieces, func(a, b piece) bool { return a.hash == b.hash }) {
 		hash := sameHash[0].hash
 		for w.run = range runs(sameHash, func(a, b piece) bool { return w.pieces.CompareKeys(a.entry, b.entry) == 0 }) {
 			w.sweepKey(hash)
 		}
-		if w.held == nil {
-			err = st.out.pause()
-		} else if w.held.Len() >= chunkRows || hash == pieces[len(pieces)-1].hash {
-			err = w.release(hash)
+		if after += len(sameHash); w.held == nil {
+			first, err = after, st.out.pause()
+		} else if w.held.Len() >= chunkRows || after == len(pieces) {
+			first, err = after, w.release(pieces[first:after])
 		}
 		if err != nil {
 			return err
@@ -73,9 +72,6 @@ func (w *sweeper) load() (pieces []piece, err error) {
 	err = w.stage.state.read(w.c, "read", w.request.probes, func(row *storedRow) {
 		add(row.hash, row.key, row.slice)
 		w.Layout.Load(&w.state, row.values)
-		if len(w.values) > 0 {
-			w.sliced = append(w.sliced, row.slice.Start)
-		}
 	})
 	// A group whose rows have all been taken back has no state left. An empty piece
 	// in each of its windows has its earlier rows removed.
@@ -94,8 +90,6 @@ func (w *sweeper) load() (pieces []piece, err error) {
 		}
 		return cmp.Or(w.pieces.CompareKeys(a.entry, b.entry), cmp.Compare(a.start, b.start))
 	})
-	slices.Sort(w.sliced)
-	w.sliced = slices.Compact(w.sliced)
 	return pieces, err
 }
 
@@ -167,7 +161,7 @@ func (w *sweeper) emit(o origin) {
 		return
 	}
 	if w.held == nil {
-		w.held, w.heldRuns, w.heldLow = groups.NewTable(w.Layout, true, new(int)), map[string][2]int{}, o.hash
+		w.held, w.heldRuns = groups.NewTable(w.Layout, true, new(int)), map[string][2]int{}
 	}
 	entry := w.held.Append(w.key)
 	w.held.SetSpan(entry, o.Span)
@@ -181,9 +175,9 @@ func (w *sweeper) emit(o origin) {
 }
 
 // release counts the distinct values of the held windows, and publishes them.
-func (w *sweeper) release(lastHash int64) error {
+func (w *sweeper) release(pieces []piece) error {
 	for set := range w.values {
-		if err := w.addDistinct(set, lastHash); err != nil {
+		if err := w.addDistinct(set, w.valueProbes(pieces)); err != nil {
 			return err
 		}
 	}
@@ -204,24 +198,26 @@ func (w *sweeper) release(lastHash int64) error {
 	return w.out.pause()
 }
 
+// valueProbes asks for the pieces' values: by slice, or for a correction, whose keys
+// are few and each in slices of its own, by slice and hash.
+func (w *sweeper) valueProbes(pieces []piece) *probes {
+	probes, asked := newProbes(), map[piece]bool{}
+	low, high := pieces[0].hash, pieces[len(pieces)-1].hash
+	for _, p := range pieces {
+		if w.request.changes != nil {
+			low, high = p.hash, p.hash
+		}
+		if probe := (piece{hash: low, start: p.start}); !asked[probe] {
+			asked[probe] = true
+			probes.add(value.Int(0), stamp(p.start), value.Int(low<<hashBits), value.Int((high+1)<<hashBits-1))
+		}
+	}
+	return probes
+}
+
 // addDistinct streams the values in order of hash, which brings each value's rows
 // together, and adds it once to every held window that any of them is in.
-func (w *sweeper) addDistinct(set int, lastHash int64) error {
-	p := newProbes()
-	ask := func(low, high int64) {
-		for _, slice := range w.sliced {
-			p.add(value.Int(0), stamp(slice), value.Int(low<<hashBits), value.Int((high+1)<<hashBits-1))
-		}
-	}
-	if w.request.changes == nil {
-		ask(w.heldLow, lastHash)
-	}
-	for hash := range w.request.changes {
-		if w.heldLow <= hash && hash <= lastHash {
-			ask(hash, hash)
-		}
-	}
-
+func (w *sweeper) addDistinct(set int, p *probes) error {
 	distinct := w.Distinct[set]
 	args := make([]value.Value, len(distinct.Codec))
 	hash, seen := int64(-1), map[string][]windows.Span{} // the windows' ends, for each value with that hash

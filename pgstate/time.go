@@ -1,6 +1,7 @@
 package pgstate
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -76,6 +77,9 @@ func (m mark) TimestampValue() (pgtype.Timestamp, error) {
 	}
 	return wall(m).TimestampValue()
 }
+
+// millis is a length of time as a query's argument.
+func millis(n int64) string { return strconv.FormatInt(n, 10) + " milliseconds" }
 
 // bounds splits spans into two arguments.
 func bounds(spans []windows.Span) (starts, ends []wall) {

@@ -13,6 +13,8 @@ const (
 
 var tens = [...]uint64{1, 10, 100, 1000, base}
 
+// appendNumeric writes the bytes that Postgres gives back, with no zero digit at the
+// end, so that a stored key can be compared with a new one.
 func appendNumeric(dst []byte, n value.Int128, scale int) []byte {
 	var sign uint16
 	if n.Sign() < 0 {
@@ -27,11 +29,17 @@ func appendNumeric(dst []byte, n value.Int128, scale int) []byte {
 		first--
 		digits[first] = uint16(digit * tens[baseDigits-width])
 	}
-	count := len(digits) - first
-	for _, word := range [...]uint16{uint16(count), uint16(count - fractions - 1), sign, uint16(scale)} {
+	kept, weight := digits[first:], 0
+	if len(kept) > 0 {
+		weight = len(kept) - fractions - 1
+	}
+	for len(kept) > 0 && kept[len(kept)-1] == 0 {
+		kept = kept[:len(kept)-1]
+	}
+	for _, word := range [...]uint16{uint16(len(kept)), uint16(weight), sign, uint16(scale)} {
 		dst = be.AppendUint16(dst, word)
 	}
-	for _, digit := range digits[first:] {
+	for _, digit := range kept {
 		dst = be.AppendUint16(dst, digit)
 	}
 	return dst

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 // throughPostgres returns a value's text as Postgres has it, and the value read back.
 func throughPostgres(t *testing.T, conn *pgx.Conn, wire Type, v value.Value) (string, value.Value) {
 	t.Helper()
-	tuple, _, err := Encode(nil, []Type{wire}, []value.Value{v})
+	tuple, err := Encode(nil, []Type{wire}, []value.Value{v})
 	require.NoError(t, err)
 	result := conn.PgConn().ExecParams(t.Context(), "SELECT x::text, x FROM unnest($1::"+wire.Name+"[]) AS x",
 		Arrays([]Type{wire}, []Tuple{tuple}), nil, []int16{1}, []int16{1}).Read()
@@ -89,7 +89,7 @@ func TestWhatPostgresWouldRefuseIsRefusedFirst(t *testing.T) {
 		"NUL":           {value.StringType, value.String("a\x00")},
 		"invalid UTF-8": {value.StringType, value.String("\xff")},
 	} {
-		_, _, err := Encode(nil, []Type{For(c.t)}, []value.Value{c.v})
+		_, err := Encode(nil, []Type{For(c.t)}, []value.Value{c.v})
 		require.ErrorContains(t, err, want)
 	}
 }

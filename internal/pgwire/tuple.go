@@ -56,15 +56,14 @@ func AppendField(dst Tuple, body []byte) Tuple {
 	return append(be.AppendUint32(dst, uint32(len(body))), body...)
 }
 
-// Encode appends a row's fields to dst. On failure it also gives the position
-// of the value at fault.
-func Encode(dst Tuple, types []Type, row []value.Value) (_ Tuple, position int, err error) {
+// Encode appends a row's fields to dst.
+func Encode(dst Tuple, types []Type, row []value.Value) (_ Tuple, err error) {
 	for i := range types {
 		if dst, err = types[i].Append(dst, row[i]); err != nil {
-			return dst, i, err
+			return dst, err
 		}
 	}
-	return dst, 0, nil
+	return dst, nil
 }
 
 // Store holds many tuples in a few blocks that never move.

@@ -62,8 +62,15 @@ ON CONFLICT ({{names .Keys}}) DO
 
 {{define "delete by key"}}
 DELETE FROM {{.Name}} AS result USING (SELECT {{unnest 1 .Keys}}) AS old
-WHERE {{range $i, $c := .Keys}}{{if $i}} AND {{end}}result.{{ident .Name}} = {{stored "old" .}}{{end}}
+WHERE {{range $i, $c := .Keys}}{{if $i}} AND {{end}}result.{{ident .Name}} = {{stored "old" .}}{{end}}{{template "uncut" .Keys}}
 {{end}}
+
+{{/* A CAST cuts text that an INSERT refuses as too long, and would find another's row. */}}
+{{define "uncut"}}
+{{- range .}}{{if and (eq .Type.Name "text") (ne .Stored "text") (not .Parsed)}}
+    AND (length({{stored "old" .}}::text) < length(rtrim(old.{{ident .Name}}))) IS NOT TRUE
+{{- end}}{{end}}
+{{- end}}
 
 {{define "delete and tell"}}
 {{template "delete by key" .}}
@@ -78,6 +85,7 @@ WITH old AS (
     SELECT {{range .Equal}}{{stored "old" .}} AS {{ident .Name}}, {{end -}}
            ROW({{range $i, $c := .Columns}}{{if $i}}, {{end}}{{stored "old" .}}{{end}})::text AS pgweir_row, count(*) AS pgweir_copies
     FROM (SELECT {{unnest 1 .Columns}}) AS old
+    WHERE true{{template "uncut" .Columns}}
     GROUP BY {{range $i, $c := .Equal}}{{add $i 1}}, {{end}}pgweir_row
 ), candidates AS MATERIALIZED (
     SELECT result.tableoid, result.ctid, pgweir_row, pgweir_copies,

@@ -76,6 +76,15 @@ WHERE job = $1 AND stage = $2 AND slice_start = ANY (ARRAY(
 RETURNING slice_start, reach_start, reach_end
 {{end}}
 
+{{define "reach of sessions"}}
+-- The times of the events that make or join a session that ends in each span.
+SELECT least(low - $5::interval, (
+           SELECT min(reach_start) FROM pgweir.slices
+           WHERE job = $1 AND stage = $2 AND slice_start > low - $6::interval AND slice_start <= high)),
+       high + interval '1 millisecond'
+FROM unnest($3::timestamp[], $4::timestamp[]) AS span (low, high)
+{{end}}
+
 {{define "drop slices"}}
 DELETE FROM pgweir.slices WHERE job = $1 AND stage = $2 AND slice_start = ANY ($3)
 {{end}}
@@ -100,6 +109,7 @@ ON CONFLICT DO NOTHING
 {{end}}
 
 {{define "read refusals"}}
+DECLARE refusals NO SCROLL CURSOR FOR
 SELECT DISTINCT window_start, window_end, key_hash FROM pgweir.refused_rows WHERE job = $1 AND stage = $2
 {{end}}
 

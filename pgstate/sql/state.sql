@@ -82,7 +82,7 @@ SELECT {{names .Columns}} FROM {{.Name}} WHERE window_end > $1 AND window_end <=
 
 {{define "published sessions"}}
 DECLARE sessions NO SCROLL CURSOR FOR
-SELECT {{names .Columns}} FROM {{.Name}} WHERE window_end <= $1 OR flushed ORDER BY key_hash
+SELECT {{names .Columns}} FROM {{.Name}} WHERE window_end <= $1 OR flushed ORDER BY key_hash, window_end
 {{end}}
 
 {{define "next session"}}
@@ -142,25 +142,38 @@ LATERAL (
 {{end}}
 
 {{define "purge ledger"}}
--- Where a key leaves the window out, its newest row stays, so that a backfill of
--- older windows can't replace it.
+-- Where a key leaves the window out, a final row stays: a backfill must not replace
+-- it, and it wins again if newer ones are corrected away. The row before it goes.
 DELETE FROM {{.Name}} WHERE ctid = ANY (ARRAY(
     SELECT found.ctid FROM unnest($1::timestamp[], $2::timestamp[]) AS span (low, high),
     LATERAL (
-        SELECT ctid FROM {{.Name}} AS written
-        WHERE pgweir_stage = $4 AND pgweir_end >= span.low AND pgweir_end < span.high
-        {{- if .KeepNewest}} AND EXISTS (
-            SELECT FROM {{.Name}} AS newer
-            WHERE {{range .Keys}}newer.{{ident .Name}} = written.{{ident .Name}} AND {{end}}newer.pgweir_end > written.pgweir_end OFFSET 0)
-        {{- end}} OFFSET 0
-    ) AS found
+        SELECT ctid, * FROM {{.Name}} WHERE pgweir_stage = $4 AND pgweir_end >= span.low AND pgweir_end < span.high OFFSET 0
+    ) AS {{if .KeepNewest}}final,
+    LATERAL (
+        SELECT ctid FROM {{.Name}} AS older
+        WHERE {{range .Keys}}older.{{ident .Name}} = final.{{ident .Name}} AND {{end}}older.pgweir_end <= final.pgweir_end
+          AND (pgweir_end, pgweir_start, pgweir_stage, pgweir_hash) < (final.pgweir_end, final.pgweir_start, final.pgweir_stage, final.pgweir_hash)
+        ORDER BY pgweir_end DESC, pgweir_start DESC, pgweir_stage DESC, pgweir_hash DESC
+        LIMIT 1
+    ) AS {{end}}found
     LIMIT $3))
 {{end}}
 
+{{define "origin expired" -}}
+tsrange(pgweir_start, pgweir_end) <@ (SELECT expired FROM pgweir.stages WHERE job = $1 AND number = pgweir_stage)
+{{- end}}
+
 {{define "retained ledger"}}
 DECLARE ledger NO SCROLL CURSOR FOR
-SELECT {{names .Columns}} FROM {{.Name}}
-WHERE NOT tsrange(pgweir_start, pgweir_end) <@ (SELECT expired FROM pgweir.stages WHERE job = $1 AND number = pgweir_stage)
+SELECT {{names .Columns}} FROM {{.Name}} WHERE NOT {{template "origin expired"}}
+{{end}}
+
+{{define "forget retained"}}
+DELETE FROM {{.Name}} WHERE NOT {{template "origin expired"}}
+{{end}}
+
+{{define "slices of expired origins"}}
+SELECT DISTINCT slice_start FROM {{.Name}} WHERE {{template "origin expired"}}
 {{end}}
 
 {{define "reshape"}}
