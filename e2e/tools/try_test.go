@@ -72,6 +72,14 @@ func TestTryReportsColumnsThatTheFileLacks(t *testing.T) {
 	require.Contains(t, got.stderr, "none of the columns that the job reads")
 }
 
+func TestTryNamesTextThatItRespells(t *testing.T) {
+	d := newDesk(t)
+	d.job("events", "", copyRows)
+	d.write("rows.csv", "k,v,ts\n31/01/2024,1,31/01/2024 14:00\n")
+	require.Equal(t, `rows.csv: the STRING column k got "31/01/2024" as "2024-01-31"; to keep text as it is spelt, use JSON Lines`+
+		"\n1 records read: 1 counted, 0 filtered, 0 late, 0 rejected\n", d.run("try", "job.sql", "rows.csv").stderr)
+}
+
 func TestTryWithLookupsTopicsAndTwoFiles(t *testing.T) {
 	d := newDesk(t)
 	d.query("CREATE TABLE names (k text PRIMARY KEY, name text); INSERT INTO names VALUES ('a', 'Astoria')")

@@ -24,6 +24,9 @@ type column struct {
 	fileMark   byte // the one that other columns have shown, or 0
 	plainPoint bool // nothing suggests that the file has decimal commas
 	order      dateOrder
+	timed      bool // its dates have times, so one without is at midnight
+
+	respelt string // says how the first cell that changed did so
 }
 
 // isValue reports whether a cell is a number or a date in any spelling.
@@ -60,7 +63,7 @@ func (c *column) study(sample []record, i int) error {
 			}
 		} else if d, ok := readDate(cell); ok {
 			values++
-			c.order = cmp.Or(c.order, d.order())
+			c.order, c.timed = cmp.Or(c.order, d.order()), c.timed || d.clock != "" && !hasOffset(cell)
 		} else if cell != "" && !isNaN(cell) {
 			c.words++
 			lists = lists || numberList.MatchString(cell)
@@ -96,16 +99,24 @@ func (c *column) appendCell(dst []byte, cell string) ([]byte, error) {
 	}
 	if n, ok := readNumber(cell); ok && c.typed {
 		text, err := c.respellNumber(n)
-		return append(dst, text...), err
+		return append(dst, c.noting(cell, text)...), err
 	}
 	if isJSONNumber(cell) {
 		return append(dst, cell...), nil
 	}
 	if d, ok := readDate(cell); ok && c.typed && !hasOffset(cell) {
 		text, err := c.respellDate(d)
-		return appendString(dst, text), err
+		return appendString(dst, c.noting(cell, text)), err
 	}
 	return appendString(dst, cell), nil
+}
+
+// noting returns a cell's new text, and remembers the first that differs.
+func (c *column) noting(cell, text string) string {
+	if c.respelt == "" && text != cell {
+		c.respelt = quote(cell) + " as " + quote(text)
+	}
+	return text
 }
 
 // hasOffset reports whether a cell is an ISO 8601 instant. That is sent as it is:

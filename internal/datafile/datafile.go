@@ -115,7 +115,7 @@ func (r *Reader) start(extension string) error {
 		return err
 	case extension == ".jsonl" || extension == ".ndjson":
 		r.next = jsonRows(text, false)
-	case extension == ".json" || (first == '{' || first == '[') && extension != ".csv" && extension != ".tsv":
+	case extension == ".json" || first == '{' && begins(text, `{"`) || (first == '{' || first == '[') && extension != ".csv" && extension != ".tsv":
 		r.next = jsonRows(text, first == '[')
 	case extension == ".parquet":
 		return errors.New("this is not a Parquet file, which begins with PAR1; was the download complete?")
@@ -163,6 +163,19 @@ func (r *Reader) Next() (Row, error) {
 		return Row{}, fmt.Errorf("%s: %w", r.name, err)
 	}
 	return row, err
+}
+
+// Respelt returns an example, such as "1,5" as "1.5", if a table's column has had
+// its numbers or dates spelt anew so far, and otherwise "".
+func (r *Reader) Respelt(field string) string {
+	if r.table != nil {
+		for _, c := range r.table.columns {
+			if strings.EqualFold(c.name, field) {
+				return c.respelt
+			}
+		}
+	}
+	return ""
 }
 
 // Progress returns how many of the file's bytes are read. The total is 0 for a

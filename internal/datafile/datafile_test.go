@@ -76,6 +76,9 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"day first":         change("2024-01-31", "31/01/2024", "2024-02-01", "01/02/2024"),
 		"month first":       change("2024-01-31 15:04:05", "1/31/2024 3:04:05 PM", "2024-02-01 00:00:00", "2/1/2024 12:00 AM"),
 		"dots and names":    change("2024-01-31", "31.01.2024", "2024-02-01", "1 Feb 2024"),
+		"bare midnight":     change(" 00:00:00", ""),
+		"two files joined":  change("\n8,", "\n\ufeffid,picked_up,fare,zone\n8,"),
+		"unseen characters": change("fare", "fare\u200b") + "\x1a",
 		"combining accents": change("é", "e\u0301"),
 	} {
 		messages, _, err := readAll(save(t, "rows", content), "id", "picked_up")
@@ -170,6 +173,10 @@ func TestJSON(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{"not json", `{"a": 1}`, "[{}]"}, messages)
 	require.Equal(t, []int{1, 4, 5}, lines)
+
+	messages, _, err = readAll(save(t, "misnamed.csv", `{"a":1}`))
+	require.NoError(t, err)
+	require.Equal(t, []string{`{"a":1}`}, messages)
 
 	for _, content := range []string{"[\n  {\n\"a\": [1]\n},\n{\"a\": 2.0}\n]\n", "\n{\n\"a\": [1]\n}\n{\"a\": 2.0}"} {
 		messages, lines, err = readAll(save(t, "a.json", content))

@@ -120,6 +120,9 @@ func readClock(text string) (string, bool) {
 func (c *column) respellDate(d date) (string, error) {
 	const remedy = "; format the column as yyyy-mm-dd and save it again"
 	c.order = cmp.Or(c.order, d.order())
+	if c.timed && d.clock == "" {
+		d.clock = " 00:00:00"
+	}
 	switch {
 	case d.shortYear:
 		return "", errors.New("has a year of two digits, which leaves the order of its parts open" + remedy)

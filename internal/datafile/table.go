@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -30,6 +31,7 @@ type table struct {
 	csv     *csv.Reader
 	ahead   []record // read but not yet returned
 	err     error    // what follows them
+	header  []string
 	columns []*column
 }
 
@@ -135,13 +137,22 @@ func (t *table) readAhead() {
 				t.err = fmt.Errorf("line %d: %s is not UTF-8 text; save the file as CSV UTF-8", r.line, quote(cell))
 				return
 			}
-			cells[i] = norm.NFC.String(strings.TrimSpace(cell))
+			cells[i] = norm.NFC.String(strings.TrimFunc(cell, isBlank))
 		}
-		if count, _ := r.filled(); count > 0 {
+		if count, _ := r.filled(); count > 0 && !t.repeatsHeader(r) {
 			t.ahead = append(t.ahead, r)
 			return
 		}
 	}
+}
+
+// isBlank reports whether a character is white space, or one that editors leave unseen:
+// a zero-width space, the byte-order mark of a file that was appended, or DOS' end of file.
+func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' || r == '\x1a' }
+
+// repeatsHeader reports whether a row is the header again, as in files that have been joined.
+func (t *table) repeatsHeader(r record) bool {
+	return len(t.header) > 1 && slices.Equal(r.cells, t.header)
 }
 
 func quote(text string) string { return value.Describe(value.StringType, value.String(text)) }
@@ -174,7 +185,8 @@ func (t *table) readHeader() error {
 		return fmt.Errorf("line %d has more fields than line %d; if that is a title, delete it; if it is the header, put values that hold %q in quotes",
 			header.line, t.ahead[at-1].line, t.csv.Comma)
 	}
-	t.ahead = t.ahead[max(at, 0)+1:]
+	t.header = header.cells
+	t.ahead = slices.DeleteFunc(t.ahead[max(at, 0)+1:], t.repeatsHeader)
 	_, named := header.filled()
 	for i, name := range header.cells[:named] {
 		if name != "" && slices.Index(header.cells, name) < i {

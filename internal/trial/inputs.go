@@ -16,6 +16,7 @@ import (
 	"pgweir/internal/source"
 	"pgweir/internal/suggest"
 	"pgweir/internal/syntax"
+	"pgweir/internal/value"
 )
 
 // maxBytes bounds the messages of one file, which the broker keeps in memory.
@@ -72,6 +73,7 @@ type input struct {
 	tables []*plan.Source
 	lines  []int    // by offset
 	fields []string // those of the first row
+	notes  []string
 }
 
 // load creates the job's topics and fills them. It returns the inputs by topic.
@@ -159,5 +161,13 @@ func (in *input) send(ctx context.Context, topic string) error {
 		in.lines = append(in.lines, row.Line)
 		return row, nil
 	})
+	for _, table := range in.tables {
+		for _, column := range table.Schema.Columns {
+			// A job that parses the text itself expects the file's own spelling.
+			if example := file.Respelt(column.Name); example != "" && column.Type.Kind == value.KindString {
+				in.notes = append(in.notes, fmt.Sprintf("%s: the STRING column %s got %s; to keep text as it is spelt, use JSON Lines", in.path, column.Name, example))
+			}
+		}
+	}
 	return cmp.Or(err, producer.Close())
 }

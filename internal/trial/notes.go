@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,6 +17,9 @@ const maxListed = 100
 
 // explain adds to the notes everything that the rows don't show.
 func (r *Result) explain(ctx context.Context, scratch *pgstate.Scratch, inputs map[string]*input) error {
+	for _, topic := range slices.Sorted(maps.Keys(inputs)) {
+		r.Notes = append(r.Notes, inputs[topic].notes...)
+	}
 	aside, err := scratch.SetAside(ctx, maxListed)
 	if err != nil {
 		return err
