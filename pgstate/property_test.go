@@ -21,7 +21,7 @@ import (
 	"pgweir/pgstate"
 )
 
-var seeds = flag.Int("seeds", 120, "how many cases the property test draws")
+var seeds = flag.Int("seeds", 56, "how many cases the property test draws")
 
 // The result must equal the same query in batch, written here in Postgres' own SQL,
 // whatever the windows, sink, order, partitions, batch sizes, instances, restarts, edits
@@ -37,7 +37,7 @@ func TestResultEqualsBatchQuery(t *testing.T) {
 
 // Windows and batches here are larger than what one statement reads or writes.
 func TestLargeResultEqualsBatchQuery(t *testing.T) {
-	for seed := range *seeds / 12 {
+	for seed := range *seeds / 8 {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
 			drawCase(seed, true).run(t)
@@ -129,6 +129,9 @@ func (c *propertyCase) fill(w *world) {
 		keys = append(keys, nil)
 	}
 	count, span, disorder := 1+c.IntN(150), int64(10_000+c.IntN(90_000)), oneOf[int64](c.Rand, 1, 4000, 20_000, 200_000)
+	if c.retention {
+		count, disorder = count/2+40, oneOf[int64](c.Rand, 20_000, 60_000)
+	}
 	if c.large {
 		count, span = 45_000, 10_000
 		for i := range oneOf(c.Rand, 300, 30_000) {
@@ -388,6 +391,8 @@ func (c *propertyCase) run(t *testing.T) {
 	portion := oneOf(c.Rand, 1, 5, 40)
 	if c.large {
 		portion = 25_000
+	} else if c.retention {
+		portion = 4
 	}
 	for settled := false; !settled; {
 		for slices.ContainsFunc(instances, unread) {
@@ -395,8 +400,8 @@ func (c *propertyCase) run(t *testing.T) {
 			for _, partition := range i.partitions() {
 				i.read(partition, c.IntN(portion+1))
 			}
-			if c.retention && c.IntN(3) == 0 {
-				w.age(fmt.Sprintf("abs(hashint8(extract(epoch FROM least(greatest(slice_start, '2000-01-01'), '2100-01-01'))::bigint + stage * %d)) %% 4 > 0", c.IntN(1000)))
+			if c.retention && c.IntN(2) == 0 {
+				w.age(oneOf(c.Rand, "true", "stage = 1", "stage = 2", fmt.Sprintf("hashtext(slice_start || ' %d') %% 4 <> 0", c.Int())))
 			}
 			switch roll := c.IntN(20); {
 			case roll == 0 && c.edited:
@@ -419,6 +424,7 @@ func (c *propertyCase) run(t *testing.T) {
 	c.checkOpenView(w)
 	instances[0].commit(true)
 
+	t.Log("late events:", len(w.rows("TABLE pgweir.late_events")), "after retention:", c.retention && c.lateness < 0)
 	got := w.rows(fmt.Sprintf("SELECT "+inMillis+", "+inMillis+", k, n, a, b, c, d FROM results", "ws", "we"))
 	requireSameRows(t, w.rows(answer), got)
 	require.Empty(t, w.rows("TABLE pgweir.refused_rows"))

@@ -18,7 +18,9 @@ const (
 	Session
 )
 
-func (k Kind) String() string { return [...]string{"no window", "TUMBLE", "HOP", "CUMULATE", "SESSION"}[k] }
+func (k Kind) String() string {
+	return [...]string{"no window", "TUMBLE", "HOP", "CUMULATE", "SESSION"}[k]
+}
 
 // Spec describes the windows of a query, in milliseconds.
 type Spec struct {
