@@ -2,11 +2,15 @@ package pgstate_test
 
 import (
 	"fmt"
+	"log/slog"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"pgweir/pgstate"
 )
 
 // begin starts a job on one partition. Its events have a key k and a time in ms.
@@ -260,4 +264,16 @@ func TestMergeKeepsFewStoredGroupsInMemory(t *testing.T) {
 	}
 	require.Less(t, held, slices*stored)
 	require.Len(t, w.rows("TABLE results"), slices-1)
+}
+
+func TestEditThatRenamesEveryColumnOfAKeylessTableIsRefused(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1)
+	w.begin("k STRING", "SELECT k"+tenSeconds).send("a", 0, 10_000)
+	w.exec("ALTER TABLE results RENAME k TO name")
+	w.plan(strings.Replace(w.job.SQL, "results (k STRING", "results (name STRING", 1))
+	store, err := pgstate.New(w.job, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	defer store.Close()
+	require.ErrorContains(t, store.Register(t.Context(), false), "changes every column")
 }

@@ -69,7 +69,9 @@ func atStart(err error) error {
 	_, unfit := errors.AsType[*mismatch](err)
 	switch {
 	case hasCode(err, classLogin, codeNoDatabase):
-		return stop("%w; check the login and database in the job file, --postgres or PGWEIR_POSTGRES", err)
+		// The server's answer alone: the rest lists the attempts with and without TLS.
+		refusal, _ := errors.AsType[*pgconn.PgError](err)
+		return stop("Postgres refuses the connection: %w; check the login and database in the job file, --postgres or PGWEIR_POSTGRES", refusal)
 	case unfit, hasCode(err, classRule), errors.Is(err, migrations.ErrNewer):
 		return &Stop{err}
 	default:

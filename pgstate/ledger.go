@@ -89,6 +89,10 @@ func (l *ledger) withdraw(tx *session, job string, shared []column) error {
 		return nil // a topic's columns never change
 	}
 	narrow := table.narrow(shared)
+	if len(narrow.Columns) == 0 {
+		return stop("the edit changes every column of %s, so the rows written earlier can't be found to be replaced; "+
+			"change them over two edits, or start again with pgweir reset and --truncate", table.Name)
+	}
 	if _, err := tx.exec(render("retained ledger", relation{Name: l.Name, Columns: narrow.Columns}), job); err != nil {
 		return err
 	}

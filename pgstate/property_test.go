@@ -429,6 +429,9 @@ func (c *propertyCase) run(t *testing.T) {
 	requireSameRows(t, w.rows(answer), got)
 	require.Empty(t, w.rows("TABLE pgweir.refused_rows"))
 	require.Empty(t, w.rows("TABLE pgweir.dead_letters"))
+	require.Empty(t, w.rows(`SELECT relname, attname FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
+		WHERE relnamespace = 'pgweir'::regnamespace AND relkind IN ('r', 'v') AND attnum > 0 AND NOT attisdropped
+		AND col_description(attrelid, attnum) IS NULL`), "columns without a comment")
 	for _, table := range w.rows("SELECT state_table FROM pgweir.stages") {
 		table = strings.Trim(table, "()")
 		require.Equal(t, w.rows("SELECT count(*) FROM pgweir."+table), w.rows(fmt.Sprintf(`SELECT coalesce(sum(row_count), 0)

@@ -2,8 +2,8 @@
 
 {{define "open view"}}
 CREATE VIEW {{.Name}} AS
-SELECT {{if .Windowed}}{{.Bounds}}.window_start, {{.Bounds}}.window_end, {{end}}
-    {{- range .State.Keys}}s.{{ident .Name}}, {{end}}
+SELECT {{if .Windowed}}{{.Bounds}}.window_start, {{.Bounds}}.window_end,{{end}}
+    {{- range .State.Keys}} s.{{ident .Name}},{{end}}
     {{- range .Results}}
     {{.SQL}} AS {{ident .Name}},
     {{- end}}
@@ -25,6 +25,17 @@ WHERE s.window_end > {{template "closed" .}}
 GROUP BY {{if .Windowed}}{{.Bounds}}.window_start, {{.Bounds}}.window_end, {{end}}s.key_hash{{range .State.Keys}}, s.{{ident .Name}}{{end}}
 HAVING {{.Rows}} > 0;
 COMMENT ON VIEW {{.Name}} IS {{literal .Comment}};
+{{- if .Windowed}}
+COMMENT ON COLUMN {{.Name}}.window_start IS 'The window''s start.';
+COMMENT ON COLUMN {{.Name}}.window_end IS 'The window''s end.';
+{{- end}}
+{{- range .State.Keys}}
+COMMENT ON COLUMN {{$.Name}}.{{ident .Name}} IS {{literal .Comment}};
+{{- end}}
+{{- range .Results}}
+COMMENT ON COLUMN {{$.Name}}.{{ident .Name}} IS 'The aggregate, over the events so far.';
+{{- end}}
+COMMENT ON COLUMN {{.Name}}.row_count IS 'How many rows the group holds so far.';
 {{end}}
 
 {{define "closed" -}}

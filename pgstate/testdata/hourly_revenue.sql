@@ -24,7 +24,7 @@ COMMENT ON COLUMN "pgweir"."hourly_revenue_q1_state"."a2_sum_total_amount_n" IS 
 COMMENT ON COLUMN "pgweir"."hourly_revenue_q1_state"."a2_sum_total_amount" IS E'The partial aggregate a2_sum_total_amount. The stage''s _open view combines these.';
 
 CREATE VIEW "pgweir"."hourly_revenue_q1_open" AS
-SELECT w.window_start, w.window_end, s."pulocationid", 
+SELECT w.window_start, w.window_end, s."pulocationid",
     sum(row_count)::bigint AS "count",
     CASE WHEN nullif(sum(a2_sum_total_amount_n), 0) > 0 THEN sum(a2_sum_total_amount) END AS "sum_total_amount",
     sum(s.row_count)::bigint AS row_count
@@ -40,3 +40,9 @@ WHERE s.slice_start > (SELECT coalesce(watermark, '-infinity') + interval '1 mil
 GROUP BY w.window_start, w.window_end, s.key_hash, s."pulocationid"
 HAVING sum(s.row_count)::bigint > 0;
 COMMENT ON VIEW "pgweir"."hourly_revenue_q1_open" IS E'The windows of INSERT INTO hourly_revenue that the watermark has not closed, with their aggregates so far.';
+COMMENT ON COLUMN "pgweir"."hourly_revenue_q1_open".window_start IS 'The window''s start.';
+COMMENT ON COLUMN "pgweir"."hourly_revenue_q1_open".window_end IS 'The window''s end.';
+COMMENT ON COLUMN "pgweir"."hourly_revenue_q1_open"."pulocationid" IS E'The group key pulocationid.';
+COMMENT ON COLUMN "pgweir"."hourly_revenue_q1_open"."count" IS 'The aggregate, over the events so far.';
+COMMENT ON COLUMN "pgweir"."hourly_revenue_q1_open"."sum_total_amount" IS 'The aggregate, over the events so far.';
+COMMENT ON COLUMN "pgweir"."hourly_revenue_q1_open".row_count IS 'How many rows the group holds so far.';

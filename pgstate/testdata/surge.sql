@@ -27,7 +27,7 @@ COMMENT ON COLUMN "pgweir"."surge_q1_state"."a1_avg_total_amount_n" IS E'The par
 COMMENT ON COLUMN "pgweir"."surge_q1_state"."a1_avg_total_amount" IS E'The partial aggregate a1_avg_total_amount. The stage''s _open view combines these.';
 
 CREATE VIEW "pgweir"."surge_q1_open" AS
-SELECT w.window_start, w.window_end, s."pulocationid", 
+SELECT w.window_start, w.window_end, s."pulocationid",
     sum(a1_avg_total_amount) / nullif(sum(a1_avg_total_amount_n), 0) AS "avg_total_amount",
     sum(row_count)::bigint AS "count",
     sum(s.row_count)::bigint AS row_count
@@ -43,3 +43,9 @@ WHERE s.slice_start > (SELECT coalesce(watermark, '-infinity') + interval '1 mil
 GROUP BY w.window_start, w.window_end, s.key_hash, s."pulocationid"
 HAVING sum(s.row_count)::bigint > 0;
 COMMENT ON VIEW "pgweir"."surge_q1_open" IS E'The windows of INSERT INTO surges that the watermark has not closed, with their aggregates so far.';
+COMMENT ON COLUMN "pgweir"."surge_q1_open".window_start IS 'The window''s start.';
+COMMENT ON COLUMN "pgweir"."surge_q1_open".window_end IS 'The window''s end.';
+COMMENT ON COLUMN "pgweir"."surge_q1_open"."pulocationid" IS E'The group key pulocationid.';
+COMMENT ON COLUMN "pgweir"."surge_q1_open"."avg_total_amount" IS 'The aggregate, over the events so far.';
+COMMENT ON COLUMN "pgweir"."surge_q1_open"."count" IS 'The aggregate, over the events so far.';
+COMMENT ON COLUMN "pgweir"."surge_q1_open".row_count IS 'How many rows the group holds so far.';

@@ -23,7 +23,7 @@ COMMENT ON COLUMN "pgweir"."top_zones_q1_state"."zones_zone" IS E'The group key 
 COMMENT ON COLUMN "pgweir"."top_zones_q1_state"."row_count" IS E'How many rows the group holds.';
 
 CREATE VIEW "pgweir"."top_zones_q1_open" AS
-SELECT w.window_start, w.window_end, s."zones_borough", s."zones_zone", 
+SELECT w.window_start, w.window_end, s."zones_borough", s."zones_zone",
     sum(row_count)::bigint AS "count",
     sum(s.row_count)::bigint AS row_count
 FROM "pgweir"."top_zones_q1_state" AS s,
@@ -38,6 +38,12 @@ WHERE s.slice_start > (SELECT coalesce(watermark, '-infinity') + interval '1 mil
 GROUP BY w.window_start, w.window_end, s.key_hash, s."zones_borough", s."zones_zone"
 HAVING sum(s.row_count)::bigint > 0;
 COMMENT ON VIEW "pgweir"."top_zones_q1_open" IS E'The windows of INSERT INTO top_zones that the watermark has not closed, with their aggregates so far.';
+COMMENT ON COLUMN "pgweir"."top_zones_q1_open".window_start IS 'The window''s start.';
+COMMENT ON COLUMN "pgweir"."top_zones_q1_open".window_end IS 'The window''s end.';
+COMMENT ON COLUMN "pgweir"."top_zones_q1_open"."zones_borough" IS E'The group key zones_borough.';
+COMMENT ON COLUMN "pgweir"."top_zones_q1_open"."zones_zone" IS E'The group key zones_zone.';
+COMMENT ON COLUMN "pgweir"."top_zones_q1_open"."count" IS 'The aggregate, over the events so far.';
+COMMENT ON COLUMN "pgweir"."top_zones_q1_open".row_count IS 'How many rows the group holds so far.';
 
 CREATE TABLE "pgweir"."top_zones_q2_state" (
     "slice_start" timestamp,
@@ -70,7 +76,7 @@ COMMENT ON COLUMN "pgweir"."top_zones_q2_state"."value_2" IS E'The row''s key_wi
 COMMENT ON COLUMN "pgweir"."top_zones_q2_state"."value_3" IS E'The row''s zones_zone.';
 
 CREATE VIEW "pgweir"."top_zones_q2_open" AS
-SELECT w.window_start, w.window_end, s."key_window_start", s."zones_borough", 
+SELECT w.window_start, w.window_end, s."key_window_start", s."zones_borough",
     count(*) AS row_count
 FROM "pgweir"."top_zones_q2_state" AS s,
 LATERAL (
@@ -84,3 +90,8 @@ WHERE s.slice_start > (SELECT coalesce(watermark, '-infinity') + interval '1 mil
 GROUP BY w.window_start, w.window_end, s.key_hash, s."key_window_start", s."zones_borough"
 HAVING count(*) > 0;
 COMMENT ON VIEW "pgweir"."top_zones_q2_open" IS E'The windows of INSERT INTO top_zones that the watermark has not closed, with their aggregates so far.';
+COMMENT ON COLUMN "pgweir"."top_zones_q2_open".window_start IS 'The window''s start.';
+COMMENT ON COLUMN "pgweir"."top_zones_q2_open".window_end IS 'The window''s end.';
+COMMENT ON COLUMN "pgweir"."top_zones_q2_open"."key_window_start" IS E'The group key key_window_start.';
+COMMENT ON COLUMN "pgweir"."top_zones_q2_open"."zones_borough" IS E'The group key zones_borough.';
+COMMENT ON COLUMN "pgweir"."top_zones_q2_open".row_count IS 'How many rows the group holds so far.';

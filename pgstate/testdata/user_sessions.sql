@@ -50,7 +50,7 @@ COMMENT ON COLUMN "pgweir"."user_sessions_q1_distinct1"."user_id" IS E'The group
 COMMENT ON COLUMN "pgweir"."user_sessions_q1_distinct1"."value_1" IS E'A value of page.';
 
 CREATE VIEW "pgweir"."user_sessions_q1_open" AS
-SELECT s.window_start, s.window_end, s."user_id", 
+SELECT s.window_start, s.window_end, s."user_id",
     sum(row_count)::bigint AS "count",
     (SELECT trunc(count(DISTINCT (v."value_1")) FILTER (WHERE true)::numeric) FROM "pgweir"."user_sessions_q1_distinct1" AS v WHERE v.key_hash = s.key_hash AND v.seen_at >= s.window_start AND v.seen_at < s.window_end AND v."user_id" IS NOT DISTINCT FROM s."user_id") AS "count_distinct_page",
     (array_agg(a3_first_value_page ORDER BY a3_first_value_page_micros ASC, a3_first_value_page_partition ASC, a3_first_value_page_offset ASC) FILTER (WHERE a3_first_value_page IS NOT NULL))[1] AS "first_value_page",
@@ -60,3 +60,10 @@ WHERE s.window_end > (SELECT coalesce(watermark, '-infinity') + interval '1 mill
 GROUP BY s.window_start, s.window_end, s.key_hash, s."user_id"
 HAVING sum(s.row_count)::bigint > 0;
 COMMENT ON VIEW "pgweir"."user_sessions_q1_open" IS E'The windows of INSERT INTO user_sessions that the watermark has not closed, with their aggregates so far.';
+COMMENT ON COLUMN "pgweir"."user_sessions_q1_open".window_start IS 'The window''s start.';
+COMMENT ON COLUMN "pgweir"."user_sessions_q1_open".window_end IS 'The window''s end.';
+COMMENT ON COLUMN "pgweir"."user_sessions_q1_open"."user_id" IS E'The group key user_id.';
+COMMENT ON COLUMN "pgweir"."user_sessions_q1_open"."count" IS 'The aggregate, over the events so far.';
+COMMENT ON COLUMN "pgweir"."user_sessions_q1_open"."count_distinct_page" IS 'The aggregate, over the events so far.';
+COMMENT ON COLUMN "pgweir"."user_sessions_q1_open"."first_value_page" IS 'The aggregate, over the events so far.';
+COMMENT ON COLUMN "pgweir"."user_sessions_q1_open".row_count IS 'How many rows the group holds so far.';
