@@ -68,7 +68,7 @@ func TestKillAroundCommit(t *testing.T) {
 // A replacement takes a dead process' place in the group, and so doesn't wait out the
 // group's timeout, which here is longer than the test's patience.
 func TestRestartDoesNotWaitForTheGroup(t *testing.T) {
-	f := setUp(t, withOptions(copying, `'properties.session.timeout.ms' = '600000'`), 2)
+	f := setUp(t, withOptions(copying, `'properties.session.timeout.ms' = '240000'`), 2)
 	victim := f.Start()
 	victim.AwaitLog(ready)
 	f.Start()
@@ -164,7 +164,7 @@ func TestFormerOwnerNeverCommits(t *testing.T) {
 }
 
 func TestSigtermCommitsAndHandsOver(t *testing.T) {
-	f := setUp(t, withOptions(copying, `'properties.session.timeout.ms' = '600000'`), 2)
+	f := setUp(t, withOptions(copying, `'properties.session.timeout.ms' = '240000'`), 2)
 	leaver, survivor := f.Start(), f.Start()
 	f.Await(owners, "2")
 	release := f.holdCommits("copies")
