@@ -24,27 +24,14 @@ type lookups struct {
 // open checks each lookup table, and gives it an empty cache.
 func (l *lookups) open(ctx context.Context, job *plan.Job) error {
 	l.tables = flow.Tables{}
-	var flows []*plan.Flow
-	for _, insert := range job.Inserts {
-		flows = append(flows, insert.Flows...)
-	}
-	for _, stage := range job.Stages {
-		flows = append(flows, stage.Inputs...)
-	}
-	for _, f := range flows {
-		for _, step := range f.Steps {
-			lookup, ok := step.(*plan.Lookup)
-			if !ok {
-				continue
-			}
-			table := &lookupTable{lookups: l, planned: lookup, env: expr.Env{Zone: job.Settings.Zone}}
-			err := l.use(ctx, lookup.URL, table.bind)
-			if err == nil {
-				l.tables[lookup], err = flow.NewTable(lookup, table.fetch)
-			}
-			if err != nil {
-				return err
-			}
+	for _, lookup := range job.Lookups() {
+		table := &lookupTable{lookups: l, planned: lookup, env: expr.Env{Zone: job.Settings.Zone}}
+		err := l.use(ctx, lookup.URL, table.bind)
+		if err == nil {
+			l.tables[lookup], err = flow.NewTable(lookup, table.fetch)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

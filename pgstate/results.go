@@ -20,8 +20,7 @@ type resultTable struct {
 	key     []int
 	locator []int // the columns to find a row by
 	convert []expr.Eval
-	// copyable is set while COPY can write it: the types are ours, and no row that
-	// was expected to be new has met one with its key.
+	// copyable is set if its columns store the bytes that we send, as COPY needs.
 	copyable bool
 }
 

@@ -40,9 +40,4 @@ func (c *Clock) Columns(window windows.Span) (columns [plan.WindowColumns]value.
 	return columns
 }
 
-func millis(micros int64) int64 {
-	if micros < 0 {
-		micros -= 999
-	}
-	return micros / 1000
-}
+func millis(micros int64) int64 { return value.FloorDiv(micros, value.Millisecond) }

@@ -31,6 +31,25 @@ type Job struct {
 	explanation string
 }
 
+// Lookups lists the job's lookup joins.
+func (j *Job) Lookups() (lookups []*Lookup) {
+	var flows []*Flow
+	for _, insert := range j.Inserts {
+		flows = append(flows, insert.Flows...)
+	}
+	for _, stage := range j.Stages {
+		flows = append(flows, stage.Inputs...)
+	}
+	for _, flow := range flows {
+		for _, step := range flow.Steps {
+			if lookup, ok := step.(*Lookup); ok {
+				lookups = append(lookups, lookup)
+			}
+		}
+	}
+	return lookups
+}
+
 // Settings are the SET options that pgweir acts on, with defaults filled in.
 type Settings struct {
 	Zone         *time.Location // table.local-time-zone

@@ -50,19 +50,8 @@ func adapt(job *plan.Job, hasPostgres bool) (err error) {
 }
 
 func firstLookup(job *plan.Job) *plan.Lookup {
-	var flows []*plan.Flow
-	for _, insert := range job.Inserts {
-		flows = append(flows, insert.Flows...)
-	}
-	for _, stage := range job.Stages {
-		flows = append(flows, stage.Inputs...)
-	}
-	for _, flow := range flows {
-		for _, step := range flow.Steps {
-			if lookup, ok := step.(*plan.Lookup); ok {
-				return lookup
-			}
-		}
+	if lookups := job.Lookups(); len(lookups) > 0 {
+		return lookups[0]
 	}
 	return nil
 }
