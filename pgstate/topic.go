@@ -24,10 +24,6 @@ type topic struct {
 	open     func() (*encode.Encoder, error)
 }
 
-// maxRecord is what a broker takes by default, less the framing. A larger record
-// would hold up all behind it.
-const maxRecord = 1_000_000
-
 func newTopic(declared *plan.Sink, job outbox.Job, zone *time.Location, log *slog.Logger) (*topic, error) {
 	t := &topic{declared: declared, job: job, open: func() (*encode.Encoder, error) {
 		to := declared.Topic
@@ -63,8 +59,8 @@ func (t *topic) newEncoder() batch.Encoder {
 			return dst, err
 		case err != nil:
 			return dst, &batch.Blocked{Err: err}
-		case len(key)+len(body) > maxRecord:
-			return dst, fmt.Errorf("the record is too long for Kafka: %d bytes, where the limit is %d", len(key)+len(body), maxRecord)
+		case len(key)+len(body) > outbox.MaxRecord:
+			return dst, fmt.Errorf("the record is too long for Kafka: %d bytes, where the limit is %d", len(key)+len(body), outbox.MaxRecord)
 		}
 		keyBuffer, valueBuffer = key, body
 		return pgwire.AppendField(pgwire.AppendField(dst, key), body), nil

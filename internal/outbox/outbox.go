@@ -31,6 +31,10 @@ func (j Job) TailPublication() string { return j.SlotPrefix() + "tail" }
 // pgwire.Tuple whose fields are keys and values in turn.
 func (j Job) TopicPrefix(topic string) string { return "pgweir " + string(j) + " topic " + topic }
 
+// MaxRecord is what a broker takes by default, less the framing. A larger record
+// would hold up all behind it.
+const MaxRecord = 1_000_000
+
 // ErrMalformed reports content that no commit wrote.
 var ErrMalformed = errors.New("the message is not a list of keys and values")
 
