@@ -69,3 +69,17 @@ func BenchmarkCommit(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkClose is the commit that latency waits for: it stores a small window, and
+// publishes the one before.
+func BenchmarkClose(b *testing.B) {
+	const keys = 265
+	i := benchmarkWorld(b, keys, 10*keys*b.N).start(0)
+	b.ResetTimer()
+	for range b.N {
+		b.StopTimer()
+		i.read(0, 10*keys)
+		b.StartTimer()
+		i.commit(false)
+	}
+}

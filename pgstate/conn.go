@@ -42,9 +42,10 @@ func ParseURL(url string) (*pgx.ConnConfig, error) {
 
 // link is one connection that is made again after any failure.
 type link struct {
-	config  *pgx.ConnConfig
-	conn    *pgx.Conn
-	timeout time.Duration
+	config   *pgx.ConnConfig
+	conn     *pgx.Conn
+	timeout  time.Duration
+	prepared map[string]*pgconn.StatementDescription // on conn, by their SQL
 }
 
 func newLink(url string) (*link, error) {
@@ -60,7 +61,7 @@ func (l *link) use(ctx context.Context, work func(*session) error) (err error) {
 			return err
 		}
 	}
-	s := &session{ctx: ctx, conn: l.conn, timeout: l.timeout}
+	s := &session{ctx: ctx, link: l}
 	if err = work(s); err != nil {
 		l.close()
 	}
@@ -90,15 +91,14 @@ func (l *link) close() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		_ = l.conn.Close(ctx) // the socket is closed either way
-		l.conn = nil
+		l.conn, l.prepared = nil, nil
 	}
 }
 
 // session is one piece of work on a connection. Each call has a deadline.
 type session struct {
+	*link
 	ctx     context.Context
-	conn    *pgx.Conn
-	timeout time.Duration
 	longest time.Duration
 }
 
@@ -177,7 +177,11 @@ func scanEach(rows pgx.Rows, targets []any, each func()) error {
 func (s *session) bulk(sql string, types []pgwire.Type, tuples []pgwire.Tuple, each func([][]byte)) error {
 	binary := []int16{pgx.BinaryFormatCode}
 	return s.call(func(ctx context.Context) error {
-		return drain(s.conn.PgConn().ExecParams(ctx, sql, pgwire.Arrays(types, tuples), nil, binary, binary), each)
+		arrays := pgwire.Arrays(types, tuples)
+		if kept := s.prepared[sql]; kept != nil {
+			return drain(s.conn.PgConn().ExecPrepared(ctx, kept.Name, arrays, binary, binary), each)
+		}
+		return drain(s.conn.PgConn().ExecParams(ctx, sql, arrays, nil, binary, binary), each)
 	})
 }
 

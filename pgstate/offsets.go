@@ -176,6 +176,9 @@ func (s *Store) Load(ctx context.Context, claim Claim) (collector *batch.Collect
 		if _, err := s.fitLedgers(tx, nil); err != nil {
 			return err
 		}
+		if err := s.prepare(tx); err != nil {
+			return err
+		}
 		stored, err := s.read(tx)
 		if err != nil {
 			return err

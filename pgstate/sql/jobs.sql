@@ -27,6 +27,10 @@ WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND (classid::bigint <<
   AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '6 seconds'
 {{end}}
 
+{{define "process id"}}
+SELECT pg_backend_pid()
+{{end}}
+
 {{define "instances"}}
 SELECT application_name FROM pg_stat_activity
 WHERE datname = current_database() AND starts_with(application_name, $1) AND pid <> pg_backend_pid()

@@ -31,8 +31,9 @@ WHERE job = $1 AND number = $2
 {{end}}
 
 {{define "find slices"}}
-SELECT slice_start, row_count, value_count FROM pgweir.slices
-WHERE job = $1 AND stage = $2 AND slice_start = ANY ($3)
+SELECT s.*
+FROM unnest($3::timestamp[]) AS wanted,
+LATERAL (SELECT slice_start, row_count, value_count FROM pgweir.slices WHERE job = $1 AND stage = $2 AND slice_start = wanted OFFSET 0) AS s
 {{end}}
 
 {{define "list slices"}}
