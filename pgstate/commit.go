@@ -91,12 +91,11 @@ func (s *Store) commit(c *commit) error {
 }
 
 func (s *Store) fence(c *commit) (moved []*offset, err error) {
+	send := c.send
 	if !c.inTransaction() {
-		if err := c.begin(s.job.Name); err != nil {
-			return nil, err
-		}
+		send = func(reads *pgx.Batch) error { return c.begin(s.job.Name, reads.QueuedQueries...) }
 	}
-	if c.snapshot, err = s.read(c.session); err != nil {
+	if c.snapshot, err = s.read(c.session, send); err != nil {
 		return nil, err
 	}
 	for i, st := range s.stages {

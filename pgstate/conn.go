@@ -100,9 +100,21 @@ type session struct {
 	*link
 	ctx     context.Context
 	longest time.Duration
+	waiting []*pgx.QueuedQuery // to go ahead of the next statement
+}
+
+// later queues a statement whose result isn't needed. It shares the next one's round
+// trip where it can, and its error is that one's.
+func (s *session) later(sql string, args ...any) {
+	s.waiting = append(s.waiting, &pgx.QueuedQuery{SQL: sql, Arguments: args})
 }
 
 func (s *session) call(do func(context.Context) error) error {
+	if len(s.waiting) > 0 {
+		if err := s.send(&pgx.Batch{}); err != nil {
+			return err
+		}
+	}
 	ctx, cancel := context.WithTimeout(s.ctx, s.timeout)
 	defer cancel()
 	start := time.Now()
@@ -112,8 +124,9 @@ func (s *session) call(do func(context.Context) error) error {
 }
 
 // begin starts a transaction and takes the lock that orders a job's commits. It
-// waits as long as the holder is working, and ends one that has stopped.
-func (s *session) begin(job string) error {
+// waits as long as the holder is working, and ends one that has stopped. The queries
+// in then go in the same round trip, and see all that the last holder committed.
+func (s *session) begin(job string, then ...*pgx.QueuedQuery) error {
 	lock := int64(xxhash.Sum64String("pgweir job " + job))
 	for {
 		var start pgx.Batch
@@ -122,6 +135,7 @@ func (s *session) begin(job string) error {
 		start.Queue(fixed("lock"), lock)
 		start.Queue(fixed("locked"))
 		start.Queue("SET CONSTRAINTS ALL IMMEDIATE") // so that the row at fault can be found
+		start.QueuedQueries = append(start.QueuedQueries, then...)
 		if err := s.send(&start); !hasCode(err, codeLockTimeout) {
 			return err
 		}
@@ -142,7 +156,9 @@ func (s *session) script(sql string) error {
 }
 
 func (s *session) send(batch *pgx.Batch) error {
-	return s.call(func(ctx context.Context) error { return s.conn.SendBatch(ctx, batch).Close() })
+	all := &pgx.Batch{QueuedQueries: append(s.waiting, batch.QueuedQueries...)}
+	s.waiting = nil
+	return s.call(func(ctx context.Context) error { return s.conn.SendBatch(ctx, all).Close() })
 }
 
 func (s *session) exec(sql string, args ...any) (rows int64, err error) {
@@ -156,10 +172,9 @@ func (s *session) exec(sql string, args ...any) (rows int64, err error) {
 
 // query scans each row into the targets and then calls each, unless that is nil.
 func (s *session) query(sql string, args, targets []any, each func()) error {
-	return s.call(func(ctx context.Context) error {
-		rows, _ := s.conn.Query(ctx, sql, args...) // the rows carry the error
-		return scanEach(rows, targets, each)
-	})
+	var one pgx.Batch
+	one.Queue(sql, args...).Query(func(rows pgx.Rows) error { return scanEach(rows, targets, each) })
+	return s.send(&one)
 }
 
 func scanEach(rows pgx.Rows, targets []any, each func()) error {

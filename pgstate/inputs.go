@@ -108,9 +108,7 @@ func (in *inlet) flush(c *commit, _ *publisher) error {
 // commitInputs follows the commits of the stages that feed this one.
 func (st *stage) commitInputs(c *commit) error {
 	in := st.inputs
-	if err := st.touch(c, in.counts); err != nil {
-		return err
-	}
+	st.touch(c, in.counts)
 	var sheets []*sheet
 	for slice, keys := range in.changed {
 		sheets = append(sheets, newSheet(&groups.Part{Slice: groups.Slice{Start: slice, FirstEnd: windows.Dawn}}, keys, 0))

@@ -28,7 +28,7 @@ type offset struct {
 
 // read takes a snapshot, gives the stages their stored time, and makes sure that
 // the job is still the one that this process registered.
-func (s *Store) read(tx *session) (*snapshot, error) {
+func (s *Store) read(tx *session, send func(*pgx.Batch) error) (*snapshot, error) {
 	var (
 		queries  pgx.Batch
 		uuid     string
@@ -44,7 +44,7 @@ func (s *Store) read(tx *session) (*snapshot, error) {
 		return scanEach(rows, []any{&row.Source, &row.Topic, &row.Number, &row.TopicID, &row.Next, &row.End,
 			(*wall)(&row.Watermark), &row.Idle, &row.owner}, func() { stored.offsets[row.Place] = new(row) })
 	})
-	switch err := s.readStages(tx, &queries); {
+	switch err := s.readStages(tx, &queries, send); {
 	case err != nil:
 		return nil, err
 	case uuid != s.uuid:
@@ -136,7 +136,7 @@ func (stored *snapshot) lag() (lag int64) {
 func (s *Store) Look(ctx context.Context) (*Report, error) {
 	report := &Report{}
 	err := s.link.use(ctx, func(tx *session) error {
-		stored, err := s.read(tx)
+		stored, err := s.read(tx, tx.send)
 		if err == nil {
 			report.Started, report.Watermark, report.Lag, report.Progress = stored.started, stored.watermark, stored.lag(), s.progress()
 		}
@@ -166,7 +166,7 @@ func (s *Store) Load(ctx context.Context, claim Claim) (collector *batch.Collect
 	err = s.link.locked(ctx, s.job.Name, func(tx *session) error {
 		// The fence comes first: after a reset, the tables may be gone too.
 		s.stages = nil
-		if _, err := s.read(tx); err != nil {
+		if _, err := s.read(tx, tx.send); err != nil {
 			return err
 		}
 		if err := s.wire(tx); err != nil {
@@ -179,7 +179,7 @@ func (s *Store) Load(ctx context.Context, claim Claim) (collector *batch.Collect
 		if err := s.prepare(tx); err != nil {
 			return err
 		}
-		stored, err := s.read(tx)
+		stored, err := s.read(tx, tx.send)
 		if err != nil {
 			return err
 		}

@@ -136,7 +136,7 @@ func (s *Store) describe(tx *session, republish bool) error {
 // createState makes the job's own tables, or fits them to an edit. It reports
 // whether that has left results to be published again.
 func (s *Store) createState(tx *session, edited bool, created map[*plan.Sink]bool) (republish bool, err error) {
-	if err := s.readStages(tx, &pgx.Batch{}); err != nil {
+	if err := s.readStages(tx, &pgx.Batch{}, tx.send); err != nil {
 		return false, err
 	}
 	for _, st := range s.stages {

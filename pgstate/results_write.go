@@ -49,7 +49,10 @@ func (t *resultTable) guarded(c *commit, work func() error) error {
 	}
 	err := work()
 	if err == nil {
-		return c.script("RELEASE results; SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off")
+		c.later("RELEASE results")
+		c.later("SET LOCAL enable_seqscan = off")
+		c.later("SET LOCAL enable_bitmapscan = off")
+		return nil
 	}
 	if c.conn.IsClosed() {
 		return err

@@ -70,8 +70,8 @@ func (st *stage) commitSessions(c *commit, partials *groups.Partials) error {
 	if err := m.join(); err != nil {
 		return err
 	}
-	if err := st.touch(c, m.counts); err != nil || st.times == st.stored && m.table == nil {
-		return err
+	if st.touch(c, m.counts); st.times == st.stored && m.table == nil {
+		return nil
 	}
 	return c.query(st.state.sql("next session"), []any{wall(st.published)}, []any{(*wall)(&st.nextSession)}, nil)
 }

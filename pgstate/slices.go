@@ -31,9 +31,9 @@ func (t tally) add(start int64, reach windows.Span, rows, values int64) {
 }
 
 // touch stores a tally, and marks its slices as in use.
-func (st *stage) touch(c *commit, t tally) error {
+func (st *stage) touch(c *commit, t tally) {
 	if len(t) == 0 {
-		return nil
+		return
 	}
 	var starts, reachStarts, reachEnds, emptied []wall
 	var rows, values []int64
@@ -50,8 +50,7 @@ func (st *stage) touch(c *commit, t tally) error {
 	if len(emptied) > 0 {
 		c.final.Queue(fixed("drop empty slices"), st.job.Name, st.Stage.Number, emptied)
 	}
-	_, err := c.exec(fixed("touch slices"), st.job.Name, st.Stage.Number, starts, reachStarts, reachEnds, rows, values, corrected)
-	return err
+	c.later(fixed("touch slices"), st.job.Name, st.Stage.Number, starts, reachStarts, reachEnds, rows, values, corrected)
 }
 
 // isCorrected reports whether touching a slice changes a result that had been given.
@@ -153,7 +152,8 @@ func (st *stage) mergeSlices(c *commit, partials *groups.Partials) ([]*sheet, er
 	for _, s := range sheets {
 		counts.add(s.part.Start, st.window.Reach(s.part.Start), s.added, 0)
 	}
-	return sheets, st.touch(c, counts)
+	st.touch(c, counts)
+	return sheets, nil
 }
 
 // countDistinct returns what keeps a DISTINCT aggregate up to date as values come

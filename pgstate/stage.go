@@ -74,9 +74,9 @@ func (st *stage) name(kind string) string {
 }
 
 // readStages gives the stages their stored time, in one round trip with other queries.
-func (s *Store) readStages(tx *session, queries *pgx.Batch) error {
+func (s *Store) readStages(tx *session, queries *pgx.Batch, send func(*pgx.Batch) error) error {
 	queries.Queue(fixed("read stages"), s.job.Name).Query(s.scanStages)
-	if err := tx.send(queries); err != nil {
+	if err := send(queries); err != nil {
 		return err
 	}
 	for _, st := range s.stages {
