@@ -58,6 +58,16 @@ func TestProduceKeepsOrderAndKeys(t *testing.T) {
 	}
 }
 
+func TestProduceSaysWhatItRespelt(t *testing.T) {
+	d, topic := newDesk(t), testenv.Topic(t, 1)
+	d.write("rows.csv", "id;day;fare\n7;31.10.2025;1,5\n")
+	got := d.run("produce", topic, "rows.csv")
+	require.JSONEq(t, `{"id":7,"day":"2025-10-31","fare":1.5}`, string(consume(t, topic, 1)[0].Value))
+	require.Contains(t, got.stderr, `the column "day" got "31.10.2025" as "2025-10-31"`)
+	require.Contains(t, got.stderr, `the column "fare" got "1,5" as "1.5"`)
+	require.NotContains(t, got.stderr, `"id"`)
+}
+
 func TestProduceRides(t *testing.T) {
 	for late, wantLate := range map[string]bool{"0": false, "1": true} {
 		t.Run(late, func(t *testing.T) {

@@ -138,6 +138,11 @@ func (f *produceFlags) send(command *cobra.Command, cluster *kafkaconf.Config, t
 	if bar != nil {
 		_ = bar.Clear()
 	}
+	if file != nil {
+		for _, respelt := range file.Respelt() {
+			command.PrintErrf("the column %q got %s; %s\n", respelt.Column, respelt.Example, datafile.KeepSpelling)
+		}
+	}
 	switch {
 	case err != nil:
 		return fmt.Errorf("%w (%d messages had been sent)", err, producer.Sent())

@@ -165,17 +165,25 @@ func (r *Reader) Next() (Row, error) {
 	return row, err
 }
 
-// Respelt returns an example, such as "1,5" as "1.5", if a table's column has had
-// its numbers or dates spelt anew so far, and otherwise "".
-func (r *Reader) Respelt(field string) string {
+// Respelling says that a column has had numbers or dates spelt anew.
+type Respelling struct {
+	Column  string
+	Example string // such as "1,5" as "1.5"
+}
+
+// KeepSpelling is the advice that goes with a Respelling.
+const KeepSpelling = "to keep text as it is spelt, use JSON Lines"
+
+// Respelt lists the columns of a table that have been spelt anew so far.
+func (r *Reader) Respelt() (list []Respelling) {
 	if r.table != nil {
 		for _, c := range r.table.columns {
-			if strings.EqualFold(c.name, field) {
-				return c.respelt
+			if c.respelt != "" {
+				list = append(list, Respelling{c.name, c.respelt})
 			}
 		}
 	}
-	return ""
+	return list
 }
 
 // Progress returns how many of the file's bytes are read. The total is 0 for a

@@ -153,8 +153,10 @@ func (in *input) send(ctx context.Context, topic string) error {
 	for _, table := range in.tables {
 		for _, column := range table.Schema.Columns {
 			// A job that parses the text itself expects the file's own spelling.
-			if example := file.Respelt(column.Name); example != "" && column.Type.Kind == value.KindString {
-				in.notes = append(in.notes, fmt.Sprintf("%s: the STRING column %s got %s; to keep text as it is spelt, use JSON Lines", in.path, column.Name, example))
+			for _, respelt := range file.Respelt() {
+				if strings.EqualFold(respelt.Column, column.Name) && column.Type.Kind == value.KindString {
+					in.notes = append(in.notes, fmt.Sprintf("%s: the STRING column %s got %s; %s", in.path, column.Name, respelt.Example, datafile.KeepSpelling))
+				}
 			}
 		}
 	}
