@@ -1,6 +1,8 @@
 package pgstate_test
 
 import (
+	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"testing"
@@ -108,16 +110,30 @@ func (w *world) load(store *pgstate.Store, partitions ...int) *instance {
 	return i
 }
 
-// read takes up to n more records of a partition into the batch.
-func (i *instance) read(partition, n int) {
+// tryRead takes up to n more records of a partition into the batch, and reports whether
+// they all had room. Those that had are skipped when they are read again.
+func (i *instance) tryRead(partition, n int) bool {
 	log, from := i.topic[partition], i.next[partition]
 	to := min(from+n, len(log))
-	if i.next[partition] = to; i.live {
+	if i.live {
 		log = log[:to]
 	}
-	require.NoError(i, i.lane(i.Context(), &source.Chunk{
+	// A lane waits for a commit to make room, and only this goroutine would make one.
+	impatient, cancel := context.WithCancel(i.Context())
+	cancel()
+	err := i.lane(impatient, &source.Chunk{
 		Partition: partitionOf(partition), Records: log[from:to], Next: int64(to), End: int64(len(log)), Drained: to == len(log),
-	}))
+	})
+	if errors.Is(err, context.Canceled) {
+		return false
+	}
+	require.NoError(i, err)
+	i.next[partition] = to
+	return true
+}
+
+func (i *instance) read(partition, n int) {
+	require.True(i, i.tryRead(partition, n), "the batch is full")
 }
 
 // tryCommit commits the batch; with flush, it publishes all open windows too.

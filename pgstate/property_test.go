@@ -398,7 +398,7 @@ func (c *propertyCase) run(t *testing.T) {
 		for slices.ContainsFunc(instances, unread) {
 			i := oneOf(c.Rand, instances...)
 			for _, partition := range i.partitions() {
-				i.read(partition, c.IntN(portion+1))
+				i.tryRead(partition, c.IntN(portion+1))
 			}
 			if c.retention && c.IntN(2) == 0 {
 				w.age(oneOf(c.Rand, "true", "stage = 1", "stage = 2", fmt.Sprintf("hashtext(slice_start || ' %d') %% 4 <> 0", c.Int())))
