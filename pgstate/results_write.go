@@ -121,15 +121,7 @@ func (t *resultTable) retract(c *commit, rows []pgwire.Tuple) error {
 // retractSome passes over rows that the table's types can't hold: those are in a
 // ledger if they were refused, and so aren't in the table.
 func (t *resultTable) retractSome(c *commit, sql string, rows []pgwire.Tuple) error {
-	err := t.guarded(c, func() error {
-		// A table with no index and no statistics yet would be sorted whole, on disk.
-		c.later("SET LOCAL enable_mergejoin = off")
-		err := c.bulk(sql, typesOf(t.Columns), rows, nil)
-		if err == nil {
-			c.later("SET LOCAL enable_mergejoin TO DEFAULT")
-		}
-		return err
-	})
+	err := t.guarded(c, func() error { return c.bulk(sql, typesOf(t.Columns), rows, nil) })
 	switch {
 	case !hasCode(err, classData):
 		return err

@@ -94,6 +94,11 @@ WITH old AS (
     {{- range $i, $c := .Equal}}{{if $i}} AND{{end}} result.{{ident .Name}} = old.{{ident .Name}}
     {{- else}} ROW({{range $i, $c := .Columns}}{{if $i}}, {{end}}result.{{ident .Name}}{{end}})::text = pgweir_row{{end}}
     {{- range .Null}} AND result.{{ident .Name}} IS NULL{{end}}
+    {{- if .Equal}}
+    -- Without an index, the join would sort or hash the whole table on disk. OR false
+    -- keeps this a filter on the scan, which leaves the join only the rows that match.
+    WHERE ({{range $i, $c := .Equal}}{{if $i}}, {{end}}result.{{ident .Name}}{{end}}) IN (SELECT {{names .Equal}} FROM old) OR false
+    {{- end}}
 ), doomed AS MATERIALIZED (
     SELECT tableoid, ctid FROM (
         SELECT *, row_number() OVER (PARTITION BY found COLLATE "C") AS copy FROM candidates WHERE found = pgweir_row
