@@ -277,3 +277,32 @@ func TestEditThatRenamesEveryColumnOfAKeylessTableIsRefused(t *testing.T) {
 	defer store.Close()
 	require.ErrorContains(t, store.Register(t.Context(), false), "changes every column")
 }
+
+// Work that grew with the square of a session's keys would ask Postgres for more than
+// the gigabyte that it allows.
+func TestSessionWithManyKeysIsCorrectedAndExpires(t *testing.T) {
+	t.Parallel()
+	const keys = 20_000
+	w := newWorld(t, 1)
+	w.plan(fmt.Sprintf(`CREATE TABLE events (k INT, ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts) `+fromTopic+`;
+		CREATE TABLE results (k INT, n BIGINT, times BIGINT) `+toTable+`;
+		INSERT INTO results SELECT k, COUNT(*), COUNT(DISTINCT ms)
+		FROM SESSION(TABLE events, DESCRIPTOR(ts), INTERVAL '1' SECOND) GROUP BY window_start, window_end, k`, "json"))
+	i := w.start(0)
+	// One long session, and then late events in it that don't touch each other.
+	for _, step := range []int{900, 1800} {
+		for k := range keys {
+			w.produce(0, fmt.Sprintf(`{"k":%d,"ms":%d}`, k, epoch+k*step%(keys*900)+step/900))
+		}
+		w.produce(0, fmt.Sprintf(`{"k":-1,"ms":%d}`, epoch+keys*9000))
+		i.read(0, keys+1)
+		i.commit(false)
+	}
+	require.Equal(t, []string{"(2,2,20000)"}, w.rows("SELECT n, times, count(*) FROM results GROUP BY 1, 2"))
+
+	for range 2 {
+		w.age("true")
+		i.commit(false)
+	}
+	require.Equal(t, []string{"(-1)"}, w.rows("SELECT k FROM pgweir.job_q1_state UNION SELECT k FROM pgweir.job_q1_distinct1"))
+}

@@ -423,6 +423,11 @@ func (c *propertyCase) run(t *testing.T) {
 	}
 	c.checkOpenView(w)
 	instances[0].commit(true)
+	// A commit deletes only so many rows, and a slice keeps its count until all have gone.
+	for commits := 0; len(w.rows("SELECT FROM pgweir.slices WHERE expired")) > 0; commits++ {
+		require.Less(t, commits, 10, "retention doesn't finish")
+		instances[0].commit(true)
+	}
 
 	t.Log("late events:", len(w.rows("TABLE pgweir.late_events")), "after retention:", c.retention && c.lateness < 0)
 	got := w.rows(fmt.Sprintf("SELECT "+inMillis+", "+inMillis+", k, n, a, b, c, d FROM results", "ws", "we"))

@@ -183,7 +183,8 @@ func (st *stage) purge(c *commit, held []windows.Span) (emptied bool, err error)
 		run(render("purge sessions", struct {
 			State  *stateTable
 			Values []*stateTable
-		}{st.state, st.values}), held)
+			Keys   []column
+		}{st.state, st.values, st.state.Keys[:st.Stage.Partition]}), held)
 	} else {
 		for _, table := range append([]*stateTable{st.state}, st.values...) {
 			run(table.sql("purge"), held)

@@ -94,7 +94,7 @@ DELETE FROM pgweir.slices WHERE job = $1 AND stage = $2 AND slice_start = ANY ($
 DELETE FROM pgweir.refused_rows
 WHERE ctid = ANY (ARRAY(
     SELECT r.ctid
-    FROM unnest($3::timestamp[], $4::timestamp[], $5::bigint[]) AS origin (low, high, hash),
+    FROM (SELECT DISTINCT * FROM unnest($3::timestamp[], $4::timestamp[], $5::bigint[]) AS given (low, high, hash)) AS origin,
     LATERAL (
         SELECT ctid FROM pgweir.refused_rows
         WHERE job = $1 AND stage = $2 AND window_end = high AND window_start = low AND key_hash = hash OFFSET 0

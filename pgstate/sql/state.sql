@@ -58,11 +58,19 @@ DELETE FROM {{.Name}} WHERE ctid = ANY (ARRAY(
 {{end}}
 
 {{define "take sessions"}}
+-- Many fragments may touch a session, and it may have many rows. Joining the
+-- fragments' ranges first finds each row once.
 DELETE FROM {{.Name}} WHERE ctid = ANY (ARRAY(
-    SELECT found.ctid FROM unnest($1::bigint[], $2::timestamp[], $3::timestamp[], $4::timestamp[]) AS probe (hash, low, high, latest),
+    SELECT found.ctid
+    FROM (
+        SELECT hash, range_agg(tsrange(low, high, '[]')) AS touched, unnest(range_agg(tsrange(low, latest, '[]'))) AS ends
+        FROM unnest($1::bigint[], $2::timestamp[], $3::timestamp[], $4::timestamp[]) AS fragment (hash, low, high, latest)
+        GROUP BY hash ORDER BY hash
+    ) AS probe,
     LATERAL (
         SELECT ctid FROM {{.Name}}
-        WHERE key_hash = probe.hash AND window_end BETWEEN probe.low AND probe.latest AND window_start <= probe.high OFFSET 0
+        WHERE key_hash = probe.hash AND window_end BETWEEN lower(probe.ends) AND upper(probe.ends)
+          AND tsrange(window_start, window_end, '[]') && probe.touched OFFSET 0
     ) AS found))
 RETURNING {{names .Columns}}
 {{end}}
@@ -99,6 +107,7 @@ LATERAL (
 {{end}}
 
 {{define "purge sessions"}}
+-- Keys are those of PARTITION BY, so a session's values go with the first of its rows.
 WITH sessions AS (
     DELETE FROM {{.State.Name}} WHERE ctid = ANY (ARRAY(
         SELECT found.ctid FROM unnest($1::timestamp[], $2::timestamp[]) AS span (low, high),
@@ -108,8 +117,9 @@ WITH sessions AS (
 )
 {{- range $i, $values := .Values}}, values{{$i}} AS (
     DELETE FROM {{.Name}} WHERE ctid = ANY (ARRAY(
-        SELECT found.ctid FROM sessions AS s,
-        LATERAL (SELECT ctid FROM {{.Name}} AS v WHERE {{template "value of session" .}} OFFSET 0) AS found))
+        SELECT found.ctid
+        FROM (SELECT DISTINCT key_hash, window_start, window_end{{range $.Keys}}, {{ident .Name}}{{end}} FROM sessions) AS s,
+        LATERAL (SELECT ctid FROM {{.Name}} AS v WHERE {{template "value of session" $}} OFFSET 0) AS found))
 )
 {{- end}}
 SELECT FROM sessions
@@ -123,7 +133,8 @@ v.key_hash = s.key_hash AND v.seen_at >= s.window_start AND v.seen_at < s.window
 
 {{define "take by origin"}}
 DELETE FROM {{.Name}} WHERE ctid = ANY (ARRAY(
-    SELECT found.ctid FROM unnest($1::integer[], $2::timestamp[], $3::timestamp[], $4::bigint[]) AS origin (stage, low, high, hash),
+    SELECT found.ctid
+    FROM (SELECT DISTINCT * FROM unnest($1::integer[], $2::timestamp[], $3::timestamp[], $4::bigint[]) AS given (stage, low, high, hash)) AS origin,
     LATERAL (
         SELECT ctid FROM {{.Name}}
         WHERE pgweir_stage = origin.stage AND pgweir_end = origin.high AND pgweir_hash = origin.hash AND pgweir_start = origin.low OFFSET 0
