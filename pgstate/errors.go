@@ -78,17 +78,3 @@ func atStart(err error) error {
 		return err
 	}
 }
-
-// rowFault returns the reason, if Postgres refused a write for what some row holds
-// and not for something that would stop every row.
-func rowFault(err error, written []column) (string, bool) {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok || !hasCode(err, classData, classIntegrity, classRaised, codeKeyTwice, codeTooLarge) || failure.Code == codeSequenceEnd {
-		return "", false
-	}
-	if failure.Code == codeNotNull && failure.ColumnName != "" &&
-		!slices.ContainsFunc(written, func(c column) bool { return c.Name == failure.ColumnName }) {
-		return "", false
-	}
-	return failure.Message, true
-}

@@ -1,58 +1,19 @@
 package pgstate
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"pgweir/internal/batch"
-	"pgweir/internal/plan"
 	"pgweir/internal/source"
 	"pgweir/windows"
 )
 
-// snapshot is the job as stored, read under its lock.
-type snapshot struct {
-	started, republish, troubled, tailed bool
-
-	watermark int64
-	offsets   map[batch.Place]*offset
-}
-
 type offset struct {
 	batch.Cursor
 	owner string
-}
-
-// read takes a snapshot, gives the stages their stored time, and makes sure that
-// the job is still the one that this process registered.
-func (s *Store) read(tx *session, send func(*pgx.Batch) error) (*snapshot, error) {
-	var (
-		queries  pgx.Batch
-		uuid     string
-		revision int
-		row      offset
-	)
-	stored := &snapshot{offsets: map[batch.Place]*offset{}}
-	queries.Queue(fixed("read job"), s.job.Name, s.UUID().TailSlotPrefix()).Query(func(rows pgx.Rows) error {
-		return scanEach(rows, []any{&uuid, &revision, &stored.started, &stored.republish, &stored.troubled,
-			(*wall)(&stored.watermark), &stored.tailed}, nil)
-	})
-	queries.Queue(fixed("read offsets"), s.job.Name).Query(func(rows pgx.Rows) error {
-		return scanEach(rows, []any{&row.Source, &row.Topic, &row.Number, &row.TopicID, &row.Next, &row.End,
-			(*wall)(&row.Watermark), &row.Idle, &row.owner}, func() { stored.offsets[row.Place] = new(row) })
-	})
-	switch err := s.readStages(tx, &queries, send); {
-	case err != nil:
-		return nil, err
-	case uuid != s.uuid:
-		return nil, stop("job %q has been reset; run it again to start afresh", s.job.Name)
-	case revision != s.revision:
-		return nil, stop("another instance has started an edited version of job %q; run this one with that file too", s.job.Name)
-	}
-	return stored, nil
 }
 
 // advance is the compare-and-set that makes delivery exactly once: a batch commits
@@ -131,20 +92,6 @@ func (stored *snapshot) lag() (lag int64) {
 	return lag
 }
 
-// Look reports on the job without taking its lock. Like a commit, it fails if the job
-// has been reset or edited.
-func (s *Store) Look(ctx context.Context) (*Report, error) {
-	report := &Report{}
-	err := s.link.use(ctx, func(tx *session) error {
-		stored, err := s.read(tx, tx.send)
-		if err == nil {
-			report.Started, report.Watermark, report.Lag, report.Progress = stored.started, stored.watermark, stored.lag(), s.progress()
-		}
-		return err
-	})
-	return report, err
-}
-
 // Claim says what a process wants to read.
 type Claim struct {
 	// Partitions lists all of the job's, with their topic ids and ends. Next is
@@ -155,54 +102,6 @@ type Claim struct {
 	Take bool
 	// Skip, if set, moves a partition past records that are gone.
 	Skip *source.GapError
-}
-
-// Load reads the job as it was last committed, and returns a collector that goes
-// on from there, with the cursors that it starts at.
-func (s *Store) Load(ctx context.Context, claim Claim) (collector *batch.Collector, own []batch.Cursor, err error) {
-	if s.link.conn != nil && s.link.conn.PgConn().TxStatus() != 'I' {
-		s.link.close() // what an unfinished commit holds is dropped with the rest
-	}
-	err = s.link.locked(ctx, s.job.Name, func(tx *session) error {
-		// The fence comes first: after a reset, the tables may be gone too.
-		s.stages = nil
-		if _, err := s.read(tx, tx.send); err != nil {
-			return err
-		}
-		if err := s.wire(tx); err != nil {
-			return err
-		}
-		// A result table's column may have been given another type.
-		if _, err := s.fitLedgers(tx, nil); err != nil {
-			return err
-		}
-		if err := s.prepare(tx); err != nil {
-			return err
-		}
-		stored, err := s.read(tx, tx.send)
-		if err != nil {
-			return err
-		}
-		var writes pgx.Batch
-		if own, err = s.claim(stored, claim, &writes); err != nil {
-			return err
-		}
-		if !stored.started && len(claim.Partitions) > 0 {
-			writes.Queue(fixed("start job"), s.job.Name)
-		}
-		return tx.send(&writes)
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	wiring := batch.Wiring{
-		Job: s.job, Tables: s.lookups.tables, Log: s.log,
-		NewEncoder: func(declared *plan.Sink) batch.Encoder { return s.sinks[declared].newEncoder() },
-	}
-	for _, st := range s.stages {
-		wiring.Shapes = append(wiring.Shapes, st.Shape)
-	}
-	return batch.NewCollector(wiring, own, s.progress()), own, nil
 }
 
 func (s *Store) claim(stored *snapshot, claim Claim, writes *pgx.Batch) (own []batch.Cursor, err error) {
@@ -237,4 +136,10 @@ func (s *Store) claim(stored *snapshot, claim Claim, writes *pgx.Batch) (own []b
 	}
 	s.queueOffsets(writes, changed)
 	return own, nil
+}
+
+func (stored *snapshot) scanOffsets(rows pgx.Rows) error {
+	var row offset
+	return scanEach(rows, []any{&row.Source, &row.Topic, &row.Number, &row.TopicID, &row.Next, &row.End,
+		(*wall)(&row.Watermark), &row.Idle, &row.owner}, func() { stored.offsets[row.Place] = new(row) })
 }

@@ -2,7 +2,6 @@ package pgstate
 
 import (
 	"errors"
-	"strings"
 
 	"pgweir/internal/aggregate"
 	"pgweir/internal/batch"
@@ -61,11 +60,6 @@ type publisher struct {
 
 	cleared []origin // kept only if the stage has refused rows
 	refused []refusal
-}
-
-type refusal struct {
-	origin
-	reason string
 }
 
 func (s *Store) newPublisher(st *stage, f *plan.Flow, out outlet) *publisher {
@@ -176,11 +170,6 @@ func (p *publisher) fail(err error) {
 	}
 }
 
-func (p *publisher) refuse(o origin, reason string) {
-	p.refused = append(p.refused, refusal{o, reason})
-	p.pending++
-}
-
 // wrote counts a row that has reached a sink.
 func (p *publisher) wrote(o origin) {
 	if p.corrects(o) {
@@ -212,52 +201,4 @@ func (p *publisher) flush() error {
 	}
 	p.cleared, p.refused, p.keys, p.pending = p.cleared[:0], p.refused[:0], pgwire.Store{}, 0
 	return p.err
-}
-
-func (p *publisher) storeRefusals() error {
-	job := p.st.job.Name
-	var (
-		stages        []int
-		starts, ends  []wall
-		hashes        []int64
-		keys, reasons []string
-	)
-	add := func(o origin) {
-		starts, ends, hashes = append(starts, wall(o.Start)), append(ends, wall(o.End)), append(hashes, o.hash)
-	}
-	for _, o := range p.cleared {
-		add(o)
-	}
-	if len(hashes) > 0 {
-		if _, err := p.c.exec(fixed("clear refusals"), job, p.st.Stage.Number, starts, ends, hashes); err != nil {
-			return err
-		}
-	}
-	if len(p.refused) == 0 {
-		return nil
-	}
-	starts, ends, hashes = nil, nil, nil
-	for _, r := range p.refused {
-		add(r.origin)
-		stages, keys, reasons = append(stages, r.stage), append(keys, p.keyText(r.key)), append(reasons, shorten(r.reason, maxReason))
-	}
-	p.st.refusals = true
-	p.c.report.Refused += int64(len(p.refused))
-	p.c.report.Reason = reasons[0]
-	_, err := p.c.exec(fixed("refuse rows"), job, stages, starts, ends, hashes, keys, reasons)
-	return err
-}
-
-// keyText spells a group's key for people.
-func (p *publisher) keyText(key []byte) string {
-	const maxLength = 500
-	if key == nil {
-		return ""
-	}
-	values, parts := make([]value.Value, len(p.st.Key)), make([]string, len(p.st.Key))
-	p.st.Key.Decode(key, values)
-	for i, field := range p.st.Stage.Keys {
-		parts[i] = field.Name + "=" + string(value.AppendJSON(nil, field.Type, values[i]))
-	}
-	return shorten(strings.Join(parts, ", "), maxLength)
 }

@@ -210,22 +210,6 @@ func (st *stage) republish(c *commit) error {
 	return st.publishAll(c, st.endsIn(windows.Dawn, st.stored.published), true, nil)
 }
 
-// retry tries the refused rows again.
-func (st *stage) retry(c *commit) error {
-	if _, err := c.exec(fixed("read refusals"), st.job.Name, st.Stage.Number); err != nil {
-		return err
-	}
-	var refused []origin
-	return c.fetch("refusals", func(fields [][]byte) {
-		span := windows.Span{Start: unstamp(fields[0]), End: unstamp(fields[1])}
-		refused = append(refused, origin{Span: span, hash: bigintType.Decode(fields[2]).Int()})
-	}, func() error {
-		page := refused
-		refused = refused[:0]
-		return st.retrySome(c, page)
-	})
-}
-
 func (st *stage) retrySome(c *commit, refused []origin) error {
 	if st.window.Kind == windows.Session {
 		return st.retrySessions(c, refused)
@@ -235,4 +219,12 @@ func (st *stage) retrySome(c *commit, refused []origin) error {
 		changes.add(o.hash, nil, windows.Ends{First: o.End, Last: o.End})
 	}
 	return st.correct(c, changes)
+}
+
+func (s *Store) progress() []batch.Progress {
+	progress := make([]batch.Progress, len(s.stages))
+	for i, st := range s.stages {
+		progress[i] = batch.Progress{Watermark: st.watermark, Expired: st.expired, NextSession: st.nextSession}
+	}
+	return progress
 }

@@ -18,7 +18,7 @@ type Batch struct {
 	Copies   []Copies           // for each INSERT
 	Letters  []Letter
 	Counts   Counts
-	Filled   []Column // columns that had their first value
+	Columns  ColumnUse
 	Cut      time.Time
 
 	// Unfinished is set if a cursor stands where reading can't resume, so the
@@ -53,11 +53,7 @@ type Cursor struct {
 	End       int64 // the partition's end, when it was last seen
 	Watermark int64
 	Idle      bool
-}
-
-// Column is a column of a source table.
-type Column struct {
-	Source, Name string
+	Landmark  source.Landmark // the last record before Next
 }
 
 // Counts are numbers of outcomes. A record has one in each INSERT that reads it.
@@ -67,6 +63,8 @@ type Counts struct {
 	Filtered int64
 	Late     int64
 	Rejected int64
+	// Overdue is how many of Counted came after the watermark had closed their window.
+	Overdue int64
 }
 
 // Add adds other to c.
@@ -76,38 +74,7 @@ func (c *Counts) Add(other Counts) {
 	c.Filtered += other.Filtered
 	c.Late += other.Late
 	c.Rejected += other.Rejected
-}
-
-// Origin is a record and where it came from.
-type Origin struct {
-	*Place
-	source.Record
-	// Part is 0, except in a stream of changes, where the rows before and after
-	// an update are parts 1 and 2. Each has its own outcome: a row that was never
-	// counted must not be taken back, and its successor must still count.
-	Part int32
-}
-
-// Letter is a record that an INSERT set aside.
-type Letter struct {
-	Origin
-	Insert string
-	Reason string
-	Late   bool // it came too late; otherwise it is bad
-}
-
-// Copies is what an INSERT without aggregation writes. It keeps the records too,
-// since one whose row Postgres refuses becomes a dead letter.
-type Copies struct {
-	Writes  []Write
-	Origins []Origin
-}
-
-// Write is a row to put in a sink, or whose key to remove from it.
-type Write struct {
-	Tuple  pgwire.Tuple
-	Remove bool
-	Unit   int32 // writes of one unit stand together, and succeed or fail together
+	c.Overdue += other.Overdue
 }
 
 // Bytes is about how much memory the batch holds.

@@ -14,8 +14,6 @@ import (
 	"pgweir/internal/flow"
 	"pgweir/internal/plan"
 	"pgweir/internal/source"
-	"pgweir/internal/value"
-	"pgweir/windows"
 )
 
 // NewLane returns a lane for one goroutine to deliver the sources' chunks to.
@@ -46,7 +44,7 @@ type reading struct {
 	clock   *flow.Clock
 	routes  []*route
 	portion int
-	unseen  []int // columns that have only been NULL
+	columns columnWatch
 	part    int32 // if not 0, the only part of a record to take
 
 	env     expr.Env
@@ -56,7 +54,6 @@ type reading struct {
 	units   []unit
 	input   flow.Rows // From is the row's number
 	unitOf  []int32   // for each row
-	filled  []Column
 }
 
 // unit is what has one outcome in each INSERT: a record, or a part of one.
@@ -73,9 +70,7 @@ func (c *Collector) newReading(table *plan.Source, inserts []*plan.Insert) *read
 		env: expr.Env{Zone: c.Job.Settings.Zone}, portion: flow.Portion(nil),
 	}
 	r.rows = decode.Rows{Width: len(table.Schema.Columns), Arena: &r.env.Arena}
-	for i := range table.Schema.Columns {
-		r.unseen = append(r.unseen, i)
-	}
+	r.columns = newColumnWatch(table)
 	if table.Time != nil {
 		r.timeOf, r.clock = expr.Compile(table.Time), flow.NewClock(table.Time.Type, r.env.Zone)
 		r.rows.Width++
@@ -113,6 +108,7 @@ func (r *reading) take(ctx context.Context, cursor *cursor, chunk *source.Chunk)
 			cursor.unfinished = true
 		} else {
 			cursor.Next, cursor.Watermark = records[len(records)-1].Offset+1, reached
+			cursor.Landmark = source.LandmarkOf(&records[len(records)-1])
 		}
 		r.mutex.Unlock()
 	}
@@ -141,7 +137,7 @@ func (r *reading) evaluate(ctx context.Context, place *Place, records []source.R
 	if r.timeOf != nil {
 		r.stamp()
 	}
-	r.notice()
+	r.columns.observe(&r.rows)
 	for _, route := range r.routes {
 		if err := route.evaluate(ctx); err != nil {
 			return err
@@ -207,43 +203,6 @@ func (r *reading) reject(unit int32, err error) {
 	}
 }
 
-// stamp puts each row's event time in its last column.
-func (r *reading) stamp() {
-	limit := r.env.Now + r.Job.Settings.MaxClockSkew.Microseconds()
-	if r.source.Time.Type.Kind == value.KindTimestamp {
-		limit = value.ToWall(limit, r.env.Zone)
-	}
-	for _, i := range r.input.From {
-		row, unit := r.rows.Row(int(i)), r.unitOf[i]
-		t, err := r.timeOf(&r.env, row)
-		switch {
-		case err != nil:
-			r.reject(unit, fmt.Errorf("the event time can't be computed: %w", err))
-		case t.IsNull():
-			r.reject(unit, fmt.Errorf("%w: it is %s", flow.ErrNoTime, r.source.Time))
-		case t.Int() > limit:
-			r.reject(unit, fmt.Errorf("the event time is further ahead of the clock than pgweir.max-clock-skew allows: %s",
-				value.AppendText(nil, r.source.Time.Type, t, r.env.Zone)))
-		default:
-			row[len(row)-1], r.units[unit].time = t, max(r.units[unit].time, t.Int())
-		}
-	}
-}
-
-// notice finds the columns that have their first value, so that status can name
-// those that never do.
-func (r *reading) notice() {
-	r.unseen = slices.DeleteFunc(r.unseen, func(column int) bool {
-		for i := range r.rows.Len() {
-			if !r.rows.Row(i)[column].IsNull() {
-				r.filled = append(r.filled, Column{r.source.Name, r.source.Schema.Columns[column].Name})
-				return true
-			}
-		}
-		return false
-	})
-}
-
 // advance returns the partition's watermark after the portion. Filtered records
 // move it, and bad ones don't.
 func (r *reading) advance(watermark int64) int64 {
@@ -272,46 +231,9 @@ func (r *reading) fold() {
 	for _, route := range r.routes {
 		route.fold(r.filling)
 	}
-	r.filling.Filled, r.filled = append(r.filling.Filled, r.filled...), nil
+	r.columns.report(&r.filling.Columns)
 }
 
 func (r *reading) origin(unit int32) Origin {
 	return Origin{r.place, r.records[r.units[unit].record], r.units[unit].part}
-}
-
-// Replayer takes dead letters in again, each in its own INSERT only. They move
-// no offset and no watermark.
-type Replayer struct {
-	collector *Collector
-	readings  map[[2]string]*reading
-}
-
-// NewReplayer returns a replayer that fills the collector's batch.
-func NewReplayer(c *Collector) *Replayer { return &Replayer{c, map[[2]string]*reading{}} }
-
-// Replay gives a letter a new outcome, and reports whether the batch is full.
-func (p *Replayer) Replay(ctx context.Context, id int64, letter Letter) (bool, error) {
-	c, name := p.collector, [2]string{letter.Source, letter.Insert}
-	r := p.readings[name]
-	if r == nil {
-		table := slices.IndexFunc(c.Job.Sources, func(s *plan.Source) bool { return s.Name == letter.Source })
-		insert := slices.IndexFunc(c.Job.Inserts, func(i *plan.Insert) bool { return i.Name == letter.Insert })
-		if table < 0 || insert < 0 {
-			return false, fmt.Errorf("dead letter %d is from %q to %q, which the job doesn't have", id, letter.Source, letter.Insert)
-		}
-		r = c.newReading(c.Job.Sources[table], c.Job.Inserts[insert:insert+1])
-		p.readings[name] = r
-	}
-	r.part = letter.Part
-	if err := r.evaluate(ctx, letter.Place, []source.Record{letter.Record}); err != nil {
-		return false, err
-	}
-	for i := range r.units {
-		r.units[i].watermark = windows.Dawn
-	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	r.fold()
-	c.filling.Replayed = append(c.filling.Replayed, id)
-	return full(c.filling, 0), nil
 }

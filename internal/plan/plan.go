@@ -203,6 +203,9 @@ type Stage struct {
 	Proctime bool       // the time is the clock's
 	OnUpdate bool       // rows appear as they change, not when the window closes
 	Retracts bool       // a source can take rows back
+	// Final is set if the stage's rows reach a sink that can't take a row back. Each
+	// window is then published once: idleness doesn't flush it, and later events are late.
+	Final bool
 
 	Keys []value.Field // never nested; names are unique and say what the key is
 	// Partition is how many of the first Keys share their sessions. It is

@@ -12,6 +12,9 @@ import (
 )
 
 var builtBinary = lazy("build pgweir", func() (string, error) {
+	if path := os.Getenv("PGWEIR_TEST_BINARY"); path != "" {
+		return path, nil
+	}
 	dir, err := os.MkdirTemp("", "pgweir-binary-")
 	if err != nil {
 		return "", err
@@ -36,6 +39,7 @@ var packageDir, _ = os.Getwd()
 
 // Binary returns the path of the pgweir program, built once for the package, with the race detector
 // if the test has it. Go's test cache does not see the program's sources: run such tests with -count=1.
+// PGWEIR_TEST_BINARY names another program to test, such as an earlier release.
 func Binary(t testing.TB) string {
 	t.Helper()
 	return builtBinary(t)

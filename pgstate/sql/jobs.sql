@@ -1,35 +1,4 @@
-{{/* The job's own row, its lock, and the processes that run it. */}}
-
-{{define "settings"}}
--- Statements on state always have an index to use. Statistics lag behind tables
--- that grow by the second, and would now and then choose a scan for each probe.
-SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-       set_config('jit', 'off', true), set_config('lock_timeout', '2s', true),
-       set_config('statement_timeout', $1, true), set_config('idle_in_transaction_session_timeout', $1, true)
-{{end}}
-
-{{define "lock"}}
--- An advisory lock, unlike a row lock, lets an idle job look without writing WAL.
-SELECT pg_advisory_xact_lock($1)
-{{end}}
-
-{{define "locked"}}
-SELECT set_config('lock_timeout', '0', true)
-{{end}}
-
-{{define "evict"}}
--- A session that holds the job's lock and waits for its client is a paused or
--- cut-off instance. No timeout of the server ends one in the middle of COPY.
-SELECT pg_terminate_backend(pid)
-FROM pg_locks JOIN pg_stat_activity USING (pid)
-WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = $1
-  AND datname = current_database() AND usename = current_user AND application_name LIKE 'pgweir%'
-  AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '6 seconds'
-{{end}}
-
-{{define "process id"}}
-SELECT pg_backend_pid()
-{{end}}
+{{/* The job's own row, and the processes that run it. */}}
 
 {{define "instances"}}
 SELECT application_name FROM pg_stat_activity
@@ -96,43 +65,6 @@ UPDATE pgweir.jobs SET trouble = $3 WHERE name = $1 AND uuid = $2 AND trouble IS
 
 {{define "await"}}
 UPDATE pgweir.jobs SET awaiting = nullif($3, '') WHERE name = $1 AND uuid = $2
-{{end}}
-
-{{define "read offsets"}}
-SELECT source, topic, partition, topic_id, next_offset, end_offset, watermark, idle, coalesce(owner, '')
-FROM pgweir.offsets WHERE job = $1
-{{end}}
-
-{{define "write offsets"}}
-INSERT INTO pgweir.offsets (job, source, topic, partition, topic_id, first_offset, next_offset, end_offset, watermark, idle, owner)
-SELECT $1, source, topic, partition, topic_id, next_offset, next_offset, end_offset, watermark, idle, nullif(owner, '')
-FROM unnest($2::text[], $3::text[], $4::integer[], $5::text[], $6::bigint[], $7::bigint[], $8::timestamp[], $9::boolean[], $10::text[])
-    AS o (source, topic, partition, topic_id, next_offset, end_offset, watermark, idle, owner)
-ON CONFLICT (job, source, topic, partition) DO UPDATE
-SET topic_id = excluded.topic_id, next_offset = excluded.next_offset, end_offset = excluded.end_offset,
-    watermark = excluded.watermark, idle = excluded.idle, owner = excluded.owner
-{{end}}
-
-{{define "record gap"}}
-INSERT INTO pgweir.gaps VALUES ($1, $2, $3, $4, $5, $6)
-{{end}}
-
-{{define "read letters"}}
-SELECT id, insert_name, source, topic, partition, record_offset, part, record_time, key, payload, header_keys, header_values
-FROM (
-    SELECT *, sum(coalesce(octet_length(payload), 0)) OVER (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
-    FROM (SELECT * FROM pgweir.dead_letters WHERE job = $1 AND id > $2 AND id <= $3 ORDER BY id LIMIT 5000) AS page
-) AS page
-WHERE coalesce(bytes_before, 0) < 4000000
-ORDER BY id
-{{end}}
-
-{{define "last letter"}}
-SELECT coalesce(max(id), 0) FROM pgweir.dead_letters WHERE job = $1
-{{end}}
-
-{{define "delete letters"}}
-DELETE FROM pgweir.dead_letters WHERE job = $1 AND id = ANY ($2)
 {{end}}
 
 {{define "read result tables"}}

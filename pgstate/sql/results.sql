@@ -1,4 +1,4 @@
-{{/* Statements on the user's tables: result tables and lookup tables. */}}
+{{/* Statements on the user's result tables. */}}
 
 {{define "find table"}}
 -- A role named pgweir has the schema pgweir first on its search path, but the
@@ -107,14 +107,4 @@ WITH old AS (
 )
 DELETE FROM {{.Name}}
 WHERE ctid = ANY (ARRAY(SELECT ctid FROM doomed)) AND (tableoid, ctid) IN (SELECT tableoid, ctid FROM doomed)
-{{end}}
-
-{{define "look up"}}
-SELECT probe.pgweir_tag{{range .Columns}}, found.{{ident .Name}}::{{.Type.Name}}{{end}}
-FROM (SELECT unnest($1::integer[]) AS pgweir_tag, {{unnest 2 .Keys}}) AS probe
-JOIN {{.Name}} AS found ON
-{{- range $i, $c := .Keys}}{{if $i}} AND{{end}}
-    {{if eq .Stored "uuid"}}found.{{ident .Name}} = CASE WHEN probe.{{ident .Name}} ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' THEN probe.{{ident .Name}}::uuid END
-    {{- else}}found.{{ident .Name}}{{if eq .Type.Name "text"}}::text{{end}} = probe.{{ident .Name}}{{end}}
-{{- end}}
 {{end}}

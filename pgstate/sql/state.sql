@@ -142,46 +142,9 @@ DELETE FROM {{.Name}} WHERE ctid = ANY (ARRAY(
 RETURNING {{names .Columns}}
 {{end}}
 
-{{define "newest"}}
-SELECT found.* FROM (SELECT {{unnest 1 .Keys}}) AS wanted,
-LATERAL (
-    SELECT {{names .Columns}} FROM {{.Name}} AS written
-    WHERE {{range $i, $c := .Keys}}{{if $i}} AND {{end}}written.{{ident .Name}} = wanted.{{ident .Name}}{{end}}
-    ORDER BY pgweir_end DESC, pgweir_start DESC, pgweir_stage DESC, pgweir_hash DESC
-    LIMIT 1
-) AS found
-{{end}}
-
-{{define "purge ledger"}}
--- Where a key leaves the window out, a final row stays: a backfill must not replace
--- it, and it wins again if newer ones are corrected away. The row before it goes.
-DELETE FROM {{.Name}} WHERE ctid = ANY (ARRAY(
-    SELECT found.ctid FROM unnest($1::timestamp[], $2::timestamp[]) AS span (low, high),
-    LATERAL (
-        SELECT ctid, * FROM {{.Name}} WHERE pgweir_stage = $4 AND pgweir_end >= span.low AND pgweir_end < span.high OFFSET 0
-    ) AS {{if .KeepNewest}}final,
-    LATERAL (
-        SELECT ctid FROM {{.Name}} AS older
-        WHERE {{range .Keys}}older.{{ident .Name}} = final.{{ident .Name}} AND {{end}}older.pgweir_end <= final.pgweir_end
-          AND (pgweir_end, pgweir_start, pgweir_stage, pgweir_hash) < (final.pgweir_end, final.pgweir_start, final.pgweir_stage, final.pgweir_hash)
-        ORDER BY pgweir_end DESC, pgweir_start DESC, pgweir_stage DESC, pgweir_hash DESC
-        LIMIT 1
-    ) AS {{end}}found
-    LIMIT $3))
-{{end}}
-
 {{define "origin expired" -}}
 tsrange(pgweir_start, pgweir_end) <@ (SELECT expired FROM pgweir.stages WHERE job = $1 AND number = pgweir_stage)
 {{- end}}
-
-{{define "retained ledger"}}
-DECLARE ledger NO SCROLL CURSOR FOR
-SELECT {{names .Columns}} FROM {{.Name}} WHERE NOT {{template "origin expired"}}
-{{end}}
-
-{{define "forget retained"}}
-DELETE FROM {{.Name}} WHERE NOT {{template "origin expired"}}
-{{end}}
 
 {{define "slices of expired origins"}}
 SELECT DISTINCT slice_start FROM {{.Name}} WHERE {{template "origin expired"}}

@@ -1,0 +1,20 @@
+{{/* How far a job has read each partition. */}}
+
+{{define "read offsets"}}
+SELECT source, topic, partition, topic_id, next_offset, end_offset, watermark, idle, coalesce(owner, '')
+FROM pgweir.offsets WHERE job = $1
+{{end}}
+
+{{define "write offsets"}}
+INSERT INTO pgweir.offsets (job, source, topic, partition, topic_id, first_offset, next_offset, end_offset, watermark, idle, owner)
+SELECT $1, source, topic, partition, topic_id, next_offset, next_offset, end_offset, watermark, idle, nullif(owner, '')
+FROM unnest($2::text[], $3::text[], $4::integer[], $5::text[], $6::bigint[], $7::bigint[], $8::timestamp[], $9::boolean[], $10::text[])
+    AS o (source, topic, partition, topic_id, next_offset, end_offset, watermark, idle, owner)
+ON CONFLICT (job, source, topic, partition) DO UPDATE
+SET topic_id = excluded.topic_id, next_offset = excluded.next_offset, end_offset = excluded.end_offset,
+    watermark = excluded.watermark, idle = excluded.idle, owner = excluded.owner
+{{end}}
+
+{{define "record gap"}}
+INSERT INTO pgweir.gaps VALUES ($1, $2, $3, $4, $5, $6)
+{{end}}
