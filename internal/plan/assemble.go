@@ -106,6 +106,7 @@ func (p *planner) number(flows []*draft, insert *Insert) {
 		p.number(f.stage.inputs, insert)
 		p.job.Stages = append(p.job.Stages, f.stage.Stage)
 		f.stage.Number, f.stage.Insert = len(p.job.Stages), insert
+		f.stage.Final = insert.Sink.appendOnly() && p.emit != "on-update"
 	}
 }
 

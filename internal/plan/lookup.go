@@ -16,7 +16,8 @@ import (
 
 const (
 	defaultCacheRows = 100_000
-	defaultCacheTTL  = 10 * time.Second
+	// untilEvicted is the TTL of a cache that only its size limits.
+	untilEvicted = 100 * 365 * 24 * time.Hour
 )
 
 // joinNode is a lookup join: its input's row, then the table's physical columns.
@@ -102,12 +103,28 @@ func (p *planner) lookupTable(left *relation, j *syntax.Join, n *names) (*syntax
 func (p *planner) configureLookup(l *Lookup, o *option.Set) error {
 	address, table := p.jdbcTable(o)
 	l.URL, l.Table, p.fallback = address.URL, table, cmp.Or(p.fallback, address.URL)
-	l.CacheRows = int(min(o.Count(o.First("lookup.partial-cache.max-rows", "lookup.cache.max-rows"), defaultCacheRows), math.MaxInt32))
-	l.CacheTTL = o.Duration(o.First("lookup.partial-cache.expire-after-write", "lookup.cache.ttl", "lookup.partial-cache.expire-after-access"), defaultCacheTTL)
-	if o.Choice("lookup.cache", "PARTIAL", "FULL", "NONE") == "NONE" {
-		l.CacheTTL = 0
-	}
+	l.configureCache(o)
 	return o.Err()
+}
+
+// configureCache reads Flink's two sets of cache options: the partial-cache ones,
+// which count only with 'lookup.cache' = 'PARTIAL', and the older lookup.cache.* ones.
+func (l *Lookup) configureCache(o *option.Set) {
+	const partial = "lookup.partial-cache."
+	rows := o.Count(o.First(partial+"max-rows", "lookup.cache.max-rows"), defaultCacheRows)
+	l.CacheRows = int(min(rows, math.MaxInt32))
+
+	// A row expires no later for counting from its read than from its last use.
+	expiry := min(o.Duration(partial+"expire-after-write", untilEvicted), o.Duration(partial+"expire-after-access", untilEvicted))
+	switch kind := o.Choice("lookup.cache", "NONE", "PARTIAL", "FULL"); {
+	case rows == 0, kind == "NONE" && o.Has("lookup.cache"):
+	case kind == "PARTIAL" && (expiry != untilEvicted || o.Has(partial+"max-rows")):
+		l.CacheTTL = expiry
+	default:
+		l.CacheTTL = o.Duration("lookup.cache.ttl", 0)
+	}
+	misses := o.Choice(o.First(partial+"cache-missing-key", "lookup.cache.caching-missing-key"), "true", "false")
+	l.CacheMisses = l.CacheTTL > 0 && misses == "true"
 }
 
 // match splits ON into the keys to look up and the rest.

@@ -95,6 +95,7 @@ type CDC struct {
 	URL           string // postgres://, with the login
 	Schema, Table string
 	Slot          string // "" to derive one from the job
+	Publication   string // debezium.publication.name; "" for one of the job's own
 	Snapshot      bool   // scan.startup.mode is 'initial', not 'latest-offset'
 	Key           []string
 }
@@ -117,10 +118,17 @@ type TableName struct {
 
 // TopicSink says where and how a sink's rows go to Kafka.
 type TopicSink struct {
-	Kafka   *kafkaconf.Config
-	Topic   string
-	Upsert  bool              // upsert-kafka: deletions are tombstones
-	Options map[string]string // the format, key.* and value.* options
+	Kafka       *kafkaconf.Config
+	Topic       string
+	Upsert      bool              // upsert-kafka: deletions are tombstones
+	Changes     bool              // a kafka sink in the format debezium-json: updates and deletions are change events
+	Partitioner string            // sink.partitioner: "default", "fixed" or "round-robin"
+	Options     map[string]string // the format, key.* and value.* options
+}
+
+// appendOnly reports whether the sink has no way to take a row back.
+func (s *Sink) appendOnly() bool {
+	return s.Topic != nil && !s.Topic.Upsert && !s.Topic.Changes
 }
 
 // Insert is one INSERT statement. Each record has one outcome in each.
@@ -160,7 +168,10 @@ type Lookup struct {
 	Condition *expr.Expr    // the rest of ON, over the joined row; may be nil
 	Left      bool
 	CacheRows int
-	CacheTTL  time.Duration
+	// CacheTTL is how long a row that was read may be used again. With 0, a record sees
+	// the table as it stood at some moment after the record reached Kafka.
+	CacheTTL    time.Duration
+	CacheMisses bool // CacheTTL also holds for a key that matched no row
 }
 
 // Expand repeats the row for each window that holds Time, and appends the

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"pgweir/internal/decode"
 	"pgweir/internal/encode"
 	"pgweir/internal/expr"
 	"pgweir/internal/option"
@@ -212,8 +213,9 @@ func (p *planner) topicSink(s *Sink, o *option.Set, upsert bool) (*Sink, error) 
 	if len(topics) != 1 {
 		o.Fail("topic", "a table that is written to has one topic; declare a table for each")
 	}
-	o.Choice("sink.partitioner", "default", "fixed", "round-robin")
 	s.Topic = &TopicSink{Topic: topics[0], Upsert: upsert, Options: p.formatOptions(o)}
+	s.Topic.Changes = !upsert && o.Text(o.First("value.format", "format")) == decode.Debezium
+	s.Topic.Partitioner = o.Choice("sink.partitioner", "default", "fixed", "round-robin")
 	blameFormat(o, encode.Check(s.Topic.Options, s.Columns, s.Key, upsert))
 	var err error
 	if s.Topic.Kafka, err = p.cluster(o); err != nil {

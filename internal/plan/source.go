@@ -107,6 +107,7 @@ func (p *planner) connectCDC(s *Source, t *syntax.CreateTable, o *option.Set) {
 	o.Require("table-name", "orders")
 	slot := o.First("debezium.slot.name", "slot.name")
 	c := &CDC{URL: p.cdcURL(o), Schema: cmp.Or(o.Text("schema-name"), "public"), Table: o.Text("table-name"), Slot: o.Text(slot)}
+	c.Publication = o.Text("debezium.publication.name")
 	if strings.ContainsAny(c.Schema+c.Table, `*+?|[(\`) {
 		o.Fail("table-name", "a pattern of tables is not supported; declare each table, and put UNION ALL between them")
 	}
