@@ -89,9 +89,9 @@ func namesWindow(stage *plan.Stage, columns []*expr.Expr) bool {
 func needsLedger(sink *plan.Sink, flows []*plan.Flow) bool {
 	aggregated := slices.ContainsFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil })
 	switch {
-	case !aggregated, sink.Topic != nil && !sink.Topic.Upsert:
+	case !aggregated, sink.Topic != nil && !sink.Topic.Upsert && !sink.Topic.Changes:
 		return false
-	// A topic must get a tombstone for just the rows that it had, also after an edit.
+	// A topic must get a tombstone or a deletion for just the rows that it had, also after an edit.
 	case len(flows) > 1, len(sink.Key) == 0, flows[0].Stage.Rank != nil, sink.Topic != nil:
 		return true
 	}

@@ -68,6 +68,12 @@ func (s *sink) newOutlet(flow *plan.Flow) outlet {
 // copy writes the rows of an INSERT without aggregation. A record whose row is
 // refused becomes a dead letter.
 func (s *sink) copy(c *commit, insert *plan.Insert, copies batch.Copies) error {
+	if topic := s.declared.Topic; topic != nil && topic.Changes {
+		// A change event says by itself whether it adds or deletes its row.
+		for i := range copies.Writes {
+			copies.Writes[i].Remove = false
+		}
+	}
 	for writes := copies.Writes; len(writes) > 0; {
 		n := unitsEnd(writes, min(len(writes), 2*chunkRows))
 		refused, err := s.apply(c, writes[:n], func(int32) bool { return false })
@@ -225,7 +231,7 @@ func (s *sink) remove(c *commit, rows []pgwire.Tuple) error {
 // publish applies writes whose units count up through origins, and down from -1
 // through cleared. It tells the publisher of each, and returns those that were refused.
 func (s *sink) publish(c *commit, p *publisher, writes []batch.Write, origins, cleared []origin) (map[int32]string, error) {
-	refused, err := s.apply(c, writes, func(unit int32) bool { return origins[unit].corrected })
+	refused, err := s.apply(c, writes, func(unit int32) bool { return p.corrects(origins[unit]) })
 	if err != nil {
 		return nil, err
 	}
