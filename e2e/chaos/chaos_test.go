@@ -64,7 +64,7 @@ func storm(t *testing.T, on *cluster, cards []*fault) {
 	random := rand.New(rand.NewPCG(*seed, 0))
 	fork := func() *rand.Rand { return rand.New(rand.NewPCG(*seed, random.Uint64())) }
 	random.Shuffle(len(cards), func(i, j int) { cards[i], cards[j] = cards[j], cards[i] })
-	deck := &deck{cards: slices.Clone(cards), fired: map[string]int{}, misses: 3 * len(cards)}
+	deck := &deck{cards: slices.Clone(cards), fired: map[string]int{}}
 
 	feeding, stopFeeding := context.WithCancel(t.Context())
 	var feeders, strikers sync.WaitGroup
@@ -82,6 +82,7 @@ func storm(t *testing.T, on *cluster, cards []*fault) {
 	require.NotEmpty(t, jobs, "no scenario is named %q", *only)
 
 	began := time.Now()
+	deck.lastFired = began
 	for _, j := range jobs {
 		for range strikersPerJob {
 			random := fork()
@@ -108,18 +109,22 @@ func storm(t *testing.T, on *cluster, cards []*fault) {
 
 // deck holds the faults that have yet to fire.
 type deck struct {
-	mutex  sync.Mutex
-	cards  []*fault
-	fired  map[string]int
-	misses int // how many more may fail to fire
+	mutex     sync.Mutex
+	cards     []*fault
+	fired     map[string]int
+	lastFired time.Time
 }
 
-// draw returns nil when no card is left that isn't spared.
+// A fault misses more often on a busy machine, so misses are not counted. The deck
+// gives up only when no fault at all has fired for this long.
+const deckPatience = 2 * harness.Patience
+
+// draw returns nil when no card is left that isn't spared, or the deck has given up.
 func (d *deck) draw(spared []string) *fault {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	at := slices.IndexFunc(d.cards, func(f *fault) bool { return !slices.Contains(spared, f.name) })
-	if at < 0 || d.misses < 0 {
+	if at < 0 || time.Since(d.lastFired) > deckPatience {
 		return nil
 	}
 	card := d.cards[at]
@@ -133,7 +138,8 @@ func (d *deck) settle(card *fault, fired bool) {
 	defer d.mutex.Unlock()
 	if fired {
 		d.fired[card.name]++
+		d.lastFired = time.Now()
 	} else {
-		d.cards, d.misses = append(d.cards, card), d.misses-1
+		d.cards = append(d.cards, card)
 	}
 }

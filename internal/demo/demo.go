@@ -56,6 +56,9 @@ type Options struct {
 func Run(ctx context.Context, options Options) (err error) {
 	fmt.Fprintln(options.Out, "Starting a throwaway Postgres and Kafka broker...")
 	postgres, err := embedded.StartPostgres(ctx, options.Log)
+	if errors.Is(err, embedded.ErrNoTempDir) {
+		return fmt.Errorf("%w; the demo needs the host, so run it outside a container, or set TMPDIR to a folder that it can write to", err)
+	}
 	if err != nil {
 		return unlessInterrupted(ctx, err)
 	}

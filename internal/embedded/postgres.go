@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,6 +28,9 @@ max_wal_senders = 50
 fsync = off
 `
 
+// ErrNoTempDir is the cause when a server has nowhere to keep its data, as in pgweir's container image.
+var ErrNoTempDir = errors.New("there is no temporary folder to write to")
+
 // Postgres is a throwaway server with wal_level=logical. Its methods are not for concurrent use.
 type Postgres struct {
 	dir      string // holds everything: data, log, and binaries if they were downloaded
@@ -46,7 +48,7 @@ type Postgres struct {
 func StartPostgres(ctx context.Context, log *slog.Logger) (*Postgres, error) {
 	dir, err := os.MkdirTemp("", "pgweir-postgres-")
 	if err != nil {
-		return nil, fmt.Errorf("start a throwaway Postgres: %w", err)
+		return nil, fmt.Errorf("start a throwaway Postgres: %w (%w)", ErrNoTempDir, err)
 	}
 	// A superuser can run programs, so other users of the machine must not be able to log in.
 	p := &Postgres{dir: dir, password: rand.Text(), unwatch: func() {}}
@@ -84,7 +86,8 @@ func (p *Postgres) create(ctx context.Context, log *slog.Logger) (err error) {
 	if err != nil {
 		return err
 	}
-	if p.port, err = freePort(); err != nil {
+	p.port, err = FreePort()
+	if err != nil {
 		return err
 	}
 	// initdb has made this file, so it keeps its owner.
@@ -163,12 +166,4 @@ func (p *Postgres) command(ctx context.Context, program string, args ...string) 
 		}
 	}
 	return cmd
-}
-
-func freePort() (int, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return 0, fmt.Errorf("find a free port: %w", err)
-	}
-	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
 }

@@ -31,6 +31,9 @@ var shared struct {
 // Call it from TestMain.
 func Main(m *testing.M) {
 	shared.inMain = true
+	// The README has users export these, and no test may reach the servers that they name.
+	_ = os.Unsetenv("PGWEIR_POSTGRES")
+	_ = os.Unsetenv("PGWEIR_KAFKA")
 	code := m.Run()
 	for _, cleanup := range slices.Backward(shared.cleanups) {
 		if err := cleanup(); err != nil {

@@ -26,7 +26,8 @@ var kafkaCluster = lazy("start Kafka", func() (cluster, error) {
 	}
 	brokers := strings.Split(addresses, ",")
 	client, err := kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ProducerLinger(0), kgo.MetadataMinAge(50*time.Millisecond))
+		kgo.ProducerLinger(0), kgo.MetadataMinAge(50*time.Millisecond),
+		kgo.DialTimeout(patience), kgo.RequestTimeoutOverhead(patience))
 	if err != nil {
 		return cluster{}, err
 	}

@@ -34,7 +34,7 @@ func Postgres(t testing.TB) string {
 			return struct{}{}, administer(server,
 				`SELECT pg_terminate_backend(active_pid) FROM pg_replication_slots WHERE database = '`+name+`'`,
 				`DROP DATABASE IF EXISTS `+name+` WITH (FORCE)`)
-		}, backoff.WithMaxTries(6))
+		}, backoff.WithMaxElapsedTime(patience))
 		require.NoError(t, err)
 	})
 	address, err := url.Parse(server)
