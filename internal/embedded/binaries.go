@@ -50,7 +50,7 @@ func binaries(ctx context.Context, scratch string, log *slog.Logger) (string, er
 			return dir, nil
 		}
 	}
-	log.Info("no Postgres is installed here, so using a downloaded one (fetched once, about 15 MB)")
+	log.Info("no Postgres is installed here, so using one from Maven Central (fetched once, about 15 MB)")
 	return download(ctx, scratch)
 }
 

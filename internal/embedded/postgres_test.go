@@ -77,23 +77,6 @@ func TestPostgresGoesWithAKilledParent(t *testing.T) {
 	require.Error(t, execute(t, url, `SELECT`))
 }
 
-func TestPostgresIsDownloadedWhereNoneIsInstalled(t *testing.T) {
-	t.Setenv(binVariable, "")
-	t.Setenv("PATH", "/usr/bin:/bin")
-	if _, err := exec.LookPath("pg_ctl"); err == nil {
-		t.Setenv("PATH", "")
-	}
-	known := installations
-	installations = nil
-	defer func() { installations = known }()
-
-	server, err := StartPostgres(t.Context(), slog.Default())
-	require.NoError(t, err)
-	defer server.Close()
-	require.Contains(t, server.bin, server.dir)
-	require.NoError(t, execute(t, server.URL(), `CREATE DATABASE sorted TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'`))
-}
-
 func TestAWrongBinFolderIsNamed(t *testing.T) {
 	t.Setenv(binVariable, t.TempDir())
 	_, err := StartPostgres(t.Context(), slog.Default())

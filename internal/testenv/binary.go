@@ -39,7 +39,8 @@ var packageDir, _ = os.Getwd()
 
 // Binary returns the path of the pgweir program, built once for the package, with the race detector
 // if the test has it. Go's test cache does not see the program's sources: run such tests with -count=1.
-// PGWEIR_TEST_BINARY names another program to test, such as an earlier release.
+// PGWEIR_TEST_BINARY names a program that is built already: the one that `make test` builds for all
+// packages, or an earlier release.
 func Binary(t testing.TB) string {
 	t.Helper()
 	return builtBinary(t)

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/netip"
 	"os"
 	"sync"
 	"time"
 
+	docker "github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/network"
 	"github.com/testcontainers/testcontainers-go"
 	"github.com/testcontainers/testcontainers-go/modules/postgres"
 	"github.com/testcontainers/testcontainers-go/wait"
@@ -15,8 +18,8 @@ import (
 
 var (
 	postgresImage = cmp.Or(os.Getenv("PGWEIR_TEST_POSTGRES_IMAGE"), "postgres:18")
-	// Any image that has Redpanda's rpk and a shell will do.
-	kafkaImage = cmp.Or(os.Getenv("PGWEIR_TEST_KAFKA_IMAGE"), "redpandadata/redpanda:v25.2.1")
+	// Any image will do that has rpk, a shell, and a Redpanda with topic ids (25.3 or later).
+	kafkaImage = cmp.Or(os.Getenv("PGWEIR_TEST_KAFKA_IMAGE"), "redpandadata/redpanda:v25.3.10")
 )
 
 var dockerAnswers = sync.OnceValue(func() (answers bool) {
@@ -30,9 +33,34 @@ var dockerAnswers = sync.OnceValue(func() (answers bool) {
 	return provider.Health(ctx) == nil
 })
 
+// engineHost is the host at which the tests reach a container's published ports.
+func engineHost(ctx context.Context) (string, error) {
+	provider, err := testcontainers.NewDockerProvider()
+	if err != nil {
+		return "", err
+	}
+	defer provider.Close()
+	return provider.DaemonHost(ctx)
+}
+
+// publishFor publishes a container's port on loopback alone where the engine's host is this machine.
+// Any other engine keeps its default, every interface, or the tests could not reach the port.
+func publishFor(host, port string) testcontainers.CustomizeRequestOption {
+	return testcontainers.WithHostConfigModifier(func(config *docker.HostConfig) {
+		if host == "localhost" || host == "127.0.0.1" {
+			config.PortBindings = network.PortMap{network.MustParsePort(port): {{HostIP: netip.MustParseAddr("127.0.0.1")}}}
+		}
+	})
+}
+
 func startPostgresContainer() (string, error) {
 	ctx := context.Background()
+	host, err := engineHost(ctx)
+	if err != nil {
+		return "", err
+	}
 	container, err := postgres.Run(ctx, postgresImage,
+		publishFor(host, "5432/tcp"),
 		postgres.WithPassword(uniqueName("")),
 		testcontainers.WithCmdArgs("-c", "wal_level=logical", "-c", "max_connections=300",
 			"-c", "max_replication_slots=50", "-c", "max_wal_senders=50"),
@@ -51,11 +79,16 @@ func startKafkaContainer() (string, error) {
 exec rpk redpanda start --mode dev-container --smp 1 --memory 1G \
   --kafka-addr 0.0.0.0:9092 --advertise-kafka-addr "$(cat /tmp/address)"`
 	ctx := context.Background()
+	host, err := engineHost(ctx)
+	if err != nil {
+		return "", err
+	}
 	container, err := testcontainers.Run(ctx, kafkaImage,
 		testcontainers.WithExposedPorts("9092/tcp"),
+		publishFor(host, "9092/tcp"),
 		testcontainers.WithEntrypoint("/bin/sh", "-c"),
 		testcontainers.WithCmd(script),
-		testcontainers.WithWaitStrategy(wait.ForMappedPort("9092/tcp")))
+		testcontainers.WithWaitStrategy(wait.ForMappedPort("9092/tcp").WithStartupTimeout(patience)))
 	atExit(func() error { return testcontainers.TerminateContainer(container) })
 	if err != nil {
 		return "", err
@@ -67,5 +100,5 @@ exec rpk redpanda start --mode dev-container --smp 1 --memory 1G \
 	if err := container.CopyToContainer(ctx, []byte(address), "/tmp/address", 0o644); err != nil {
 		return "", fmt.Errorf("tell the broker its address: %w", err)
 	}
-	return address, wait.ForLog("Successfully started Redpanda").WaitUntilReady(ctx, container)
+	return address, wait.ForLog("Successfully started Redpanda").WithStartupTimeout(patience).WaitUntilReady(ctx, container)
 }
