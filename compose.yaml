@@ -1,15 +1,27 @@
 # Postgres, Redpanda and one pgweir job, for trying things on one machine: every port is on loopback.
 #
 #   docker compose --profile rides up    also sends generated rides; the page is at http://localhost:8081
+#
+# docs/compose.md lists the variables.
 name: pgweir
 
 x-pgweir: &pgweir
-  build: .
+  # The service pgweir builds the image, under this name, for all of them.
+  image: ${COMPOSE_PROJECT_NAME}-pgweir
+  pull_policy: never
+  user: ${RUN_AS:-65532:65532}
   environment:
     PGWEIR_KAFKA: redpanda:29092
     PGWEIR_POSTGRES: postgres://postgres:postgres@postgres:5432/postgres?sslmode=disable
   volumes:
     - ./examples:/examples:ro
+    - type: bind
+      source: ${JOB_DIR:-./examples}
+      target: /jobs
+      read_only: true
+      bind:
+        create_host_path: false
+  working_dir: /jobs
   read_only: true
   restart: unless-stopped
   depends_on:
@@ -36,7 +48,7 @@ services:
       retries: 30
 
   redpanda:
-    image: redpandadata/redpanda:v25.2.1
+    image: redpandadata/redpanda:v25.3.10
     command:
       - redpanda
       - start
@@ -57,7 +69,7 @@ services:
       retries: 30
 
   topic:
-    image: redpandadata/redpanda:v25.2.1
+    image: redpandadata/redpanda:v25.3.10
     entrypoint: [sh, -c]
     command: ["rpk topic describe rides || rpk topic create rides --partitions 3"]
     environment:
@@ -68,18 +80,47 @@ services:
 
   pgweir:
     <<: *pgweir
-    command: [run, "/examples/${JOB:-live_revenue.sql}", --http, "0.0.0.0:8081"]
-    ports:
-      - 127.0.0.1:${HTTP_PORT:-8081}:8081
+    build:
+      context: .
+      args:
+        VERSION: ${VERSION:-}
+    command: [run, "/jobs/${JOB:-live_revenue.sql}", --http, "0.0.0.0:8081"]
     healthcheck:
       test: [CMD, pgweir, health, "http://127.0.0.1:8081/healthz"]
       interval: 5s
       start_period: 30s
 
+  # Only one container can hold a port of the host, so this one holds the page's, and pgweir is free to scale.
+  # A range of ports would not do: Docker moves on to the next port of a range at every restart.
+  page:
+    image: caddy:2-alpine
+    command: [caddy, reverse-proxy, --from, ":8081", --to, "pgweir:8081"]
+    ports:
+      - 127.0.0.1:${HTTP_PORT:-8081}:8081
+    attach: false
+    restart: unless-stopped
+    depends_on: [pgweir]
+
   rides:
     <<: *pgweir
     profiles: [rides]
     command: [produce, rides]
+
+  # The next two are for make. Each has one port number inside and outside, so the address that it logs is the host's.
+  job:
+    <<: *pgweir
+    profiles: [job]
+    command: [run, /examples/pass_through.sql, --http, "0.0.0.0:${JOB_PORT:-8082}"]
+    ports:
+      - 127.0.0.1:${JOB_PORT:-8082}:${JOB_PORT:-8082}
+
+  aggregation_job:
+    <<: *pgweir
+    profiles: [aggregation_job]
+    # With on-update, the current hour's rows appear at once and grow.
+    command: [run, /examples/hourly_revenue.sql, --set, pgweir.emit=on-update, --http, "0.0.0.0:${AGGREGATION_JOB_PORT:-8083}"]
+    ports:
+      - 127.0.0.1:${AGGREGATION_JOB_PORT:-8083}:${AGGREGATION_JOB_PORT:-8083}
 
 volumes:
   postgres:

@@ -10,7 +10,7 @@ import (
 	"pgweir/internal/cli"
 )
 
-// version is set by make dist.
+// version is set by make dist and by the Dockerfile.
 var version = "development"
 
 func main() {
