@@ -11,15 +11,20 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/IBM/sarama"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"pgweir/internal/testenv"
 )
 
-// consume reads n messages with a client that shares no code with the producer.
-func consume(t *testing.T, topic string, n int) (records []*kgo.Record) {
-	client, err := kgo.NewClient(kgo.SeedBrokers(testenv.Kafka(t)...), kgo.ConsumeTopics(topic))
+// consume reads a topic's n messages.
+func consume(t *testing.T, topic string, n int) []*kgo.Record {
+	return consumeFrom(t, testenv.Kafka(t), topic, n)
+}
+
+func consumeFrom(t *testing.T, brokers []string, topic string, n int) (records []*kgo.Record) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.ConsumeTopics(topic))
 	require.NoError(t, err)
 	defer client.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
@@ -44,7 +49,8 @@ func TestProduceKeepsOrderAndKeys(t *testing.T) {
 	got := d.run("produce", topic, "rows.jsonl", "--key", "user", "--partitions", fmt.Sprint(partitions))
 	require.Equal(t, "sent 30000 messages to "+topic+"\n", got.stdout)
 
-	java, last := kgo.StickyKeyPartitioner(nil).ForTopic(topic), map[int32]int{}
+	java := sarama.NewMurmur2Partitioner(topic) // which shares no code with the producer
+	last := map[int32]int{}
 	for _, record := range consume(t, topic, rows) {
 		var row struct {
 			User string
@@ -52,7 +58,9 @@ func TestProduceKeepsOrderAndKeys(t *testing.T) {
 		}
 		require.NoError(t, json.Unmarshal(record.Value, &row))
 		require.Equal(t, row.User, string(record.Key))
-		require.EqualValues(t, java.Partition(record, partitions), record.Partition)
+		partition, err := java.Partition(&sarama.ProducerMessage{Key: sarama.ByteEncoder(record.Key)}, partitions)
+		require.NoError(t, err)
+		require.Equal(t, partition, record.Partition)
 		require.GreaterOrEqual(t, row.N, last[record.Partition])
 		last[record.Partition] = row.N + 1
 	}
@@ -102,6 +110,8 @@ func TestBadUse(t *testing.T) {
 		"produce TOPIC rows.jsonl --key user":    {1, "", `line 1: there is no field "user"`},
 		"produce TOPIC huge.jsonl":               {1, "", "line 2 makes a message of"},
 		"produce TOPIC --property a=${UNSET_X}":  {2, "", "is not set"},
+		"produce TOPIC --compression zip":        {2, "", "gzip, lz4, none, snappy, zstd"},
+		"produce TOPIC --lines":                  {2, "", "is for a file"},
 		"produce TOPIC nothing.csv":              {1, "", "nothing.csv"},
 		"try job.sql":                            {2, "", "needs a job file and a file of rows"},
 		"try rows.jsonl job.sql":                 {2, "", "comes last"},

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -21,11 +22,30 @@ const ridesPerSecond = 100
 
 type produceFlags struct {
 	produce.Feed
-	kafka      kafkaFlag
-	properties []string
-	partitions int32
-	late       float64
-	count      int
+	kafka       kafkaFlag
+	lines       linesFlag
+	compression string
+	properties  []string
+	partitions  int32
+	late        float64
+	count       int
+}
+
+// linesFlag is --lines, whose default depends on the file's name.
+type linesFlag struct{ lines bool }
+
+func (f *linesFlag) add(command *cobra.Command) {
+	command.Flags().BoolVar(&f.lines, "lines", false, "make each line a message as it is (default for .log and .txt; --lines=false reads those as CSV or JSON)")
+}
+
+func (f *linesFlag) layout(command *cobra.Command) datafile.Layout {
+	switch {
+	case !command.Flags().Changed("lines"):
+		return datafile.ByName
+	case f.lines:
+		return datafile.Lines
+	}
+	return datafile.ByContent
 }
 
 func newProduce() *cobra.Command {
@@ -34,9 +54,11 @@ func newProduce() *cobra.Command {
 		Use:   "produce TOPIC [FILE]",
 		Short: "Send a file's rows, or made-up taxi rides, to a topic",
 		Long: "Send the rows of a JSON Lines, CSV or Parquet file (- is standard input) as JSON messages, in file order.\n" +
+			"Send each line of a .log or .txt file as it is.\n" +
 			"Without a file, send made-up taxi rides until Ctrl-C. A missing topic is created.",
 		Example: "  pgweir produce green-trips green_tripdata_2025-10.parquet --kafka localhost:9092\n" +
 			"  pgweir produce orders orders.csv.gz --key customer_id --rate 500\n" +
+			"  tail -f app.log | pgweir produce logs - --lines\n" +
 			"  pgweir produce rides --late 0.5",
 		Args: cobra.MatchAll(needs(1, "a topic"), cobra.MaximumNArgs(2)),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -53,15 +75,21 @@ func newProduce() *cobra.Command {
 				}
 				return flags.send(command, cluster, args[0], produce.Rides(rand.Uint64(), flags.late, flags.count, time.Now), nil)
 			}
-			file, err := datafile.Open(command.Context(), args[1])
+			file, err := datafile.Open(command.Context(), args[1], flags.lines.layout(command))
 			if err != nil {
 				return err
 			}
 			defer file.Close()
+			if file.IsLines() && !command.Flags().Changed("lines") && strings.Contains(strings.ToLower(filepath.Base(args[1])), ".txt") {
+				command.PrintErrln("sending each line as it is; --lines=false would read the file as CSV or JSON")
+			}
 			return flags.send(command, cluster, args[0], file.Next, file)
 		},
 	}
 	flags.kafka.add(command)
+	flags.lines.add(command)
+	command.Flags().StringVar(&flags.compression, "compression", "none", "compress with this `CODEC`: "+strings.Join(produce.Compressions(), ", "))
+	_ = command.RegisterFlagCompletionFunc("compression", cobra.FixedCompletions(produce.Compressions(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	command.Flags().StringArrayVar(&flags.properties, "property", nil, "a Kafka client `KEY=VALUE` for TLS or login, as in a job file; may be repeated")
 	command.Flags().Int32Var(&flags.partitions, "partitions", 3, "create a missing topic with `N` partitions")
 	command.Flags().Float64Var(&flags.Rate, "rate", 0, fmt.Sprintf("send `N` messages a second; 0 is no limit (default 0 for a file, %d for rides)", ridesPerSecond))
@@ -76,6 +104,8 @@ func (f *produceFlags) check(command *cobra.Command, hasFile bool) (*kafkaconf.C
 	switch {
 	case hasFile && (command.Flags().Changed("late") || command.Flags().Changed("count")):
 		return nil, usage("--late and --count are for made-up rides, not for a file")
+	case !hasFile && command.Flags().Changed("lines"):
+		return nil, usage("--lines is for a file; name one, or - for standard input")
 	case !(f.late >= 0 && f.late <= 1):
 		return nil, usage("--late takes a share from 0 to 1, such as 0.2")
 	case !(f.Rate >= 0), f.count < 0, f.partitions < 1:
@@ -107,7 +137,13 @@ func (f *produceFlags) check(command *cobra.Command, hasFile bool) (*kafkaconf.C
 
 // send sends rows, which come from file unless that is nil.
 func (f *produceFlags) send(command *cobra.Command, cluster *kafkaconf.Config, topic string, next func() (datafile.Row, error), file *datafile.Reader) error {
-	producer, err := interruptible(command.Context(), func() (*produce.Producer, error) { return produce.Open(cluster, topic, f.partitions) })
+	compression, known := produce.Compression(f.compression)
+	if !known {
+		return usage("--compression takes one of %s", strings.Join(produce.Compressions(), ", "))
+	}
+	producer, err := interruptible(command.Context(), func() (*produce.Producer, error) {
+		return produce.Open(cluster, topic, f.partitions, compression)
+	})
 	if err != nil {
 		return err
 	}
@@ -123,6 +159,7 @@ func (f *produceFlags) send(command *cobra.Command, cluster *kafkaconf.Config, t
 		_, total := progress()
 		bar = newBar(command.ErrOrStderr(), "sending to "+topic, cmp.Or(total, -1), file != nil)
 	}
+	f.Log = newLog(command)
 	err = producer.Send(command.Context(), f.Feed, func() (datafile.Row, error) {
 		if bar != nil {
 			done, _ := progress()
@@ -144,6 +181,9 @@ func (f *produceFlags) send(command *cobra.Command, cluster *kafkaconf.Config, t
 		}
 	}
 	switch {
+	case producer.Unconfirmed() > 0:
+		return fmt.Errorf("%w (%d messages had been sent, and the broker has not confirmed %d more)",
+			cmp.Or(err, errors.New("interrupted")), producer.Sent(), producer.Unconfirmed())
 	case err != nil:
 		return fmt.Errorf("%w (%d messages had been sent)", err, producer.Sent())
 	case interrupted && file != nil:

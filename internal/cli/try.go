@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -21,6 +20,7 @@ var tryFormats = []string{"table", "jsonl", "csv"}
 
 type tryFlags struct {
 	jobFlags
+	lines        linesFlag
 	format, sink string
 	inputs       []string
 }
@@ -30,7 +30,7 @@ func newTry() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "try JOB.sql... FILE",
 		Short: "Run a job over a file, and print its rows",
-		Long: "Run a job over a JSON Lines, CSV or Parquet file (- is standard input), with no Kafka.\n" +
+		Long: "Run a job over a JSON Lines, CSV, Parquet or log file (- is standard input), with no Kafka.\n" +
 			"The rows go to a throwaway database: inside --postgres if that is given, else in a Postgres of its own.\n" +
 			"None of your tables or topics is written. Rejected records are listed by line.",
 		Example: "  pgweir try green_taxi.sql green_tripdata_2025-10.parquet\n" +
@@ -42,11 +42,12 @@ func newTry() *cobra.Command {
 				return err
 			}
 			options.Log = newLog(command)
+			options.Layout = flags.lines.layout(command)
 			result, err := trial.Run(command.Context(), options)
 			if err != nil {
 				return err
 			}
-			if !result.Unread {
+			if result.Failure == nil {
 				if err := flags.print(command.OutOrStdout(), result.Tables); err != nil {
 					return err
 				}
@@ -54,15 +55,13 @@ func newTry() *cobra.Command {
 			for _, note := range result.Notes {
 				command.PrintErrln(display.Line(note))
 			}
-			if result.Unread {
-				return errors.New("the file has none of the columns that the job reads; a CSV file needs a header row that names them")
-			}
 			command.PrintErrf("%d records read: %s\n", result.Totals.Records, outcomes(result.Totals))
-			return nil
+			return result.Failure
 		},
 	}
 	flags.postgres.add(command)
 	flags.addSet(command)
+	flags.lines.add(command)
 	command.Flags().StringVar(&flags.format, "format", "table", "print rows as `table`, jsonl or csv")
 	command.Flags().StringVar(&flags.sink, "sink", "", "print only the result `TABLE` of this name")
 	command.Flags().StringArrayVar(&flags.inputs, "input", nil, "`TABLE=FILE` for each further table that the job reads")

@@ -1,6 +1,7 @@
-// Package datafile reads the rows of a JSON Lines, CSV or Parquet file as JSON
-// messages, in file order. A table as a spreadsheet saves it gives the same
-// messages as the clean file, or an error that says what is ambiguous.
+// Package datafile reads a file as messages, in file order: the rows of a JSON Lines,
+// CSV or Parquet file as JSON, and the lines of a log as they are. A table as a
+// spreadsheet saves it gives the same messages as the clean file, or an error that
+// says what is ambiguous.
 package datafile
 
 import (
@@ -12,6 +13,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 
@@ -29,9 +31,24 @@ var errLongRow = fmt.Errorf("a row is longer than %d MB", maxRow>>20)
 
 // Row is one message. The caller may keep it.
 type Row struct {
-	Line int // where it begins, from 1; in a Parquet file, the row's number
-	JSON []byte
+	Line    int // where it begins, from 1; in a Parquet file, the row's number
+	Message []byte
 }
+
+// Layout says whether a text file is taken line by line.
+type Layout int
+
+const (
+	// ByName is Lines for a .log or .txt file, and ByContent for any other.
+	ByName Layout = iota
+	// Lines makes each line a message as it is.
+	Lines
+	// ByContent tells JSON from CSV, and makes each row a JSON message.
+	ByContent
+)
+
+// linesName also matches a rotated log, such as app.log.1 or app.log-20250131.
+var linesName = regexp.MustCompile(`\.(txt|log([.-]\d[\d_-]*)?)$`)
 
 // Reader reads one file.
 type Reader struct {
@@ -42,13 +59,14 @@ type Reader struct {
 	done    atomic.Int64
 	next    func() (Row, error)
 	table   *table // if the file is one
+	lines   bool
 	cleanUp []func() error
 }
 
 // Open opens a file, or standard input for "-". Its content tells its format,
 // and its name where the content leaves that open. A wait for a pipe or a
 // terminal ends with ctx.
-func Open(ctx context.Context, path string) (*Reader, error) {
+func Open(ctx context.Context, path string, layout Layout) (*Reader, error) {
 	r := &Reader{name: "standard input", file: os.Stdin}
 	if path != "-" {
 		file, err := os.Open(path)
@@ -62,7 +80,7 @@ func Open(ctx context.Context, path string) (*Reader, error) {
 	} else {
 		r.stream(ctx)
 	}
-	if err := r.start(filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))); err != nil {
+	if err := r.start(strings.TrimSuffix(strings.ToLower(path), ".gz"), layout); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", r.name, err), r.Close())
 	}
 	return r, nil
@@ -85,7 +103,7 @@ type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
-func (r *Reader) start(extension string) error {
+func (r *Reader) start(name string, layout Layout) error {
 	in := bufio.NewReader(readerFunc(func(p []byte) (int, error) {
 		n, err := r.in.Read(p)
 		r.done.Add(int64(n))
@@ -100,6 +118,8 @@ func (r *Reader) start(extension string) error {
 		in = bufio.NewReader(unzipped)
 	}
 	switch {
+	case begins(in, "PAR1") && layout == Lines:
+		return errors.New("this is a Parquet file, which has no lines; leave out --lines")
 	case begins(in, "PAR1") && r.size > 0 && !compressed:
 		return r.startParquet(r.file, r.size)
 	case begins(in, "PAR1"):
@@ -107,25 +127,39 @@ func (r *Reader) start(extension string) error {
 	case begins(in, "PK\x03\x04"), begins(in, "\xd0\xcf\x11\xe0"):
 		return errors.New("this is a workbook or a zip archive; unpack it, or save the sheet as CSV UTF-8")
 	}
-	text := bufio.NewReaderSize(lineFeeds(transform.NewReader(in, unicode.BOMOverride(transform.Nop))), headSize)
-	switch first, err := firstByte(text); {
+	r.lines = layout == Lines || layout == ByName && linesName.MatchString(name)
+	return r.startText(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), filepath.Ext(name))
+}
+
+func (r *Reader) startText(in io.Reader, extension string) error {
+	text := bufio.NewReaderSize(in, headSize)
+	namedTable := extension == ".csv" || extension == ".tsv"
+	first, err := firstByte(text)
+	switch {
 	case errors.Is(err, io.EOF):
 		return errors.New("the file is empty")
 	case err != nil:
 		return err
+	case r.lines:
+		r.next = lineRows(text)
 	case extension == ".jsonl" || extension == ".ndjson":
 		r.next = jsonRows(text, false)
-	case extension == ".json" || first == '{' && begins(text, `{"`) || (first == '{' || first == '[') && extension != ".csv" && extension != ".tsv":
+	case extension == ".json" || first == '{' && begins(text, `{"`) || (first == '{' || first == '[') && !namedTable:
 		r.next = jsonRows(text, first == '[')
 	case extension == ".parquet":
 		return errors.New("this is not a Parquet file, which begins with PAR1; was the download complete?")
 	default:
 		r.table, err = newTable(text)
 		r.next = r.table.next
-		return err
 	}
-	return nil
+	if err != nil && !namedTable {
+		return fmt.Errorf("%w (it was read as CSV; --lines takes each line as it is)", err)
+	}
+	return err
 }
+
+// IsLines reports whether each message is a line of the file, whatever that holds.
+func (r *Reader) IsLines() bool { return r.lines }
 
 func begins(in *bufio.Reader, magic string) bool {
 	head, _ := in.Peek(len(magic)) // a failure shows again at the next read
@@ -210,23 +244,5 @@ func bounded(in io.Reader, parsed func() int64) io.Reader {
 		n, err := in.Read(p)
 		given += int64(n)
 		return n, err
-	})
-}
-
-// lineFeeds turns each line end, be it CR, LF or both, into LF.
-func lineFeeds(in io.Reader) io.Reader {
-	afterCR := false
-	return readerFunc(func(p []byte) (int, error) {
-		n, err := in.Read(p)
-		kept := p[:0]
-		for _, c := range p[:n] {
-			if c == '\r' {
-				kept = append(kept, '\n')
-			} else if c != '\n' || !afterCR {
-				kept = append(kept, c)
-			}
-			afterCR = c == '\r'
-		}
-		return len(kept), err
 	})
 }

@@ -26,7 +26,7 @@ func save(t testing.TB, name, content string) string {
 }
 
 func readAll(path string, fields ...string) (messages []string, lines []int, err error) {
-	r, err := Open(context.Background(), path)
+	r, err := Open(context.Background(), path, ByName)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,7 +42,7 @@ func readAll(path string, fields ...string) (messages []string, lines []int, err
 		} else if err != nil {
 			return messages, lines, err
 		}
-		messages, lines = append(messages, string(row.JSON)), append(lines, row.Line)
+		messages, lines = append(messages, string(row.Message)), append(lines, row.Line)
 	}
 }
 
@@ -134,7 +134,7 @@ func TestAmbiguousTablesAreRefused(t *testing.T) {
 		"a,,c\n1,2,3\n":                     "column 2, which has no name",
 		"a,b\n1,2\n3,4\n5\n":                "line 4: the header names 2 fields, but this line has 1",
 		"a,b\n1,2\n3,4\n5,6,7\n":            "line 4: the header names 2 fields, but this line has 3",
-		"a,b\n1,2\n1,\"open\n3,4\n":         "line 3: extraneous or missing",
+		"a,b\n1,2\n1,\"open\n3,4\n":         "line 3: a quote is missing",
 		"a;b\n1;1.234\n":                    `line 2: "1.234" in the column b could be 1.234 or 1234`,
 		"a,b\n1,\"1,234\"\n":                "could be 1234 or 1.234",
 		"a;b\n1;1,5\n2;2.5\n":               `line 3: "2.5" in the column b has another decimal mark`,
@@ -227,11 +227,11 @@ func TestStandardInputIsStreamedUntilInterrupted(t *testing.T) {
 	require.NoError(t, err)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	r, err := Open(ctx, "-")
+	r, err := Open(ctx, "-", ByName)
 	require.NoError(t, err)
 	row, err := r.Next()
 	require.NoError(t, err)
-	require.Equal(t, `{"a":1}`, string(row.JSON))
+	require.Equal(t, `{"a":1}`, string(row.Message))
 	interrupt()
 	_, err = r.Next()
 	require.ErrorIs(t, err, context.Canceled)

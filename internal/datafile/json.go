@@ -9,39 +9,15 @@ import (
 	"io"
 )
 
-// jsonLines passes each line on unchecked, so that the job reports a bad one as it would from a topic.
-func jsonLines(in *bufio.Reader) func() (Row, error) {
-	line := 0
-	return func() (Row, error) {
-		for {
-			var text []byte
-			line++
-			err := bufio.ErrBufferFull
-			for errors.Is(err, bufio.ErrBufferFull) {
-				var piece []byte
-				piece, err = in.ReadSlice('\n')
-				if text = append(text, piece...); len(text) > maxRow {
-					err = errLongRow
-				}
-			}
-			switch {
-			case err != nil && !errors.Is(err, io.EOF):
-				return Row{}, fmt.Errorf("line %d: %w", line, err)
-			case len(bytes.TrimSpace(text)) > 0:
-				return Row{Line: line, JSON: bytes.TrimSuffix(text, []byte("\n"))}, nil
-			case err != nil:
-				return Row{}, io.EOF
-			}
-		}
-	}
-}
-
 // jsonRows reads an array or indented objects as documents, and anything else as lines.
 func jsonRows(in *bufio.Reader, array bool) func() (Row, error) {
 	head, _ := in.Peek(in.Buffered())
-	firstLine, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
+	firstLine := bytes.TrimSpace(head)
+	if end := bytes.IndexAny(firstLine, "\r\n"); end >= 0 {
+		firstLine = firstLine[:end]
+	}
 	if opener := string(bytes.TrimSpace(firstLine)); !array && opener != "[" && opener != "{" {
-		return jsonLines(in)
+		return lineRows(in)
 	}
 	d := &documents{line: 1}
 	d.decoder = json.NewDecoder(bounded(io.TeeReader(in, &d.unread), func() int64 { return d.offset }))
@@ -87,10 +63,10 @@ func (d *documents) read() (Row, error) {
 	d.advance(d.decoder.InputOffset() - int64(len(raw)))
 	var compact bytes.Buffer
 	err := json.Compact(&compact, raw)
-	return Row{Line: d.line, JSON: compact.Bytes()}, err
+	return Row{Line: d.line, Message: compact.Bytes()}, err
 }
 
 func (d *documents) advance(offset int64) {
-	d.line += bytes.Count(d.unread.Next(int(offset-d.offset)), []byte("\n"))
+	d.line += countLineEnds(d.unread.Next(int(offset - d.offset)))
 	d.offset = offset
 }

@@ -1,13 +1,10 @@
 package datafile
 
 import (
-	"cmp"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"math"
 	"math/big"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -19,61 +16,6 @@ import (
 
 	"pgweir/internal/value"
 )
-
-// spoolParquet copies a stream to a temporary file, as Parquet is read from its end.
-func (r *Reader) spoolParquet(in io.Reader) error {
-	spool, err := os.CreateTemp("", "pgweir-*.parquet")
-	if err != nil {
-		return err
-	}
-	r.cleanUp = append(r.cleanUp, spool.Close, func() error { return os.Remove(spool.Name()) })
-	size, err := io.Copy(spool, in)
-	if err != nil {
-		return fmt.Errorf("copy the Parquet file: %w", err)
-	}
-	return r.startParquet(spool, size)
-}
-
-// damaged turns a panic into an error: the library trusts a file's metadata.
-func damaged(err *error) {
-	if problem := recover(); problem != nil {
-		*err = fmt.Errorf("the Parquet file is damaged: %v", problem)
-	}
-}
-
-func (r *Reader) startParquet(in io.ReaderAt, size int64) (err error) {
-	defer damaged(&err)
-	file, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return fmt.Errorf("the Parquet file is damaged or cut short: %s", err.Error()) // not wrapped: it can be io.EOF
-	}
-	var columns int
-	root, err := newNode(file.Schema(), "", &node{}, &columns)
-	if err != nil {
-		return err
-	}
-	reader := parquet.NewReader(file)
-	r.cleanUp = append([]func() error{reader.Close}, r.cleanUp...)
-	rows, number, row := make([]parquet.Row, 1), 0, make(assembly, columns)
-	r.done.Store(0)
-	r.next = func() (_ Row, err error) {
-		defer damaged(&err)
-		if n, err := reader.ReadRows(rows); n == 0 {
-			if int64(number) == file.NumRows() {
-				return Row{}, io.EOF
-			}
-			return Row{}, fmt.Errorf("row %d of the Parquet file is damaged: %s", number+1, cmp.Or(err, io.ErrUnexpectedEOF).Error())
-		}
-		rows[0].Range(func(column int, values []parquet.Value) bool {
-			row[column] = values
-			return true
-		})
-		number++
-		r.done.Store(int64(float64(r.size) * (float64(number) / float64(file.NumRows()))))
-		return Row{Line: number, JSON: row.appendElement(make([]byte, 0, 32*columns), root)}, nil
-	}
-	return nil
-}
 
 // node is a field of the file's schema, with the levels that say, for each
 // value beneath it, whether the field is there and whether it repeats.

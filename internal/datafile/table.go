@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -28,7 +27,7 @@ const (
 
 // table reads CSV and its kin.
 type table struct {
-	csv     *csv.Reader
+	csv     *csvReader
 	ahead   []record // read but not yet returned
 	err     error    // what follows them
 	header  []string
@@ -58,7 +57,7 @@ func (r record) filled() (count, width int) {
 	return count, width
 }
 
-var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([^\n"])"? *\n`)
+var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([^\r\n"])"? *[\r\n]`)
 
 func newTable(in *bufio.Reader) (*table, error) {
 	t := &table{}
@@ -71,8 +70,8 @@ func newTable(in *bufio.Reader) (*table, error) {
 		separator, _ = utf8.DecodeRune(match[1])
 		_, _ = in.Discard(len(match[0]) - 1) // it is buffered; its line end stays, to be counted
 	}
-	t.csv = newCSV(bounded(in, func() int64 { return t.csv.InputOffset() }), separator)
-	for len(t.ahead) < sampleRows && t.csv.InputOffset() < sampleBytes && t.err == nil {
+	t.csv = newCSV(in, separator)
+	for len(t.ahead) < sampleRows && t.csv.lines.offset < sampleBytes && t.err == nil {
 		t.readAhead()
 	}
 	if !errors.Is(t.err, io.EOF) && t.err != nil {
@@ -84,12 +83,6 @@ func newTable(in *bufio.Reader) (*table, error) {
 	return t, t.study(separator)
 }
 
-func newCSV(in io.Reader, separator rune) *csv.Reader {
-	r := csv.NewReader(in)
-	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = separator, -1, separator != '\t' && separator != ' '
-	return r
-}
-
 // likeliestSeparator returns the one that splits the most lines equally, and then into the most fields.
 func likeliestSeparator(head []byte) rune {
 	best, bestRows, bestWidth := ',', 0, 0
@@ -97,12 +90,15 @@ func likeliestSeparator(head []byte) rune {
 		r := newCSV(bytes.NewReader(head), separator)
 		rows, total := map[int]int{}, 0
 		for {
-			cells, err := r.Read()
+			row, err := r.read()
 			if errors.Is(err, io.EOF) {
 				break
 			}
-			if err == nil && len(cells) > 1 {
-				rows[len(cells)]++
+			if err == nil && len(row.cells) == 1 && row.cells[0] == "" {
+				continue
+			}
+			if err == nil && len(row.cells) > 1 {
+				rows[len(row.cells)]++
 			}
 			if len(rows) > 0 { // lines above the table don't count against it
 				total++
@@ -120,24 +116,17 @@ func likeliestSeparator(head []byte) rune {
 // readAhead adds the next row that isn't empty, or else sets err.
 func (t *table) readAhead() {
 	for t.err == nil {
-		cells, err := t.csv.Read()
-		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			err = fmt.Errorf(`line %d: %w; put a field that holds quotes in quotes, and double those inside it ("5"" disk")`, bad.StartLine, bad.Err)
-		} else if errors.Is(err, errLongRow) && len(cells) > 0 {
-			line, _ := t.csv.FieldPos(0)
-			err = fmt.Errorf("line %d: %w; is a closing quote missing?", line, err)
-		}
-		if t.err = err; err != nil {
+		r, err := t.csv.read()
+		if err != nil {
+			t.err = err
 			return
 		}
-		r := record{cells: cells}
-		r.line, _ = t.csv.FieldPos(0)
-		for i, cell := range cells {
+		for i, cell := range r.cells {
 			if !utf8.ValidString(cell) || len(t.columns)+len(t.ahead) == 0 && strings.Contains(cell, "\x00") {
 				t.err = fmt.Errorf("line %d: %s is not UTF-8 text; save the file as CSV UTF-8", r.line, quote(cell))
 				return
 			}
-			cells[i] = norm.NFC.String(strings.TrimFunc(cell, isBlank))
+			r.cells[i] = norm.NFC.String(strings.TrimFunc(cell, isBlank))
 		}
 		if count, _ := r.filled(); count > 0 && !t.repeatsHeader(r) {
 			t.ahead = append(t.ahead, r)
@@ -183,7 +172,7 @@ func (t *table) readHeader() error {
 	}
 	if at > 0 && !isTitle(t.ahead[at-1], header, t.ahead[at+1:]) {
 		return fmt.Errorf("line %d has more fields than line %d; if that is a title, delete it; if it is the header, put values that hold %q in quotes",
-			header.line, t.ahead[at-1].line, t.csv.Comma)
+			header.line, t.ahead[at-1].line, t.csv.separator)
 	}
 	t.header = header.cells
 	t.ahead = slices.DeleteFunc(t.ahead[max(at, 0)+1:], t.repeatsHeader)
@@ -302,7 +291,7 @@ func (t *table) next() (Row, error) {
 	}
 	if _, width := r.filled(); len(r.cells) < len(t.columns) || width > len(t.columns) {
 		return Row{}, fmt.Errorf("line %d: the header names %d fields, but this line has %d; complete or delete it, and put a value that holds %q in quotes",
-			r.line, len(t.columns), len(r.cells), t.csv.Comma)
+			r.line, len(t.columns), len(r.cells), t.csv.separator)
 	}
 	message := append(make([]byte, 0, 32*len(t.columns)), '{')
 	for i, c := range t.columns {
@@ -319,5 +308,5 @@ func (t *table) next() (Row, error) {
 		message = append(message, ',')
 	}
 	message[len(message)-1] = '}'
-	return Row{Line: r.line, JSON: message}, nil
+	return Row{Line: r.line, Message: message}, nil
 }

@@ -1,11 +1,13 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -20,12 +22,26 @@ import (
 
 // Feed says how to send rows.
 type Feed struct {
-	Rate float64 // messages a second; 0 for as fast as they go
-	Key  string  // the field whose value is the message's key; "" for none
+	Rate float64      // messages a second; 0 for as fast as they go
+	Key  string       // the field whose value is the message's key; "" for none
+	Log  *slog.Logger // hears of outages; may be nil
 }
 
-// Send sends the rows that next gives, until that returns io.EOF.
+// Send sends the rows that next gives, until that returns io.EOF or fails. In either case
+// it returns only when the brokers have acknowledged the rows before, and it waits out
+// an outage. Once ctx ends, it waits a few seconds at most.
 func (p *Producer) Send(ctx context.Context, feed Feed, next func() (datafile.Row, error)) error {
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	go p.watchOutages(watching, cmp.Or(feed.Log, slog.New(slog.DiscardHandler)))
+	stop := p.failAfter(ctx)
+	defer stop()
+
+	err := p.queue(ctx, feed, next)
+	return cmp.Or(p.flush(), err)
+}
+
+func (p *Producer) queue(ctx context.Context, feed Feed, next func() (datafile.Row, error)) error {
 	pace := rate.NewLimiter(rate.Inf, 0)
 	if feed.Rate > 0 {
 		// Timers are too coarse to space each message at high rates.
@@ -43,11 +59,11 @@ func (p *Producer) Send(ctx context.Context, feed Feed, next func() (datafile.Ro
 		}
 		var key []byte
 		if feed.Key != "" {
-			if key, err = keyOf(row.JSON, feed.Key, first); err != nil {
+			if key, err = keyOf(row.Message, feed.Key, first); err != nil {
 				return fmt.Errorf("line %d: %w", row.Line, err)
 			}
 		}
-		if err := p.send(ctx, row.Line, key, row.JSON); err != nil {
+		if err := p.send(row.Line, key, row.Message); err != nil {
 			return err
 		}
 	}
@@ -90,6 +106,6 @@ func Rides(seed uint64, lateShare float64, count int, clock func() time.Time) fu
 			return datafile.Row{}, io.EOF
 		}
 		made++
-		return datafile.Row{Line: made, JSON: generator.Next(clock()).AppendJSON(nil)}, nil
+		return datafile.Row{Line: made, Message: generator.Next(clock()).AppendJSON(nil)}, nil
 	}
 }

@@ -22,21 +22,18 @@ import (
 // maxBytes bounds the messages of one file, which the broker keeps in memory.
 const maxBytes = 2 << 30
 
-// adapt points a job at files and tables. Sources start at their beginning and take
-// a file's rows by column name, whatever their format; topics that it writes become
-// tables.
-func adapt(job *plan.Job, hasPostgres bool) (err error) {
+// fieldSearch is how many messages are searched for a JSON object, whose fields the notes list.
+const fieldSearch = 100
+
+// adapt points a job at files and tables. Sources start at their beginning, and
+// topics that it writes become tables.
+func adapt(job *plan.Job, hasPostgres bool) error {
 	for _, table := range job.Sources {
 		if table.CDC != nil {
 			return fmt.Errorf("try reads files, and table %s is postgres-cdc; to try the query on a file of changes, "+
 				"declare the table with 'connector' = 'kafka' and 'format' = 'debezium-json'", table.Name)
 		}
 		table.Start, table.End = source.Bound{Mode: source.FromEarliest}, nil
-		if name := table.Format.Value.Name; name != decode.Debezium && (name != decode.JSON || table.Format.Key != nil) {
-			if table.Format, err = decode.NewFormat(map[string]string{"format": decode.JSON}, table.Schema.Physical); err != nil {
-				return fmt.Errorf("read a file as table %s: %w", table.Name, err)
-			}
-		}
 	}
 	for i, sink := range job.Sinks {
 		if sink.Topic != nil {
@@ -58,11 +55,13 @@ func firstLookup(job *plan.Job) *plan.Lookup {
 
 // input is a topic, and the file that has been sent to it.
 type input struct {
-	path   string // "" if there is none
-	tables []*plan.Source
-	lines  []int    // by offset
-	fields []string // those of the first row
-	notes  []string
+	path        string // "" if there is none
+	tables      []*plan.Source
+	lineNumbers []int    // by offset
+	asLines     bool     // each message is a line of the file
+	takesText   bool     // a table declares a format of plain text
+	fields      []string // those of the first row
+	notes       []string
 }
 
 // load creates the job's topics and fills them. It returns the inputs by topic.
@@ -81,12 +80,30 @@ func load(ctx context.Context, broker *embedded.Kafka, job *plan.Job, options Op
 			return nil, err
 		}
 		if in := inputs[topic]; in != nil && in.path != "" {
-			if err := in.send(ctx, topic); err != nil {
+			if err := in.send(ctx, topic, options.Layout); err != nil {
 				return nil, err
 			}
 		}
 	}
+	for _, table := range job.Sources {
+		if err := inputs[table.Topics[0]].setFormat(table); err != nil {
+			return nil, fmt.Errorf("read a file as table %s: %w", table.Name, err)
+		}
+	}
 	return inputs, nil
+}
+
+// setFormat has a table read what the file gave. Lines go to the table's own format,
+// if that reads text. Anything else is JSON, and is taken by column name.
+func (in *input) setFormat(table *plan.Source) (err error) {
+	name := table.Format.Value.Name
+	takesText := name == decode.Raw || name == decode.CSV
+	in.takesText = in.takesText || takesText
+	if takesText && in.asLines || name == decode.Debezium || name == decode.JSON && table.Format.Key == nil {
+		return nil
+	}
+	table.Format, err = decode.NewFormat(map[string]string{"format": decode.JSON}, table.Schema.Physical)
+	return err
 }
 
 // assign gives each file to the first topic of a table.
@@ -118,12 +135,13 @@ func assign(job *plan.Job, options Options) (map[string]*input, error) {
 	return nil, syntax.Outside("--input").Errorf("it names every table (%s), so none is left to read %s", strings.Join(names, ", "), options.File)
 }
 
-func (in *input) send(ctx context.Context, topic string) error {
-	file, err := datafile.Open(ctx, in.path)
+func (in *input) send(ctx context.Context, topic string, layout datafile.Layout) error {
+	file, err := datafile.Open(ctx, in.path, layout)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	in.asLines = file.IsLines()
 	var columns []string
 	for _, table := range in.tables {
 		for _, field := range table.Schema.Physical {
@@ -141,13 +159,13 @@ func (in *input) send(ctx context.Context, topic string) error {
 		if err != nil {
 			return row, err
 		}
-		if size += int64(len(row.JSON)); size > maxBytes {
+		if size += int64(len(row.Message)); size > maxBytes {
 			return row, fmt.Errorf("%s holds more than the %d GB of messages that try keeps in memory; use a part of it, or pgweir produce and pgweir run --until-end", in.path, maxBytes>>30)
 		}
-		if in.fields == nil {
-			in.fields = slices.Sorted(maps.Keys(produce.Fields(row.JSON)))
+		if in.fields == nil && len(in.lineNumbers) < fieldSearch {
+			in.fields = slices.Sorted(maps.Keys(produce.Fields(row.Message)))
 		}
-		in.lines = append(in.lines, row.Line)
+		in.lineNumbers = append(in.lineNumbers, row.Line)
 		return row, nil
 	})
 	for _, table := range in.tables {

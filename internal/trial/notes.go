@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,7 +30,7 @@ func (r *Result) explain(ctx context.Context, scratch *pgstate.Scratch, inputs m
 		if record.Late {
 			outcome = "late"
 		}
-		r.note("%s:%d: %s: %s", in.path, in.lines[record.Offset], outcome, record.Reason)
+		r.note("%s:%d: %s: %s", in.path, in.lineNumbers[record.Offset], outcome, record.Reason)
 	}
 	refusals, err := scratch.Refusals(ctx, maxListed)
 	if err != nil {
@@ -48,10 +49,18 @@ func (r *Result) explain(ctx context.Context, scratch *pgstate.Scratch, inputs m
 	if slices.Contains(status[0].Warnings, pgstate.WrongUnit) {
 		r.note("%s", pgstate.WrongUnit)
 	}
+	if r.Totals.Rejected > 0 && r.Totals.Counted+r.Totals.Filtered+r.Totals.Late == 0 {
+		r.Failure = errors.New("every record was rejected")
+	}
 	unfilled, err := scratch.NullColumns(ctx)
 	for _, table := range r.Job.Sources {
 		if i := slices.IndexFunc(unfilled, func(n pgstate.NullColumns) bool { return n.Source == table.Name }); i >= 0 {
 			r.explainNulls(inputs[table.Topics[0]], table.Name, table.Schema.Columns, unfilled[i].Columns)
+		}
+	}
+	if r.Failure != nil {
+		for _, topic := range slices.Sorted(maps.Keys(inputs)) {
+			r.explainLayout(inputs[topic])
 		}
 	}
 	return err
@@ -62,7 +71,7 @@ func (r *Result) explainNulls(in *input, table string, read []decode.Column, unf
 		r.note("table %s has no file, so it is empty; give it one with --input %[1]s=FILE", table)
 		return
 	}
-	if len(in.lines) == 0 {
+	if len(in.lineNumbers) == 0 {
 		r.note("%s has no rows", in.path)
 		return
 	}
@@ -84,7 +93,21 @@ func (r *Result) explainNulls(in *input, table string, read []decode.Column, unf
 	if absent > 0 && len(in.fields) > 0 {
 		r.note("%s: its first row has the fields %.400s", in.path, strings.Join(in.fields, ", "))
 	}
-	r.Unread = r.Unread || physical > 0 && absent == physical
+	// Where no message is a JSON object, the rejections say more than missing columns do.
+	byName := in.fields != nil || !in.asLines && r.Failure == nil
+	if physical > 0 && absent == physical && byName {
+		r.Failure = errors.New("the file has none of the columns that the job reads; a CSV file needs a header row that names them")
+	}
+}
+
+// explainLayout names the other way to read a file of which the job made nothing.
+func (r *Result) explainLayout(in *input) {
+	switch {
+	case in.asLines:
+		r.note("%s: each line was one message; --lines=false reads the file as CSV with a header, or as JSON", in.path)
+	case in.path != "" && in.takesText:
+		r.note("%s: its rows were taken by column name; --lines gives each line to the table's own format", in.path)
+	}
 }
 
 func (r *Result) note(format string, args ...any) {

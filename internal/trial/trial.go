@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"time"
 
+	"pgweir/internal/datafile"
 	"pgweir/internal/embedded"
 	"pgweir/internal/engine"
 	"pgweir/internal/plan"
@@ -24,6 +25,7 @@ type Options struct {
 	// File is read as the first source table that Inputs doesn't name.
 	File   string
 	Inputs map[string]string // files by source table
+	Layout datafile.Layout   // of every file
 	Log    *slog.Logger
 	// Check, if set, may refuse the job before any work is done.
 	Check func(*plan.Job) error
@@ -35,8 +37,9 @@ type Result struct {
 	Totals engine.Totals
 	Tables []*pgstate.Rows // for each of the job's sinks
 	Notes  []string        // rejected records by line, and whatever else looks wrong
-	// Unread is set if no record of some file has a value for any column.
-	Unread bool
+	// Failure is set if the job could make nothing of a file: every record was
+	// rejected, or none has a value for any column.
+	Failure error
 }
 
 // Run tries a job. It writes to no table or topic of the user's.
@@ -105,7 +108,9 @@ func openScratch(ctx context.Context, job *plan.Job, options Options) (scratch *
 		options.Log.Info("starting a throwaway Postgres", "cause", err)
 	}
 	server, err := embedded.StartPostgres(ctx, options.Log)
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
+		return nil, nil, fmt.Errorf("%w; here try needs --postgres URL, with a login that may create databases", err)
+	} else if err != nil {
 		return nil, nil, err
 	}
 	if scratch, err = pgstate.NewScratch(ctx, server.URL()); err != nil {
