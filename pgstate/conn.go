@@ -70,6 +70,9 @@ func (l *link) use(ctx context.Context, work func(*session) error) (err error) {
 	} else if err == nil && s.longest < l.timeout/4 {
 		l.timeout = max(l.timeout*7/8, firstTimeout)
 	}
+	if hasCode(err, classLimit) {
+		return stop("the job is past a limit of Postgres: %w; use fewer or narrower keys and aggregates, or split the query", err)
+	}
 	return err
 }
 
@@ -98,9 +101,10 @@ func (l *link) close() {
 // session is one piece of work on a connection. Each call has a deadline.
 type session struct {
 	*link
-	ctx     context.Context
-	longest time.Duration
-	waiting []*pgx.QueuedQuery // to go ahead of the next statement
+	ctx      context.Context
+	longest  time.Duration
+	lastCall time.Time          // when the server last heard from us
+	waiting  []*pgx.QueuedQuery // to go ahead of the next statement
 }
 
 // later queues a statement whose result isn't needed. It shares the next one's round
@@ -119,8 +123,33 @@ func (s *session) call(do func(context.Context) error) error {
 	defer cancel()
 	start := time.Now()
 	err := do(ctx)
-	s.longest = max(s.longest, time.Since(start))
+	s.lastCall = time.Now()
+	s.longest = max(s.longest, s.lastCall.Sub(start))
 	return err
+}
+
+// keepAlive runs work that may take long and doesn't use the connection. Meanwhile it
+// pings the server, so that neither Postgres nor another instance takes the transaction
+// for abandoned.
+func (s *session) keepAlive(work func() error) error {
+	const pingEvery = 2 * time.Second
+	// With a result pending, the next ping waits for the next call.
+	if s.conn.PgConn().IsBusy() {
+		return work()
+	}
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(pingEvery - time.Since(s.lastCall)):
+		}
+		if err := s.script("SELECT"); err != nil {
+			<-done
+			return err
+		}
+	}
 }
 
 // begin starts a transaction and takes the lock that orders a job's commits. It
@@ -131,7 +160,7 @@ func (s *session) begin(job string, then ...*pgx.QueuedQuery) error {
 	for {
 		var start pgx.Batch
 		start.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
-		start.Queue(fixed("settings"), strconv.FormatInt((s.timeout+time.Second).Milliseconds(), 10))
+		start.Queue(fixed("settings"), s.serverTimeout())
 		start.Queue(fixed("lock"), lock)
 		start.Queue(fixed("locked"))
 		start.Queue("SET CONSTRAINTS ALL IMMEDIATE") // so that the row at fault can be found
@@ -198,6 +227,31 @@ func (s *session) bulk(sql string, types []pgwire.Type, tuples []pgwire.Tuple, e
 		}
 		return drain(s.conn.PgConn().ExecParams(ctx, sql, arrays, nil, binary, binary), each)
 	})
+}
+
+// readAlone is bulk for a query outside any transaction, with our time limits in place of
+// the role's. They are set in the query's implicit transaction, so a pooler keeps none.
+func (s *session) readAlone(sql string, types []pgwire.Type, tuples []pgwire.Tuple, each func([][]byte)) error {
+	binary := []int16{pgx.BinaryFormatCode}
+	var pipeline pgconn.Batch
+	pipeline.ExecParams(fixed("time limits"), [][]byte{[]byte(s.serverTimeout())}, nil, nil, nil)
+	pipeline.ExecParams(sql, pgwire.Arrays(types, tuples), nil, binary, binary)
+	return s.call(func(ctx context.Context) error {
+		results := s.conn.PgConn().ExecBatch(ctx, &pipeline)
+		for read := 0; results.NextResult(); read++ {
+			reader := results.ResultReader()
+			for read > 0 && reader.NextRow() {
+				each(reader.Values())
+			}
+			_, _ = reader.Close() // closing the results gives its error
+		}
+		return results.Close()
+	})
+}
+
+// serverTimeout is the server's limit for a statement, in milliseconds: just past our own.
+func (s *session) serverTimeout() string {
+	return strconv.FormatInt((s.timeout + time.Second).Milliseconds(), 10)
 }
 
 func drain(result *pgconn.ResultReader, each func([][]byte)) error {

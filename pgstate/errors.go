@@ -42,6 +42,7 @@ const (
 	classIntegrity   = "23"
 	classLogin       = "28"
 	classRule        = "42" // syntax, rights and missing objects
+	classLimit       = "54" // too many columns, too long a row
 	classRaised      = "P0"
 	codeUnsupported  = "0A000"
 	codeDuplicate    = "23505"
@@ -51,6 +52,7 @@ const (
 	codeNoDatabase   = "3D000"
 	codeTooLarge     = "54000"
 	codeLockTimeout  = "55P03"
+	codeIdleTimeout  = "25P03"
 	codeQueryTimeout = "57014"
 )
 
@@ -60,7 +62,7 @@ func hasCode(err error, prefixes ...string) bool {
 }
 
 func timedOut(err error) bool {
-	return errors.Is(err, context.DeadlineExceeded) || hasCode(err, codeQueryTimeout)
+	return errors.Is(err, context.DeadlineExceeded) || hasCode(err, codeQueryTimeout, codeIdleTimeout)
 }
 
 // atStart turns into a Stop what a running job would wait out: at the start there
@@ -72,7 +74,7 @@ func atStart(err error) error {
 		// The server's answer alone: the rest lists the attempts with and without TLS.
 		refusal, _ := errors.AsType[*pgconn.PgError](err)
 		return stop("Postgres refuses the connection: %w; check the login and database in the job file, --postgres or PGWEIR_POSTGRES", refusal)
-	case unfit, hasCode(err, classRule), errors.Is(err, migrations.ErrNewer):
+	case unfit, hasCode(err, classRule, codeUnsupported), errors.Is(err, migrations.ErrNewer):
 		return &Stop{err}
 	default:
 		return err

@@ -169,7 +169,7 @@ func (st *stage) recompute(c *commit, r *request) error {
 	order := slices.SortedFunc(maps.Keys(cells), func(a, b cell) int { return cmp.Or(cmp.Compare(a.end, b.end), strings.Compare(a.key, b.key)) })
 	for _, at := range order {
 		g, key := cells[at], []byte(at.key)
-		o := origin{Span: windows.Span{Start: st.window.Start(at.end), End: at.end}, hash: g.hash, corrected: r.corrected}
+		o := origin{Span: windows.Span{Start: st.window.Start(at.end), End: at.end}, hash: g.hash, corrected: r.corrected, replaces: r.corrected}
 		if st.isFinal(o) {
 			continue
 		}

@@ -134,7 +134,7 @@ func (t *lookupTable) fetch(ctx context.Context, keys [][]value.Value) ([]flow.M
 				_ = probes.try(row)
 			}
 		}
-		return probes.run(tx, t.sql("look up"), func(fields [][]byte) {
+		return tx.readAlone(t.sql("look up"), probes.types, probes.take(), func(fields [][]byte) {
 			found := &matches[intType.Decode(fields[0]).Int()]
 			if row, err := t.read(fields[1:]); err != nil {
 				found.Err = fmt.Errorf("the lookup table %s: %w", t.Name, err)

@@ -21,6 +21,7 @@ type origin struct {
 	stage     int
 	key       []byte // of the row's own group
 	corrected bool   // the window had been published before
+	replaces  bool   // so had a row of this group
 }
 
 func (o origin) columns() []value.Value {
@@ -143,7 +144,7 @@ func (p *publisher) add(o origin) {
 func (p *publisher) drain() {
 	if p.err == nil && len(p.origins) > 0 {
 		p.env.Now = p.c.batch.Cut.UnixMicro()
-		rows, err := p.runner.Run(p.c.ctx, &p.rows, func(from int32, err error) { p.refuse(p.origins[from], err.Error()) })
+		rows, err := p.run()
 		for i := 0; err == nil && i < len(rows.From); i++ {
 			o := p.origins[rows.From[i]]
 			if fault := p.outlet.put(p.c, &p.env, o, rows.Row(i)); blocked(fault) {
@@ -157,6 +158,17 @@ func (p *publisher) drain() {
 	p.rows.Reset(p.rows.Width)
 	p.origins = p.origins[:0]
 	p.env.Arena.Reset()
+}
+
+// run takes the waiting rows through the steps. A lookup join may take longer than
+// Postgres lets the transaction idle.
+func (p *publisher) run() (rows *flow.Rows, err error) {
+	refuse := func(from int32, err error) { p.refuse(p.origins[from], err.Error()) }
+	err = p.c.keepAlive(func() error {
+		rows, err = p.runner.Run(p.c.ctx, &p.rows, p.c.batch.Cut, refuse)
+		return err
+	})
+	return rows, err
 }
 
 func blocked(err error) bool {
@@ -179,8 +191,8 @@ func (p *publisher) wrote(o origin) {
 	}
 }
 
-// corrects reports whether a row changes what had been given as a window's result.
-func (p *publisher) corrects(o origin) bool { return o.corrected && !p.st.updating }
+// corrects reports whether a row takes the place of one that had been published.
+func (p *publisher) corrects(o origin) bool { return o.replaces }
 
 // pause flushes if enough is waiting. Once an origin has been cleared, all its rows
 // must be given before the next pause.

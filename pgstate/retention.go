@@ -21,11 +21,12 @@ const (
 func (s *Store) retain(c *commit) error {
 	settings := s.job.Settings
 	caughtUp := c.batch.CaughtUp && c.caughtUp(s.owner)
+	strict := settings.Strict || slices.ContainsFunc(s.stages, func(st *stage) bool { return st.Stage.Final })
 	every := min(retentionEvery, settings.Retention/4)
-	if settings.Strict {
+	if strict {
 		every = min(every, time.Second)
 	}
-	if c.batch.Cut.Sub(s.retained) < every && !c.report.Finished || !caughtUp && !settings.Strict {
+	if c.batch.Cut.Sub(s.retained) < every && !c.report.Finished || !caughtUp && !strict {
 		return nil
 	}
 	done := true
@@ -56,7 +57,7 @@ func (st *stage) retain(c *commit, caughtUp bool) (finished bool, err error) {
 		// A session takes events until just after its end, and its row's time is just before.
 		passed = min(passed, st.firstToCome()) - 2
 	case st.window.Kind == windows.Session:
-		passed-- // an event at the watermark itself is in time
+		passed = min(passed-1, st.published) // an event at the watermark itself is in time
 	}
 	var (
 		start         wall
@@ -109,7 +110,7 @@ func (st *stage) expire(tx *session, spans []windows.Span) error {
 		return nil
 	}
 	expired := windows.Union(slices.Concat(st.expired, spans)).Limit(maxExpiredSpans)
-	if st.job.Settings.Strict && !st.proctime {
+	if batch.Lateness(st.job.Settings, st.Stage, nil).Strict && !st.proctime {
 		expired = windows.Spans{{Start: windows.Dawn, End: expired[len(expired)-1].End}}
 	}
 	grown := slices.DeleteFunc(slices.Clone(expired), st.expired.Covers)

@@ -192,6 +192,7 @@ func (m *sessionMerger) settle(fragments []fragment, span windows.Span) {
 	for _, f := range fragments {
 		if f.published {
 			o.corrected = true
+			o.replaces = true
 			m.key = m.table.Key(m.key[:0], int(f.entry))
 			m.out.clear(origin{Span: m.span(f), hash: o.hash}, m.key)
 		}

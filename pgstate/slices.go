@@ -220,6 +220,7 @@ func (st *stage) correctSheet(s *sheet) error {
 			if earlier {
 				st.out.clear(o, key)
 			}
+			o.replaces = s.stored(r.Entry())
 			st.out.group(o, key, &state)
 		}
 		if err := st.out.pause(); err != nil {

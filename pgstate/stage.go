@@ -3,6 +3,7 @@ package pgstate
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -95,6 +96,7 @@ func (s *Store) scanStages(rows pgx.Rows) error {
 		if len(stages) > 0 {
 			st := stages[0]
 			st.times, st.stored, st.expiries, st.refusals, stages = row.times, row.times, row.expiries, row.refusals, stages[1:]
+			st.seal()
 		}
 	})
 }
@@ -113,6 +115,7 @@ func (st *stage) loadExpired(tx *session) error {
 // While the batch filled, a commit may have made their windows final.
 func (st *stage) admits(partials *groups.Partials) bool {
 	rule := batch.Lateness(st.job.Settings, st.Stage, st.expired)
+	rule.Strict = rule.Strict && st.inputs == nil // the stages before have judged the events
 	if !rule.Strict && len(rule.Expired) == 0 {
 		return true
 	}
@@ -145,7 +148,7 @@ func (st *stage) commit(c *commit, partials *groups.Partials) error {
 	case st.window.Kind == windows.Session:
 		passes[0] = func(c *commit) error { return st.commitSessions(c, partials) }
 	}
-	if c.republish {
+	if c.republish && !st.Stage.Final {
 		passes = append(passes, st.republish)
 	}
 	if c.batch.Retry && st.refusals {
@@ -170,18 +173,47 @@ func (st *stage) advance(c *commit) {
 	switch {
 	case st.window.Kind == windows.None:
 	case st.proctime:
-		st.watermark = max(st.watermark, st.endBy(min(c.clock, st.lastEnd))-1)
+		st.watermark = max(st.watermark, st.endBy(min(c.clock-st.clockGrace(), st.lastEnd))-1)
 	default:
 		st.watermark, idle = windows.Advance(st.watermark, c.partitions(st.sources))
 	}
 	closed := windows.Closed(st.watermark)
 	switch {
+	case st.Stage.Final && st.window.Kind != windows.None && !c.report.Finished:
+		closed = min(closed-st.sessionGrace(), st.firstToCome())
 	case st.Stage.OnUpdate || c.report.Finished:
 		closed = max(closed, st.lastEnd)
 	case idle && !st.job.Settings.Strict:
 		closed = max(closed, min(c.clock-st.delay, st.lastEnd))
 	}
 	st.published = max(st.published, st.endBy(closed))
+	st.seal()
+}
+
+// seal moves a final stage's watermark past all that a flush has published, so that
+// later events for those windows are late.
+func (st *stage) seal() {
+	if st.Stage.Final && st.window.Kind != windows.None && st.published != windows.Dawn {
+		st.watermark = max(st.watermark, st.published-1+st.sessionGrace())
+	}
+}
+
+// sessionGrace is how long a final stage holds a closed session back. An event at the
+// watermark is in time, and joins a session that ends there.
+func (st *stage) sessionGrace() int64 {
+	if st.window.Kind == windows.Session {
+		return 2
+	}
+	return 0
+}
+
+// clockGrace is how long a final stage holds back a window that the clock has passed,
+// for the records that were read in it and are in the next batch.
+func (st *stage) clockGrace() int64 {
+	if st.Stage.Final {
+		return time.Second.Milliseconds()
+	}
+	return 0
 }
 
 // endBy returns the last window end that isn't after t.

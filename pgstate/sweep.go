@@ -129,7 +129,7 @@ func (w *sweeper) sweepKey(hash int64) {
 					w.merge(windows.Total, i)
 				}
 			}
-			w.emit(origin{Span: windows.Span{Start: start, End: end}, hash: hash, corrected: w.request.corrected})
+			w.emit(origin{Span: windows.Span{Start: start, End: end}, hash: hash, corrected: w.request.corrected, replaces: w.request.corrected})
 		}
 	}
 }
@@ -185,7 +185,7 @@ func (w *sweeper) release(pieces []piece) error {
 	w.held = nil
 	for entry := range held.Len() {
 		w.key = held.Key(w.key[:0], entry)
-		o := origin{Span: held.Span(entry), hash: groups.Hash(w.key), corrected: w.request.corrected}
+		o := origin{Span: held.Span(entry), hash: groups.Hash(w.key), corrected: w.request.corrected, replaces: w.request.corrected}
 		if o.hash != last {
 			if err := w.out.pause(); err != nil {
 				return err

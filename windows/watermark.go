@@ -28,7 +28,9 @@ func Closed(watermark int64) int64 { return watermark + 1 }
 type Lateness struct {
 	Strict  bool  // rows are final once Allowed has passed
 	Allowed int64 // how long after closing a window takes events
-	Expired Spans // the times whose windows have lost state to retention
+	// AllOrNone makes an event late for all its windows if it is late for one.
+	AllOrNone bool
+	Expired   Spans // the times whose windows have lost state to retention
 }
 
 // Live returns the first window that an event at t counts in, and false if it
@@ -50,5 +52,5 @@ func (l *Lateness) Live(spec Spec, t, watermark int64) (firstEnd int64, ok bool)
 		return Dawn, true
 	}
 	firstEnd = spec.EndAfter(final)
-	return firstEnd, firstEnd <= ends.Last
+	return firstEnd, firstEnd <= ends.Last && !l.AllOrNone
 }

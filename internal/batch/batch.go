@@ -18,6 +18,7 @@ type Batch struct {
 	Copies   []Copies           // for each INSERT
 	Letters  []Letter
 	Counts   Counts
+	ByInsert []Counts // the outcomes in each of the job's INSERTs
 	Columns  ColumnUse
 	Cut      time.Time
 

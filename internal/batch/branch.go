@@ -23,7 +23,8 @@ type branch struct {
 	index int // of the stage, in the job
 	clock *flow.Clock
 	codec groups.Codec
-	texts []int // the columns whose text goes into state
+	texts []int        // the columns whose text goes into state
+	later *laterWindow // nil unless a stage without windows feeds one with
 
 	keys   []byte
 	hints  []uint64
@@ -46,6 +47,7 @@ func (r *reading) newBranch(f *plan.Flow, stage *plan.Stage) *branch {
 	}
 	b.index = slices.Index(r.Job.Stages, stage)
 	b.clock, b.codec = flow.NewClock(stage.Time, r.env.Zone), r.Shapes[b.index].Key
+	b.later = newLaterWindow(r.Job, stage, r.env.Zone)
 	for i, field := range slices.Concat(stage.Keys, stage.Values) {
 		if field.Type.Kind == value.KindString {
 			b.texts = append(b.texts, 1+i)
@@ -83,57 +85,24 @@ func (b *branch) prepare(fail flow.Fail) {
 	}
 }
 
-// Lateness returns a stage's rule for late events.
-func Lateness(settings plan.Settings, stage *plan.Stage, expired windows.Spans) windows.Lateness {
-	return windows.Lateness{
-		Strict:  settings.Strict && stage.Window.Kind != windows.None && !stage.Proctime,
-		Allowed: settings.Lateness.Milliseconds(),
-		Expired: expired,
-	}
-}
-
-// judge finds the rows that are late. Under allowed-lateness a record counts
-// wherever it still can; otherwise it counts everywhere or nowhere.
-func (b *branch) judge(outcomes []outcome) {
-	r := b.reading
-	progress := &r.progress[b.index]
-	rule := Lateness(r.Job.Settings, b.stage, progress.Expired)
-	if !rule.Strict && len(rule.Expired) == 0 {
-		return
-	}
-	for i := range b.events {
-		e := &b.events[i]
-		if e.unit < 0 || outcomes[e.unit] == rejected {
-			continue
-		}
-		var live bool
-		e.firstEnd, live = rule.Live(b.stage.Window, e.time, max(r.units[e.unit].watermark, progress.Watermark))
-		switch {
-		case live && rule.Strict:
-			outcomes[e.unit] = counted
-		case !live && outcomes[e.unit] != counted:
-			outcomes[e.unit] = late
-		}
-		if !live {
-			e.unit = -1
-		}
-	}
-}
-
 func (b *branch) fold(batch *Batch, outcomes []outcome) {
 	r, partials := b.reading, batch.Partials[b.index]
 	b.event = aggregate.Event{Partition: int64(r.place.Number)}
 	if table := partials.Cold(); table != nil {
 		b.warm(table)
 	}
+	committed := r.progress[b.index].Watermark
 	var keyStart int32
 	for i, e := range b.events {
 		key := b.keys[keyStart:e.keyEnd]
 		if keyStart = e.keyEnd; e.unit < 0 || outcomes[e.unit] >= late {
 			continue
 		}
-		outcomes[e.unit] = counted
 		unit := &r.units[e.unit]
+		outcomes[e.unit] = max(outcomes[e.unit], counted)
+		if watermark := max(unit.watermark, committed); e.time <= watermark && b.hasClosed(e.time, watermark) {
+			outcomes[e.unit] = max(outcomes[e.unit], overdue)
+		}
 		record := &r.records[unit.record]
 		b.event.Weight, b.event.Time, b.event.Offset = int64(r.rows.Weights[b.rows.From[i]]), unit.time, record.Offset
 		if r.timeOf == nil {

@@ -75,6 +75,18 @@ type cursor struct {
 	reached    int64     // the watermark, counting unfinished chunks
 	heard      time.Time // the last record
 	drained    time.Time // the last time there was nothing left to read
+	seenEnd    int64     // the records before this offset were in the partition at seenAt
+	seenAt     time.Time
+}
+
+// arrival returns a time by which all of a chunk's records were in their partition. It
+// stays the same through a backlog, whose records can then share reads of lookup tables.
+func (c *cursor) arrival(chunk *source.Chunk) time.Time {
+	if n := len(chunk.Records); n > 0 && chunk.Records[n-1].Offset >= c.seenEnd {
+		c.seenEnd = chunk.End
+		c.seenAt = time.Now()
+	}
+	return c.seenAt
 }
 
 func (c *cursor) behind() bool { return c.Next < c.End || c.unfinished }
@@ -96,7 +108,7 @@ func NewCollector(wiring Wiring, cursors []Cursor, progress []Progress) *Collect
 }
 
 func (c *Collector) newBatch() *Batch {
-	b := &Batch{Copies: make([]Copies, len(c.Job.Inserts))}
+	b := &Batch{Copies: make([]Copies, len(c.Job.Inserts)), ByInsert: make([]Counts, len(c.Job.Inserts))}
 	if old := c.spent; old != nil {
 		c.spent, b.store = nil, old.store
 		b.store.Reset()

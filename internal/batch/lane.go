@@ -50,6 +50,7 @@ type reading struct {
 	env     expr.Env
 	place   *Place
 	records []source.Record
+	arrived time.Time // the records were in their partition by then
 	rows    decode.Rows
 	units   []unit
 	input   flow.Rows // From is the row's number
@@ -60,14 +61,14 @@ type reading struct {
 type unit struct {
 	record, part int32
 	time         int64 // the latest event time in its rows, in microseconds
-	watermark    int64 // the partition's, before it; kept only for allowed-lateness
+	watermark    int64 // the partition's, before it
 	good         bool  // some INSERT could take it
 }
 
 func (c *Collector) newReading(table *plan.Source, inserts []*plan.Insert) *reading {
 	r := &reading{
 		Collector: c, source: table, decoder: table.Format.NewDecoder(table.Schema, c.Log),
-		env: expr.Env{Zone: c.Job.Settings.Zone}, portion: flow.Portion(nil),
+		env: expr.Env{Zone: c.Job.Settings.Zone}, portion: flow.Portion(nil), arrived: time.Now(),
 	}
 	r.rows = decode.Rows{Width: len(table.Schema.Columns), Arena: &r.env.Arena}
 	r.columns = newColumnWatch(table)
@@ -93,6 +94,7 @@ func (r *reading) take(ctx context.Context, cursor *cursor, chunk *source.Chunk)
 		return sort.Search(len(chunk.Records), func(i int) bool { return chunk.Records[i].Offset >= offset })
 	}
 	first := before(cursor.Next)
+	r.arrived = cursor.arrival(chunk)
 	for records := range slices.Chunk(chunk.Records[first:max(first, before(until))], r.portion) {
 		if err := r.evaluate(ctx, &cursor.Place, records); err != nil {
 			return err
@@ -207,23 +209,15 @@ func (r *reading) reject(unit int32, err error) {
 // move it, and bad ones don't.
 func (r *reading) advance(watermark int64) int64 {
 	latest := int64(math.MinInt64)
-	passed := func() int64 {
-		if latest == math.MinInt64 {
-			return watermark
-		}
-		return max(watermark, r.clock.Passed(latest-r.source.Delay.Microseconds()))
-	}
-	strict := r.Job.Settings.Strict
 	for i := range r.units {
 		unit := &r.units[i]
-		if strict {
-			unit.watermark = passed()
-		}
-		if unit.good {
-			latest = max(latest, unit.time)
+		unit.watermark = watermark
+		if unit.good && unit.time > latest {
+			latest = unit.time
+			watermark = max(watermark, r.clock.Passed(latest-r.source.Delay.Microseconds()))
 		}
 	}
-	return passed()
+	return watermark
 }
 
 // fold adds the portion to the batch, under the lock.

@@ -32,6 +32,8 @@ type outcome uint8
 const (
 	filtered outcome = iota
 	counted
+	overdue    // counted, although the watermark had closed its window
+	partlyLate // under allowed-lateness, late for one side of a UNION ALL; it counts on the others, as in Flink
 	late
 	rejected
 )
@@ -113,7 +115,7 @@ func (t *route) fail(row int32, err error) { t.reject(t.reading.unitOf[row], err
 func (t *route) evaluate(ctx context.Context) (err error) {
 	r := t.reading
 	for _, branch := range t.branches {
-		if branch.rows, err = branch.runner.Run(ctx, &r.input, t.fail); err != nil {
+		if branch.rows, err = branch.runner.Run(ctx, &r.input, r.arrived, t.fail); err != nil {
 			return err
 		}
 		if t.encode == nil {
@@ -161,7 +163,7 @@ func (t *route) fold(b *Batch) {
 		t.copyRows(b)
 	} else {
 		for _, branch := range t.branches {
-			branch.judge(t.outcomes)
+			branch.judge(b, t.outcomes)
 		}
 		for _, branch := range t.branches {
 			branch.fold(b, t.outcomes)
@@ -169,11 +171,17 @@ func (t *route) fold(b *Batch) {
 	}
 	var counts [rejected + 1]int64
 	for unit, outcome := range t.outcomes {
-		if counts[outcome]++; outcome >= late {
+		counts[outcome]++
+		if outcome >= partlyLate {
 			t.setAside(b, int32(unit), outcome)
 		}
 	}
-	b.Counts.Add(Counts{Counted: counts[counted], Filtered: counts[filtered], Late: counts[late], Rejected: counts[rejected]})
+	outcomes := Counts{
+		Counted: counts[counted] + counts[overdue], Overdue: counts[overdue], Filtered: counts[filtered],
+		Late: counts[partlyLate] + counts[late], Rejected: counts[rejected],
+	}
+	b.Counts.Add(outcomes)
+	b.ByInsert[t.insert].Add(outcomes)
 }
 
 func (t *route) copyRows(b *Batch) {
@@ -193,10 +201,14 @@ func (t *route) copyRows(b *Batch) {
 
 func (t *route) setAside(b *Batch, unit int32, outcome outcome) {
 	r := t.reading
-	letter := Letter{Origin: b.keep(r.origin(unit)), Insert: r.Job.Inserts[t.insert].Name, Late: outcome == late}
+	letter := Letter{Origin: b.keep(r.origin(unit)), Insert: r.Job.Inserts[t.insert].Name, Late: outcome != rejected}
 	switch settings := r.Job.Settings; {
 	case outcome == rejected:
 		letter.Reason = t.rejected[unit].Error()
+	case t.branches[0].stage.Final:
+		letter.Reason = "its window has been sent to a topic that can't take a row back"
+	case outcome == partlyLate:
+		letter.Reason = fmt.Sprintf("its windows on one side of a UNION ALL are final: pgweir.allowed-lateness is %s", settings.Lateness)
 	case settings.Strict:
 		letter.Reason = fmt.Sprintf("its windows are final: pgweir.allowed-lateness is %s", settings.Lateness)
 	default:

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"pgweir/internal/expr"
 	"pgweir/internal/plan"
@@ -49,6 +50,7 @@ type step func(ctx context.Context, in, out *Rows, fail Fail) error
 type Runner struct {
 	steps   []step
 	buffers [2]Rows
+	arrived time.Time
 }
 
 // NewRunner prepares steps for evaluation in env.
@@ -62,7 +64,7 @@ func NewRunner(steps []plan.Step, env *expr.Env, tables Tables) *Runner {
 		case *plan.Project:
 			run = project(s, env)
 		case *plan.Lookup:
-			run = join(s, env, tables[s])
+			run = join(s, env, tables[s], &runner.arrived)
 		case *plan.Expand:
 			run = expand(s, env)
 		case *plan.Repeat:
@@ -73,8 +75,10 @@ func NewRunner(steps []plan.Step, env *expr.Env, tables Tables) *Runner {
 	return runner
 }
 
-// Run returns the rows that come out, which last until the next call.
-func (r *Runner) Run(ctx context.Context, rows *Rows, fail Fail) (*Rows, error) {
+// Run returns the rows that come out, which last until the next call. Lookup joins see
+// their tables as they stood at some moment after arrived.
+func (r *Runner) Run(ctx context.Context, rows *Rows, arrived time.Time, fail Fail) (*Rows, error) {
+	r.arrived = arrived
 	for i, run := range r.steps {
 		out := &r.buffers[i%2]
 		if err := run(ctx, rows, out, fail); err != nil {

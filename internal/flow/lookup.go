@@ -27,11 +27,12 @@ type Fetch func(ctx context.Context, keys [][]value.Value) ([]Matches, error)
 type Tables map[*plan.Lookup]*Table
 
 // Table is a lookup table behind a cache, which also remembers keys that have no
-// match. It is safe for concurrent use.
+// match. A read serves the records that had arrived when it began, and later ones only
+// if the job asks for that with a time to live. It is safe for concurrent use.
 type Table struct {
-	fetch Fetch
-	ttl   time.Duration
-	codec groups.Codec
+	fetch  Fetch
+	lookup *plan.Lookup
+	codec  groups.Codec
 
 	mutex sync.Mutex
 	cache *simplelru.LRU[string, *cached]
@@ -39,21 +40,29 @@ type Table struct {
 
 type cached struct {
 	matches Matches
-	expires time.Time
+	readAt  time.Time // just before the query
 }
 
 // NewTable returns a lookup's table with an empty cache.
 func NewTable(lookup *plan.Lookup, fetch Fetch) (*Table, error) {
 	cache, err := simplelru.NewLRU[string, *cached](max(lookup.CacheRows, 1), nil)
-	table := &Table{fetch: fetch, ttl: lookup.CacheTTL, cache: cache}
+	table := &Table{fetch: fetch, lookup: lookup, cache: cache}
 	for _, key := range lookup.Keys {
 		table.codec = append(table.codec, lookup.Columns[key].Type.Kind)
 	}
 	return table, err
 }
 
+// serves reports whether a cached read will do for records that had arrived at some time.
+func (t *Table) serves(entry *cached, arrived, now time.Time) bool {
+	if entry.readAt.After(arrived) {
+		return true
+	}
+	return now.Sub(entry.readAt) < t.lookup.CacheTTL && (len(entry.matches.Rows) > 0 || t.lookup.CacheMisses)
+}
+
 // find appends the matches of each row of keys to found.
-func (t *Table) find(ctx context.Context, keys *Rows, found []*cached) ([]*cached, error) {
+func (t *Table) find(ctx context.Context, keys *Rows, arrived time.Time, found []*cached) ([]*cached, error) {
 	var (
 		key     []byte
 		missing map[string]*cached
@@ -70,12 +79,12 @@ func (t *Table) find(ctx context.Context, keys *Rows, found []*cached) ([]*cache
 		}
 		key = t.codec.Append(key[:0], probe)
 		entry, ok := t.cache.Get(value.Bytes(key).Text())
-		if !ok || !now.Before(entry.expires) {
+		if !ok || !t.serves(entry, arrived, now) {
 			if entry = missing[string(key)]; entry == nil {
 				if missing == nil {
 					missing = map[string]*cached{}
 				}
-				entry = &cached{expires: now.Add(t.ttl)}
+				entry = &cached{readAt: now}
 				missing[string(key)] = entry
 				probes, pending = append(probes, probe), append(pending, entry)
 			}
@@ -102,7 +111,7 @@ func (t *Table) find(ctx context.Context, keys *Rows, found []*cached) ([]*cache
 	return found, nil
 }
 
-func join(s *plan.Lookup, env *expr.Env, table *Table) step {
+func join(s *plan.Lookup, env *expr.Env, table *Table, arrived *time.Time) step {
 	probes, unmatched := compile(s.Probes), make([]value.Value, len(s.Columns))
 	condition := expr.Compile(expr.Literal(value.Bool(true), value.BooleanType))
 	if s.Condition != nil {
@@ -121,7 +130,7 @@ func join(s *plan.Lookup, env *expr.Env, table *Table) step {
 			}
 			keys.From = append(keys.From, int32(i))
 		}
-		if found, err = table.find(ctx, &keys, found[:0]); err != nil {
+		if found, err = table.find(ctx, &keys, *arrived, found[:0]); err != nil {
 			return err
 		}
 		out.Reset(in.Width + len(s.Columns))

@@ -5,8 +5,18 @@
 -- that grow by the second, and would now and then choose a scan for each probe.
 SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
        set_config('jit', 'off', true), set_config('lock_timeout', '2s', true),
-       set_config('statement_timeout', $1, true), set_config('idle_in_transaction_session_timeout', $1, true)
+       {{template "set time limits"}}
 {{end}}
+
+{{define "time limits"}}
+SELECT {{template "set time limits"}}
+{{end}}
+
+{{/* A snapshot commits as one transaction, however long it takes. Postgres has transaction_timeout from 17. */}}
+{{define "set time limits" -}}
+set_config('statement_timeout', $1, true), set_config('idle_in_transaction_session_timeout', $1, true),
+CASE WHEN current_setting('transaction_timeout', true) <> '0' THEN set_config('transaction_timeout', '0', true) END
+{{- end}}
 
 {{define "lock"}}
 -- An advisory lock, unlike a row lock, lets an idle job look without writing WAL.

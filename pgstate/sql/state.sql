@@ -12,6 +12,7 @@ CREATE TABLE {{.Name}} (
     {{ident .Name}} {{.Type.Name}}{{if eq .Type.Name "text"}} COLLATE "C"{{end}}
 {{- end}}
 ) WITH (fillfactor = {{.Fillfactor}}, autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 5000);
+ALTER TABLE {{.Name}} REPLICA IDENTITY FULL;
 {{- range .Indexes}}
 CREATE INDEX ON {{$.Name}} ({{names .}});
 {{- end}}

@@ -16,6 +16,7 @@ CREATE TABLE "pgweir"."surge_q1_state" (
     "a1_avg_total_amount_n" bigint,
     "a1_avg_total_amount" double precision
 ) WITH (fillfactor = 80, autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 5000);
+ALTER TABLE "pgweir"."surge_q1_state" REPLICA IDENTITY FULL;
 CREATE INDEX ON "pgweir"."surge_q1_state" ("slice_start", "key_hash");
 COMMENT ON TABLE "pgweir"."surge_q1_state" IS E'One row for each slice of time and key, for stage 1 of job surge.';
 COMMENT ON COLUMN "pgweir"."surge_q1_state"."slice_start" IS E'The start of the stretch of time that the row covers; -infinity without a window.';

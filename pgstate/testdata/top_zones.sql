@@ -14,6 +14,7 @@ CREATE TABLE "pgweir"."top_zones_q1_state" (
     "zones_zone" text COLLATE "C",
     "row_count" bigint
 ) WITH (fillfactor = 80, autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 5000);
+ALTER TABLE "pgweir"."top_zones_q1_state" REPLICA IDENTITY FULL;
 CREATE INDEX ON "pgweir"."top_zones_q1_state" ("slice_start", "key_hash");
 COMMENT ON TABLE "pgweir"."top_zones_q1_state" IS E'One row for each slice of time and key, for stage 1 of job top_zones.';
 COMMENT ON COLUMN "pgweir"."top_zones_q1_state"."slice_start" IS E'The start of the stretch of time that the row covers; -infinity without a window.';
@@ -59,6 +60,7 @@ CREATE TABLE "pgweir"."top_zones_q2_state" (
     "value_2" timestamp,
     "value_3" text COLLATE "C"
 ) WITH (fillfactor = 100, autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 5000);
+ALTER TABLE "pgweir"."top_zones_q2_state" REPLICA IDENTITY FULL;
 CREATE INDEX ON "pgweir"."top_zones_q2_state" ("slice_start", "key_hash");
 CREATE INDEX ON "pgweir"."top_zones_q2_state" ("pgweir_stage", "pgweir_end", "pgweir_hash");
 COMMENT ON TABLE "pgweir"."top_zones_q2_state" IS E'The rows that earlier stages have published, for stage 2 of job top_zones.';

@@ -21,6 +21,7 @@ CREATE TABLE "pgweir"."user_sessions_q1_state" (
     "a3_first_value_page_partition" bigint,
     "a3_first_value_page_offset" bigint
 ) WITH (fillfactor = 100, autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 5000);
+ALTER TABLE "pgweir"."user_sessions_q1_state" REPLICA IDENTITY FULL;
 CREATE INDEX ON "pgweir"."user_sessions_q1_state" ("key_hash", "window_end");
 CREATE INDEX ON "pgweir"."user_sessions_q1_state" ("window_end");
 COMMENT ON TABLE "pgweir"."user_sessions_q1_state" IS E'One row for each session and key, for stage 1 of job user_sessions.';
@@ -42,6 +43,7 @@ CREATE TABLE "pgweir"."user_sessions_q1_distinct1" (
     "user_id" text COLLATE "C",
     "value_1" text COLLATE "C"
 ) WITH (fillfactor = 100, autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 5000);
+ALTER TABLE "pgweir"."user_sessions_q1_distinct1" REPLICA IDENTITY FULL;
 CREATE INDEX ON "pgweir"."user_sessions_q1_distinct1" ("key_hash", "seen_at");
 COMMENT ON TABLE "pgweir"."user_sessions_q1_distinct1" IS E'The values of count_distinct_page, for stage 1 of job user_sessions.';
 COMMENT ON COLUMN "pgweir"."user_sessions_q1_distinct1"."seen_at" IS E'A time within the session that has the value.';
