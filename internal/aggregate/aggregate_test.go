@@ -59,7 +59,7 @@ func TestResultsDoNotDependOnHowPartialsAreSplit(t *testing.T) {
 		{"COUNT", value.StringType, words, "3"},
 		{"SUM", value.IntType, []value.Value{value.Null}, "NULL"},
 		{"SUM", value.BigIntType, ints(math.MaxInt64, math.MaxInt64, 2), "18446744073709551616"},
-		{"SUM", value.DecimalType(38, 0), []value.Value{huge, huge, huge}, errOverflow.Error()},
+		{"SUM", value.DecimalType(38, 0), []value.Value{huge, huge, huge}, errOverflow.Error() + " (from x)"},
 		{"AVG", value.IntType, ints(-7, 0), "-3"},
 		{"AVG", value.DecimalType(8, 2), ints(100, 100, 0), "0.666667"},
 		{"AVG", value.DoubleType, floats(1, 2), "1.5"},

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -149,7 +150,7 @@ func (l *Layout) Merge(into, from *State) {
 func (l *Layout) Results(s *State, out []value.Value) (err error) {
 	for i := range l.calls {
 		if out[i], err = l.calls[i].result(s); err != nil {
-			return err
+			return fmt.Errorf("%w (from %s)", err, l.calls[i].Name)
 		}
 	}
 	return nil

@@ -86,7 +86,7 @@ func (a *integerSpread) result(s *State) (value.Value, error) {
 	}
 	whole, ok := value.Int128FromBig(result)
 	if !ok || !whole.IsInt64() || !value.IntFits(a.t.Kind, int64(whole.Lo)) {
-		return value.Null, fmt.Errorf("a variance of %s is too large for %s; CAST the argument to DOUBLE", result, a.t)
+		return value.Null, fmt.Errorf("a variance of %q is too large for %s; CAST the argument to DOUBLE", result.String(), a.t)
 	}
 	return value.Wide(whole), nil
 }

@@ -3,6 +3,7 @@ package batch
 import (
 	"fmt"
 
+	"pgweir/internal/expr"
 	"pgweir/internal/flow"
 	"pgweir/internal/value"
 )
@@ -20,10 +21,10 @@ func (r *reading) stamp() {
 		case err != nil:
 			r.reject(unit, fmt.Errorf("the event time can't be computed: %w", err))
 		case t.IsNull():
-			r.reject(unit, fmt.Errorf("%w: it is %s", flow.ErrNoTime, r.source.Time))
+			r.reject(unit, fmt.Errorf("%w: %s", flow.ErrNoTime, expr.ExplainNull(r.source.Time, &r.env, row)))
 		case t.Int() > limit:
-			r.reject(unit, fmt.Errorf("the event time is further ahead of the clock than pgweir.max-clock-skew allows: %s",
-				value.AppendText(nil, r.source.Time.Type, t, r.env.Zone)))
+			r.reject(unit, fmt.Errorf("the event time is further ahead of the clock than pgweir.max-clock-skew allows: %s is %q",
+				r.source.Time, value.AppendText(nil, r.source.Time.Type, t, r.env.Zone)))
 		default:
 			row[len(row)-1], r.units[unit].time = t, max(r.units[unit].time, t.Int())
 		}

@@ -31,6 +31,9 @@ func newCheck() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := pgstate.CheckLimits(job); err != nil {
+				return err
+			}
 			for _, note := range job.Notes {
 				command.PrintErrln("note:", display.Line(note))
 			}

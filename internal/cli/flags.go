@@ -12,6 +12,7 @@ import (
 
 	"pgweir/internal/option"
 	"pgweir/internal/plan"
+	"pgweir/pgstate"
 )
 
 // needs refuses fewer than n arguments, and says what they are.
@@ -132,8 +133,11 @@ func (j *jobFlags) load(paths []string) (*plan.Job, error) {
 		return nil, err
 	}
 	job, err := plan.Load(paths, options)
-	if err == nil && job.Postgres == "" {
+	if err != nil {
+		return nil, err
+	}
+	if job.Postgres == "" {
 		return nil, usage("the job names no database to keep its state in; give one with --postgres URL or PGWEIR_POSTGRES")
 	}
-	return job, err
+	return job, pgstate.CheckLimits(job)
 }

@@ -171,7 +171,7 @@ func (r *avroReader) double() float64 {
 func (r *avroReader) index(n int) (int, bool) {
 	i := r.long()
 	if uint64(i) >= uint64(n) {
-		r.stop(malformed("malformed Avro: it names choice %d of a union or enum that has %d", i, n))
+		r.stop(malformed(`malformed Avro: it names choice "%d" of a union or enum that has %d`, i, n))
 	}
 	return int(i), r.err == nil
 }

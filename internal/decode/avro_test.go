@@ -86,7 +86,7 @@ func TestAvroFromAnotherClient(t *testing.T) {
 		skipping.expect(order[:n], "malformed...")
 	}
 	newTable(t, options, field("id", value.IntType), field("chain", value.IntType)).expect(order,
-		"null null; fault 0: field id: -9223372036854775808 can't be read as INT; fault 0: field chain: an Avro record can't be read as INT")
+		`null null; fault 0: field id: "-9223372036854775808" can't be read as INT; fault 0: field chain: an Avro record can't be read as INT`)
 }
 
 func TestAvroEvolution(t *testing.T) {
@@ -115,7 +115,7 @@ func TestAvroBoundsHostileLengths(t *testing.T) {
 		newTable(t, options, field(name, value.ArrayType(value.IntType))).expect(
 			"\x00\x00\x00\x00\x01"+huge, "malformed: the message holds more than...",
 			"\x00\x00\x00\x00\x02"+strings.Repeat("\x02", 1e5), "malformed: the message is nested...",
-			"\x00\x00\x00\x00\x02\x7e", "malformed: malformed Avro: it names choice 63...",
+			"\x00\x00\x00\x00\x02\x7e", `malformed: malformed Avro: it names choice "63"...`,
 			"\x00\x00\x00\x00\x03"+huge, "malformed: malformed Avro...",
 			"\x00\x00\x00\x00\x03\x01", "malformed: malformed Avro...",
 		)

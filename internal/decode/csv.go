@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"pgweir/internal/value"
@@ -130,7 +131,7 @@ func (r *csvReader) addRow(rest *string, out *Rows) error {
 		}
 	}
 	if count > len(r.targets) || count < len(r.targets) && !r.lenient {
-		return malformed("the CSV row has %d fields between %q, but the table has %d", count, r.Delimiter, len(r.targets))
+		return malformed("the CSV row has %d fields between '%s', but the table has %d", count, strings.Trim(strconv.Quote(r.Delimiter), `"`), len(r.targets))
 	}
 	return nil
 }

@@ -50,15 +50,15 @@ func (r *debeziumReader) decode(_ context.Context, message []byte, out *Rows) er
 		e.before = 0
 	case `"u"`, `"d"`:
 		if e.before == 0 {
-			return errors.New(`an UPDATE or DELETE came without its "before" row, so it can't be taken back; ` +
+			return errors.New("an UPDATE or DELETE came without its 'before' row, so it can't be taken back; " +
 				"run ALTER TABLE ... REPLICA IDENTITY FULL on the source table, then start the job afresh from a new snapshot")
 		}
 	case `"t"`:
 		return errTruncated
 	case "":
-		return malformed(`the message is no Debezium change event: it has no "op"`)
+		return malformed("the message is no Debezium change event: it has no 'op'")
 	default:
-		return malformed(`the change event's "op" is %s, not c, r, u or d`, excerpt(strings.Trim(alias(e.op), `"`)))
+		return malformed("the change event's 'op' is %s, not c, r, u or d", excerpt(strings.Trim(alias(e.op), `"`)))
 	}
 	if err := r.useSchema(e.schema); err != nil {
 		return err
@@ -69,7 +69,7 @@ func (r *debeziumReader) decode(_ context.Context, message []byte, out *Rows) er
 	}
 	if string(e.op) != `"d"` {
 		if e.after == 0 {
-			return malformed(`the change event has no "after" row`)
+			return malformed("the change event has no 'after' row")
 		}
 		if r.addRow(e.after, 1, out) == broken {
 			return r.err
@@ -186,7 +186,7 @@ func (r *debeziumReader) useSchema(text []byte) error {
 	var schema connectSchema
 	if len(text) > 0 {
 		if err := json.Unmarshal(text, &schema); err != nil || text[0] != '{' {
-			return malformed(`the change event's "schema" is not one of Kafka Connect: %s`, excerpt(alias(text)))
+			return malformed("the change event's 'schema' is not one of Kafka Connect: %s", excerpt(alias(text)))
 		}
 	}
 	r.schema = append(r.schema[:0], text...)
@@ -239,7 +239,7 @@ func (s *slot) fromConnectCount(number string) (value.Value, error) {
 	u := cmp.Or(s.connect.unit, s.evidentUnit(n))
 	if u == noUnit {
 		return value.Null, fmt.Errorf("%w: it could count milliseconds or microseconds; have the connector send its schema "+
-			"(value.converter.schemas.enable=true), or declare the field as BIGINT and convert it", s.refuse(number))
+			"(value.converter.schemas.enable=true), or declare the field as BIGINT and convert it", s.refuse(excerpt(number)))
 	}
 	return s.fromCount(n, u, false)
 }

@@ -17,6 +17,9 @@ import (
 type Column struct {
 	value.Field
 	Metadata string // the METADATA key, or "" for a field of the message
+	// EpochUnit is set on an integer that the job uses as a time: it counts such units
+	// since 1970. The text of a timestamp is then read into it too.
+	EpochUnit time.Duration
 }
 
 // Schema says what to read from a table's messages.
@@ -24,9 +27,13 @@ type Schema struct {
 	Physical []value.Field  // every physical column as declared, for formats that go by position
 	Columns  []Column       // what to read; column i goes to position i of a row
 	Zone     *time.Location // the job's time zone
+	// DeletesByKey is set if the job needs only the key of a row that is taken back.
+	// NOT NULL doesn't hold for such a row, which may have nothing else.
+	DeletesByKey bool
 }
 
-// Fault is a column whose value could not be read. It is NULL in its row.
+// Fault is a column whose value could not be read, or goes against a NOT NULL.
+// It is NULL in its row.
 type Fault struct {
 	Row, Column int
 	Err         error
@@ -68,14 +75,18 @@ type recordDecoder struct {
 	keyColumns []int
 	keyRows    Rows
 	metadata   []target
+
+	required     []target // the columns with a NOT NULL
+	deletesByKey bool
 }
 
 // NewDecoder returns a decoder for one goroutine.
 func (f *Format) NewDecoder(schema Schema, log *slog.Logger) Decoder {
-	d := &recordDecoder{}
+	d := &recordDecoder{required: requiredTargets(schema), deletesByKey: schema.DeletesByKey}
 	var fromValue, fromKey, fromEnvelope []target
 	for i, column := range schema.Columns {
 		t := newTarget(column.Field, i, schema.Zone)
+		t.epochUnit = column.EpochUnit
 		_, inEnvelope := envelopeMetadata[column.Metadata]
 		switch {
 		case inEnvelope:
@@ -130,6 +141,9 @@ func (d *recordDecoder) Decode(ctx context.Context, record *source.Record, from 
 	}
 	if d.metadata != nil {
 		d.addMetadata(record, from, out, first)
+	}
+	if d.required != nil {
+		d.checkNotNull(out, first)
 	}
 	return nil
 }

@@ -190,7 +190,7 @@ func TestCSV(t *testing.T) {
 		",,5\" disk,\n\n4,,,3", `null "5\" disk" []; 4 "" [3]`,
 		"NaN,,NaN,", `null "NaN" []`,
 		"x,,,", `null "" []; fault 0: field id: "x" can't be read as INT`,
-		"1,2,3", `malformed: the CSV row has 3 fields between ",", but the table has 4`,
+		"1,2,3", `malformed: the CSV row has 3 fields between ',', but the table has 4`,
 		"1,,,\n1,2,3,4,5", "malformed: the CSV row has 5...",
 		`1,,"open,`, "malformed: a quoted CSV field has no closing quote...",
 		`1,,"a"b,`, "malformed: text follows...",
@@ -232,22 +232,22 @@ func TestDebezium(t *testing.T) {
 		`{"after":{"id":2},"before":{"id":1,"at":"2024-05-01T12:00:00Z"},"op":"u"}`, `- 1 "2024-05-01 12:00:00" null; 2 null null`,
 		`{"before":{"id":1},"after":null,"op":"d"}`, `- 1 null null`,
 		`{"schema":`+schema+`,"payload":{"after":{"id":1,"at":5000000,"sum":"1234"},"op":"c"}}`, `1 "1970-01-01 00:00:05" -26588.24`,
-		`{"after":{"id":1,"at":5000000,"sum":"1234"},"op":"c"}`, `1 null 1234.00; fault 0: field at: 5000000 can't be read as TIMESTAMP(3): it could count milliseconds or microseconds...`,
+		`{"after":{"id":1,"at":5000000,"sum":"1234"},"op":"c"}`, `1 null 1234.00; fault 0: field at: "5000000" can't be read as TIMESTAMP(3): it could count milliseconds or microseconds...`,
 		`{"after":{"sum":"AeJA"},"op":"c"}`, `null null null; fault 0: field sum: "AeJA" can't be read as DECIMAL(10, 2); if that is Debezium's...`,
 		`{"schema":null,"payload":null}`, "",
-		`{"before":null,"after":{"id":2},"op":"u"}`, `stop: an UPDATE or DELETE came without its "before" row...`,
+		`{"before":null,"after":{"id":2},"op":"u"}`, `stop: an UPDATE or DELETE came without its 'before' row...`,
 		`{"op":"t"}`, "stop: the source table was truncated...",
-		`{"before":{"id":1},"op":"u"}`, `malformed: the change event has no "after" row`,
+		`{"before":{"id":1},"op":"u"}`, `malformed: the change event has no 'after' row`,
 		`{"id":1}`, "malformed: the message is no Debezium...",
 		`{"op":"c","after":5}`, "malformed: malformed JSON at byte 19: expected an object...",
 	)
 	newTable(t, settings{"format": "debezium-json"}, field("d", value.DateType), field("t", value.TimeType(3))).expect(
 		`{"op":"c","after":{"d":19844,"t":43200500000}}`, `"2024-05-01" "12:00:00.5"`,
 		`{"op":"c","after":{"d":1e15,"t":0}}`, `null "00:00:00"; fault 0...`,
-		`{"op":"c","after":{"t":43200500}}`, `null null; fault 0: field t: 43200500 can't be read as TIME(3): it could count...`,
+		`{"op":"c","after":{"t":43200500}}`, `null null; fault 0: field t: "43200500" can't be read as TIME(3): it could count...`,
 	)
 	tableOf(t, settings{"format": "debezium-json"}, Schema{Columns: []Column{
-		{field("a", value.InstantType(3)), "op_ts"}, {field("b", value.StringType), "value.source.table"}, {field("c", value.InstantType(3)), "value.ingestion-timestamp"},
+		{Field: field("a", value.InstantType(3)), Metadata: "op_ts"}, {Field: field("b", value.StringType), Metadata: "value.source.table"}, {Field: field("c", value.InstantType(3)), Metadata: "value.ingestion-timestamp"},
 	}}).expect(`{"op":"c","after":{},"source":{"ts_ms":1000,"table":"t"}}`, `"1970-01-01 00:00:01Z" "t" null`)
 }
 
@@ -270,7 +270,7 @@ func FuzzCSV(f *testing.F) {
 func FuzzDebezium(f *testing.F) {
 	f.Add(`{"schema":{"fields":[{"field":"after","fields":[{"field":"d","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"3"}}]}]},` +
 		`"payload":{"op":"u","before":{"d":"AeJA","at":1,"i":{"scale":-1,"value":"AQ=="}},"after":{"t":5,"day":3,"a":[1]},"source":{"ts_ms":1}}}`)
-	schema := Schema{Physical: everyType, Columns: []Column{{field("m", value.InstantType(3)), "op_ts"}}}
+	schema := Schema{Physical: everyType, Columns: []Column{{Field: field("m", value.InstantType(3)), Metadata: "op_ts"}}}
 	for _, column := range everyType {
 		schema.Columns = append(schema.Columns, Column{Field: column})
 	}

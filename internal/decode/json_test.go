@@ -30,7 +30,7 @@ func TestJSONValues(t *testing.T) {
 		{value.IntType, []string{
 			`1`, `1`, `-0`, `0`, `1.9`, `1`, `-1.9`, `-1`, `2.5E1`, `25`, `"12"`, `12`, `" +5 "`, `5`, `"007"`, `7`, `"1.0"`, `1`,
 			`""`, `null`, `NaN`, `null`, `null`, `null`, `-2147483648`, `-2147483648`,
-			`"1.5"`, `null; fault 0: field v: "1.5" can't be read as INT`, `3000000000`, `null; fault 0: field v: 3000000000 can't be read as INT`,
+			`"1.5"`, `null; fault 0: field v: "1.5" can't be read as INT`, `3000000000`, `null; fault 0: field v: "3000000000" can't be read as INT`,
 			`true`, bad, `Infinity`, bad, `[1]`, bad, `1e999`, bad, `"NaN"`, bad,
 		}},
 		{value.BigIntType, []string{

@@ -21,6 +21,10 @@ type target struct {
 	place int    // in its row
 	zone  *time.Location
 	parts []target // one for each of Type.Fields
+
+	notNull     bool
+	constrained bool          // it or one of its parts is notNull
+	epochUnit   time.Duration // see Column
 }
 
 func newTarget(field value.Field, place int, zone *time.Location) target {
@@ -29,8 +33,11 @@ func newTarget(field value.Field, place int, zone *time.Location) target {
 
 func nestedTarget(field value.Field, path string, place int, zone *time.Location) target {
 	t := target{Type: field.Type, name: field.Name, path: path, place: place, zone: zone}
+	t.notNull = field.NotNull && t.Kind != value.KindNull // a field that isn't read has that kind
+	t.constrained = t.notNull
 	for i, part := range field.Type.Fields {
 		t.parts = append(t.parts, nestedTarget(part, strings.TrimSuffix(path+"."+part.Name, "."), i, zone))
+		t.constrained = t.constrained || t.parts[i].constrained
 	}
 	return t
 }
@@ -41,7 +48,8 @@ func (t *target) part(i int) *target { return &t.parts[i%len(t.parts)] }
 // alias reads bytes as a string without copying them.
 func alias(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-// excerpt quotes the start of some text.
+// excerpt quotes the start of some text. In an error about a message, whatever comes
+// from the message stands in double quotes, and nothing else does.
 func excerpt(text string) string { return value.Describe(value.StringType, value.String(text)) }
 
 func (t *target) refuse(shown string) error {
@@ -73,7 +81,29 @@ func (t *target) fromText(text string) (value.Value, error) {
 	if v, ok := t.parse(trimmed); ok {
 		return v, nil
 	}
+	if v, ok := t.parseAsEpoch(trimmed); ok {
+		return v, nil
+	}
 	return value.Null, t.refuseText(text)
+}
+
+// parseAsEpoch reads a timestamp, as a TIMESTAMP_LTZ would, into an integer with an epochUnit.
+func (t *target) parseAsEpoch(s string) (value.Value, bool) {
+	if t.epochUnit == 0 {
+		return value.Null, false
+	}
+	asInstant := target{Type: value.InstantType(6), zone: t.zone}
+	instant, ok := asInstant.parse(s)
+	if !ok {
+		return value.Null, false
+	}
+	if t.epochUnit >= time.Microsecond {
+		n := value.FloorDiv(instant.Int(), t.epochUnit.Microseconds())
+		return value.Int(n), value.IntFits(t.Kind, n)
+	}
+	perMicrosecond := int64(time.Microsecond / t.epochUnit)
+	n := instant.Int() * perMicrosecond
+	return value.Int(n), n/perMicrosecond == instant.Int() && value.IntFits(t.Kind, n)
 }
 
 func (t *target) parse(s string) (value.Value, bool) {
@@ -150,7 +180,7 @@ func (t *target) fromNumber(s string) (value.Value, error) {
 	if ok {
 		return v, nil
 	}
-	err := t.refuse(strings.ReplaceAll(excerpt(s), `"`, ""))
+	err := t.refuse(excerpt(s))
 	if t.IsTimestamp() {
 		err = fmt.Errorf("%w; declare an epoch as BIGINT and convert it with TO_TIMESTAMP_LTZ", err)
 	}
@@ -177,7 +207,7 @@ func (t *target) fromBool(b bool) (value.Value, error) {
 	case value.KindString:
 		return value.String(strconv.FormatBool(b)), nil
 	}
-	return value.Null, t.refuse(strconv.FormatBool(b))
+	return value.Null, t.refuse(excerpt(strconv.FormatBool(b)))
 }
 
 // fromUnscaled converts a decimal whose digits are in big-endian two's complement.
@@ -238,7 +268,7 @@ func (t *target) fromCount(n int64, u unit, wall bool) (value.Value, error) {
 		v, ok = t.timestamp(count, !wall && t.Kind == value.KindInstant)
 	}
 	if !ok {
-		return value.Null, t.refuse(strconv.FormatInt(n, 10))
+		return value.Null, t.refuse(excerpt(strconv.FormatInt(n, 10)))
 	}
 	return v, nil
 }
@@ -249,7 +279,7 @@ func (t *target) fromEpochMillis(n int64) (value.Value, error) {
 			return v, nil
 		}
 	}
-	return value.Null, t.refuse(strconv.FormatInt(n, 10))
+	return value.Null, t.refuse(excerpt(strconv.FormatInt(n, 10)))
 }
 
 // lastOfEachKey leaves each key of a map's items once, with its last value.

@@ -122,7 +122,7 @@ func relation(holds outcome) compiler {
 func distinct(want bool) compiler {
 	return func(e *Expr, args []Eval) (Eval, error) {
 		order := orderers(e)[0]
-		return onAll(args, true, func(_ *Env, v []value.Value) (value.Value, error) {
+		return onAll(e, args, true, func(_ *Env, v []value.Value) (value.Value, error) {
 			differ := v[0].IsNull() != v[1].IsNull() || !v[0].IsNull() && order(v[0], v[1]) != equal
 			return value.Bool(differ == want), nil
 		}), nil
@@ -131,7 +131,7 @@ func distinct(want bool) compiler {
 
 func between(e *Expr, args []Eval) (Eval, error) {
 	orders := orderers(e)
-	return onAll(args, true, func(_ *Env, v []value.Value) (value.Value, error) {
+	return onAll(e, args, true, func(_ *Env, v []value.Value) (value.Value, error) {
 		result := value.Bool(true)
 		for i, inside := range [...]outcome{greater | equal, less | equal} {
 			if v[0].IsNull() || v[i+1].IsNull() {
@@ -229,7 +229,7 @@ func nullIf(e *Expr, args []Eval) (Eval, error) {
 		return nil, err
 	}
 	same := Compile(&Expr{Op: "=", Args: compared, compile: relation(equal)})
-	return onAll(args, true, func(env *Env, v []value.Value) (value.Value, error) {
+	return onAll(e, args, true, func(env *Env, v []value.Value) (value.Value, error) {
 		if isSame, err := same(env, v); err != nil || isSame.Bool() {
 			return value.Null, err
 		}

@@ -50,7 +50,11 @@ func onFirst(e *Expr, args []Eval, f unaryFunc) Eval {
 			if row[index].IsNull() {
 				return value.Null, nil
 			}
-			return f(env, row[index])
+			result, err := f(env, row[index])
+			if err != nil {
+				return value.Null, blame(e, err)
+			}
+			return result, nil
 		}
 	}
 	arg := args[0]
@@ -59,7 +63,11 @@ func onFirst(e *Expr, args []Eval, f unaryFunc) Eval {
 		if err != nil || v.IsNull() {
 			return value.Null, err
 		}
-		return f(env, v)
+		result, err := f(env, v)
+		if err != nil {
+			return value.Null, blame(e, err)
+		}
+		return result, nil
 	}
 }
 
@@ -72,7 +80,11 @@ func onBoth(e *Expr, args []Eval, f binaryFunc) Eval {
 			if row[index].IsNull() {
 				return value.Null, nil
 			}
-			return f(env, row[index], b)
+			result, err := f(env, row[index], b)
+			if err != nil {
+				return value.Null, blame(e, err)
+			}
+			return result, nil
 		}
 	}
 	left, right := args[0], args[1]
@@ -85,13 +97,17 @@ func onBoth(e *Expr, args []Eval, f binaryFunc) Eval {
 		if err != nil || b.IsNull() {
 			return value.Null, err
 		}
-		return f(env, a, b)
+		result, err := f(env, a, b)
+		if err != nil {
+			return value.Null, blame(e, err)
+		}
+		return result, nil
 	}
 }
 
 // onAll applies f to all the arguments, which it must not keep. With nulls set
 // it sees NULLs too.
-func onAll(args []Eval, nulls bool, f listFunc) Eval {
+func onAll(e *Expr, args []Eval, nulls bool, f listFunc) Eval {
 	return func(env *Env, row []value.Value) (value.Value, error) {
 		base := len(env.stack)
 		for _, arg := range args {
@@ -104,7 +120,10 @@ func onAll(args []Eval, nulls bool, f listFunc) Eval {
 		}
 		v, err := f(env, env.stack[base:])
 		env.stack = env.stack[:base]
-		return v, err
+		if err != nil {
+			return value.Null, blame(e, err)
+		}
+		return v, nil
 	}
 }
 
@@ -117,7 +136,7 @@ func binary(f binaryFunc) compiler {
 }
 
 func strict(f listFunc) compiler {
-	return func(_ *Expr, args []Eval) (Eval, error) { return onAll(args, false, f), nil }
+	return func(e *Expr, args []Eval) (Eval, error) { return onAll(e, args, false, f), nil }
 }
 
 // typedFunc is a listFunc that needs the types of its call.
@@ -130,7 +149,7 @@ func nullable(f typedFunc) compiler { return withCall(true, f) }
 
 func withCall(nulls bool, f typedFunc) compiler {
 	return func(e *Expr, args []Eval) (Eval, error) {
-		return onAll(args, nulls, func(env *Env, values []value.Value) (value.Value, error) { return f(env, e, values) }), nil
+		return onAll(e, args, nulls, func(env *Env, values []value.Value) (value.Value, error) { return f(env, e, values) }), nil
 	}
 }
 
@@ -162,7 +181,7 @@ func preparer[T any](arg *Expr, parse func(string) (T, error)) (func(string) (T,
 func prepared[T any](parse func(string) (T, error), f func(env *Env, pattern T, args []value.Value) (value.Value, error)) compiler {
 	return func(e *Expr, args []Eval) (Eval, error) {
 		prepare, err := preparer(e.Args[1], parse)
-		return onAll(args, false, func(env *Env, values []value.Value) (value.Value, error) {
+		return onAll(e, args, false, func(env *Env, values []value.Value) (value.Value, error) {
 			pattern, err := prepare(values[1].Text())
 			if err != nil {
 				return value.Null, err
@@ -202,7 +221,15 @@ func quote(s string) string { return value.Describe(value.StringType, value.Stri
 
 // overflow is the error of a call whose result its type can't hold.
 func overflow(e *Expr, args ...value.Value) error {
-	return fmt.Errorf("%s is out of range for %s", describeCall(e, args...), e.Type)
+	return blame(e, fmt.Errorf("%s is out of range for %s", describeCall(e, args...), e.Type))
+}
+
+// describeArgument spells a constant as the job file does, and any other value as data.
+func describeArgument(arg *Expr, v value.Value) string {
+	if arg.isLiteral() {
+		return arg.String()
+	}
+	return value.Describe(arg.Type, v)
 }
 
 func describeCall(e *Expr, args ...value.Value) string {

@@ -192,7 +192,7 @@ func addedType(args []*Expr) (value.Type, error) {
 
 func timestampAdd(e *Expr, args []Eval) (Eval, error) {
 	u := units[e.Args[0].Value.Text()]
-	return onAll(args, false, func(env *Env, v []value.Value) (value.Value, error) {
+	return onAll(e, args, false, func(env *Env, v []value.Value) (value.Value, error) {
 		if result, ok := move(env, e.Args[2].Type.Kind, v[2], v[1].Int(), u, e.Type); ok && !v[1].IsWide() {
 			return result, nil
 		}

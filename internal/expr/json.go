@@ -45,7 +45,7 @@ func jsonValue(e *Expr, args []Eval) (Eval, error) {
 	}
 	prepare, err := preparer(e.Args[1], compileJSONPath)
 	convert := parser(e.Type)
-	return onAll(args, true, func(env *Env, v []value.Value) (value.Value, error) {
+	return onAll(e, args, true, func(env *Env, v []value.Value) (value.Value, error) {
 		if v[0].IsNull() || v[1].IsNull() {
 			return value.Null, nil
 		}
@@ -70,7 +70,7 @@ func jsonValue(e *Expr, args []Eval) (Eval, error) {
 		case v[behaviour].Text() == "DEFAULT":
 			return v[behaviour+1], nil
 		default:
-			return value.Null, fmt.Errorf("JSON_VALUE finds no %s at %s in %s", e.Type, quote(v[1].Text()), quote(v[0].Text()))
+			return value.Null, fmt.Errorf("JSON_VALUE finds no %s at %s in %s", e.Type, describeArgument(e.Args[1], v[1]), quote(v[0].Text()))
 		}
 	}), err
 }
@@ -95,7 +95,7 @@ func jsonQuery(env *Env, path jsonPath, args []value.Value) (value.Value, error)
 	}
 	compact := bytes.NewBuffer(env.Arena.Buffer(len(found)))
 	if err := json.Compact(compact, []byte(found)); err != nil {
-		return value.Null, fmt.Errorf("compact %s: %w", quote(found), err)
+		return value.Null, fmt.Errorf("JSON_QUERY finds %s, which is not valid JSON", quote(found))
 	}
 	return keep(env, compact.Bytes())
 }

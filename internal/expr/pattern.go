@@ -83,7 +83,7 @@ func compileWildcards(pattern string, escape rune, operators string) (matcher, e
 	for r, c := range characters(pattern) {
 		switch operator := strings.ContainsRune(operators, r); {
 		case escaped && !operator && r != '%' && r != '_' && r != escape:
-			return nil, fmt.Errorf("the pattern %s escapes %q, which needs no escape; double the escape character", quote(pattern), r)
+			return nil, fmt.Errorf("the pattern %s escapes %q, which needs no escape; double the escape character", quote(pattern), string(r))
 		case escaped:
 			fmt.Fprintf(&out, `\x{%x}`, r)
 			escaped = false

@@ -151,7 +151,7 @@ func TestWideSumsAreExactOrFail(t *testing.T) {
 	}{
 		{wide, value.DecimalType(20, 0), "18446744073709551617"},
 		{wide, value.IntType, "fails: out of range"},
-		{b.column("big", value.BigIntType, value.Int(1<<31)), value.IntType, "fails: 2147483648 is out of range for INT"},
+		{b.column("big", value.BigIntType, value.Int(1<<31)), value.IntType, `fails: "2147483648" is out of range for INT (from big)`},
 		{b.column("huge", value.DoubleType, value.Float(1e300)), value.BigIntType, "fails: out of range"},
 		{b.columns["huge"], value.FloatType, "fails: out of range"},
 		{b.column("at", value.InstantType(3), value.Int(0)), value.TimestampType(0), "1969-12-31 19:00:00"},

@@ -40,7 +40,7 @@ func patterned(f patternFunc) compiler {
 		if len(args) > 1 {
 			return prepared(timefmt.Compile, f)(e, args)
 		}
-		return onAll(args, false, func(env *Env, v []value.Value) (value.Value, error) { return f(env, timefmt.SQL, v) }), nil
+		return onAll(e, args, false, func(env *Env, v []value.Value) (value.Value, error) { return f(env, timefmt.SQL, v) }), nil
 	}
 }
 
@@ -106,6 +106,14 @@ func epochDigits(args []*Expr) int {
 		return 3
 	}
 	return int(args[1].Value.Int())
+}
+
+// EpochUnit returns what the first argument counts, if e turns an integer into a time.
+func (e *Expr) EpochUnit() (unit time.Duration, ok bool) {
+	if e.Op != "TO_TIMESTAMP_LTZ" || !e.Args[0].Type.IsInteger() {
+		return 0, false
+	}
+	return time.Second / time.Duration(math.Pow10(epochDigits(e.Args))), true
 }
 
 func epochType(args []*Expr) (value.Type, error) {
@@ -189,7 +197,7 @@ func unixTimestamp(env *Env, pattern *timefmt.Pattern, args []value.Value) (valu
 func convertZone(e *Expr, args []Eval) (Eval, error) {
 	prepareFrom, fromErr := preparer(e.Args[1], timefmt.Zone)
 	prepareTo, toErr := preparer(e.Args[2], timefmt.Zone)
-	return onAll(args, false, func(env *Env, v []value.Value) (value.Value, error) {
+	return onAll(e, args, false, func(env *Env, v []value.Value) (value.Value, error) {
 		from, fromErr := prepareFrom(v[1].Text())
 		to, toErr := prepareTo(v[2].Text())
 		t, ok := timefmt.SQL.ParseLenient(v[0].Text())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/url"
 	"regexp"
 	"slices"
@@ -29,7 +30,6 @@ var libpqNames = map[string]string{
 
 var (
 	securityParameter = regexp.MustCompile(`ssl|tls|gss|auth|kerberos|jaas|sspi|spnego|socketfactory|passw|cert|encrypt`)
-	trailingPort      = regexp.MustCompile(`:\d+$`)
 
 	// The errors never quote the URL, which can hold a password.
 	errNotPostgres = errors.New("must start with jdbc:postgresql:// or postgres://, as pgweir works with Postgres only")
@@ -75,11 +75,21 @@ func ParsePostgres(address, user, password string) (Postgres, error) {
 		}
 	}
 	u.RawQuery, u.ForceQuery = strings.ReplaceAll(query.Encode(), "+", "%20"), false
-	host := strings.ToLower(u.Host)
-	if !trailingPort.MatchString(host) {
-		host += ":5432"
+	database := DatabaseAddress(u.Hostname(), u.Port(), strings.TrimPrefix(u.Path, "/"))
+	return Postgres{URL: u.String(), Database: database, Schema: strings.TrimSpace(schema)}, nil
+}
+
+// DatabaseAddress spells a database as Postgres.Database does. The port may be "".
+func DatabaseAddress(host, port, name string) string {
+	return net.JoinHostPort(CanonicalHost(host), cmp.Or(port, "5432")) + "/" + name
+}
+
+// CanonicalHost gives one spelling to the names that plainly mean one host.
+func CanonicalHost(host string) string {
+	if host == "127.0.0.1" || host == "::1" {
+		return "localhost"
 	}
-	return Postgres{URL: u.String(), Database: host + u.Path, Schema: strings.TrimSpace(schema)}, nil
+	return strings.ToLower(host)
 }
 
 // fromJDBC translates parameters, and drops those that only tune the driver.

@@ -84,8 +84,8 @@ func TestWhatPostgresWouldRefuseIsRefusedFirst(t *testing.T) {
 		t value.Type
 		v value.Value
 	}{
-		"2147483648 is out of range for integer":          {value.IntType, value.Int(1 << 31)},
-		"18446744073709551616 is out of range for bigint": {value.BigIntType, value.Wide(value.Int128{Hi: 1})},
+		`"2147483648" is out of range for integer`:          {value.IntType, value.Int(1 << 31)},
+		`"18446744073709551616" is out of range for bigint`: {value.BigIntType, value.Wide(value.Int128{Hi: 1})},
 		"NUL":           {value.StringType, value.String("a\x00")},
 		"invalid UTF-8": {value.StringType, value.String("\xff")},
 	} {

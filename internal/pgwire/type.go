@@ -139,7 +139,7 @@ func (t *Type) fits(v value.Value, ok bool) error {
 	if ok && !v.IsWide() {
 		return nil
 	}
-	return fmt.Errorf("%s is out of range for %s", v.Wide().Big(), t.Name)
+	return fmt.Errorf("%q is out of range for %s", v.Wide().Big().String(), t.Name)
 }
 
 func append4(dst []byte, n uint32) []byte { return be.AppendUint64(dst, 4<<32|uint64(n)) }

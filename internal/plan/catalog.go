@@ -47,10 +47,14 @@ type script struct {
 	settings map[string]syntax.Option
 	changed  *syntax.Name // a setting that has changed since the first INSERT
 	inserts  []pendingInsert
+	replaced map[*syntax.CreateTable]bool // the tables that took the place of another with their name
 }
 
 func newScript() *script {
-	return &script{catalog: catalog{}, place: fullName{"default_catalog", "default_database"}, settings: map[string]syntax.Option{}}
+	return &script{
+		catalog: catalog{}, place: fullName{"default_catalog", "default_database"},
+		settings: map[string]syntax.Option{}, replaced: map[*syntax.CreateTable]bool{},
+	}
 }
 
 func (s *script) apply(statement syntax.Statement) error {
@@ -121,6 +125,7 @@ func (s *script) create(e *entry) error {
 			return e.Name.Last().Errorf("%s is declared twice; remove one, or write CREATE OR REPLACE", e.Name)
 		}
 		s.remove(name)
+		s.replaced[e.table] = true
 	}
 	if len(s.catalog) == maxTables {
 		return e.Name.Last().Errorf("a job can declare at most %d tables and views; leave out those that it doesn't use", maxTables)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -33,14 +34,15 @@ const (
 // Options is what the command line adds to the job files.
 type Options struct {
 	Name      string
-	Postgres  string                      // replaces the address and login of every jdbc and postgres-cdc table
-	Kafka     []string                    // replaces the brokers of every Kafka table
+	Postgres  string                      // replaces the address and login of the job's own database
+	Kafka     []string                    // replaces the brokers of the job's Kafka cluster
 	Set       map[string]string           // wins over SET statements
 	LookupEnv func(string) (string, bool) // nil for the process's environment
 	// Offline tolerates unset variables in addresses, topics and logins, for a
 	// plan that won't connect to them.
 	Offline bool
-	// PlainKafka drops the Kafka tables' TLS and login, for a throwaway broker.
+	// PlainKafka is for a trial on throwaway servers. It drops the Kafka tables' TLS
+	// and login, and has Postgres and Kafka replace every address.
 	PlainKafka bool
 }
 
@@ -78,6 +80,13 @@ type planner struct {
 	job     *Job
 	emit    string // pgweir.emit, or ""
 
+	dropsNulls     bool            // table.exec.sink.not-null-enforcer is DROP
+	setIdleTimeout *time.Duration  // table.exec.source.idle-timeout, if it is set
+	idleTimeouts   []time.Duration // of the sources that were given one
+
+	replaced map[*syntax.CreateTable]bool // see script
+	uses     []tableUse
+	spared   serverSet
 	override *option.Postgres // Options.Postgres
 	database string           // that of the result tables
 	fallback string           // the URL of a table that is read, for a job without result tables
@@ -97,8 +106,30 @@ func Compile(files []syntax.File, options Options) (*Job, error) {
 	if len(files) == 0 {
 		return nil, syntax.Outside("pgweir").Errorf("name a job file")
 	}
+	p, err := compile(files, options, nil)
+	if err != nil {
+		return nil, err
+	}
+	if options.PlainKafka {
+		return p.job, nil
+	}
+	// Only a plan shows which tables are used, and so which ones an override must not reach.
+	spared, err := p.serversToSpare()
+	if err == nil && len(spared) > 0 {
+		p, err = compile(files, options, spared)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := p.checkLoops(); err != nil {
+		return nil, err
+	}
+	return p.job, nil
+}
+
+func compile(files []syntax.File, options Options, spared serverSet) (*planner, error) {
 	p := &planner{
-		options: options, env: options.LookupEnv, job: &Job{},
+		options: options, spared: spared, env: options.LookupEnv, job: &Job{},
 		clusters: map[string]*kafkaconf.Config{}, computed: map[*expr.Expr]string{}, hidden: map[string]string{},
 	}
 	if p.env == nil {
@@ -108,6 +139,7 @@ func Compile(files []syntax.File, options Options) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.replaced = script.replaced
 	if err := p.configure(script.settings, files[len(files)-1].Name); err != nil {
 		return nil, err
 	}
@@ -117,10 +149,7 @@ func Compile(files []syntax.File, options Options) (*Job, error) {
 			return nil, err
 		}
 	}
-	if err := p.assemble(inserts); err != nil {
-		return nil, err
-	}
-	return p.job, nil
+	return p, p.assemble(inserts)
 }
 
 func (p *planner) read(files []syntax.File) (*script, error) {

@@ -34,7 +34,7 @@ const (
 
 // open returns a table's options, checked by name, and its connector, which
 // must be one of those that can play the role.
-func (p *planner) open(t *syntax.CreateTable, hints []syntax.Option, role string, connectors ...string) (*option.Set, string, error) {
+func (p *planner) open(t *syntax.CreateTable, hints []syntax.Option, r role, connectors ...string) (*option.Set, string, error) {
 	name := t.Name.Last()
 	o := option.NewSet(name.Pos, p.env, slices.Concat(t.Options, hints)...)
 	if !o.Has("connector") {
@@ -45,9 +45,11 @@ func (p *planner) open(t *syntax.CreateTable, hints []syntax.Option, role string
 	}
 	connector := o.Text("connector")
 	switch {
+	case p.replaced[t] && r == streamed && (connector == jdbcConnector || connector == upsertConnector):
+		return nil, "", replacedSource(t)
 	case !slices.Contains(connectors, connector):
 		o.Fail("connector", "the connector '%s' is not supported for %s, which is %s; use '%s'%s",
-			connector, name.Text, role, strings.Join(connectors, "' or '"), suggest.Hint(connector, connectors))
+			connector, name.Text, r, strings.Join(connectors, "' or '"), suggest.Hint(connector, connectors))
 	case connector == jdbcConnector:
 		o.Known("a jdbc table", option.JDBC, func(string) bool { return false })
 	case connector == cdcConnector:
@@ -65,6 +67,16 @@ func (p *planner) open(t *syntax.CreateTable, hints []syntax.Option, role string
 		seen[c.Name.Text] = true
 	}
 	return o, connector, cmp.Or(o.Err(), p.spend(len(t.Columns)+len(t.Options)))
+}
+
+// replacedSource is the error for reading a result table that has taken a source's name.
+func replacedSource(t *syntax.CreateTable) error {
+	statement := "CREATE OR REPLACE"
+	if !t.Replace {
+		statement = "CREATE TEMPORARY TABLE"
+	}
+	name := t.Name.Last()
+	return name.Errorf("this %s replaces the earlier table %s, which the job needs as its source; give one of the two another name", statement, name.Text)
 }
 
 // address returns an option that says where to connect or as whom. Offline, a
@@ -87,9 +99,15 @@ func isSecurity(property string) bool {
 }
 
 // cluster returns a table's Kafka connection, the same one for the same properties.
-func (p *planner) cluster(o *option.Set) (*kafkaconf.Config, error) {
+func (p *planner) cluster(t *syntax.CreateTable, r role, o *option.Set, topics []string) (*kafkaconf.Config, error) {
 	const servers = "bootstrap.servers"
-	properties := map[string]string{servers: strings.Join(p.options.Kafka, ",")}
+	properties := map[string]string{}
+	declared := kafkaServer(o.Peek(propertyPrefix + servers))
+	p.locate(t, r, declared, topics...)
+	overridden := p.overrides(declared)
+	if overridden {
+		properties[servers] = strings.Join(p.options.Kafka, ",")
+	}
 	plain := p.options.PlainKafka
 	for _, key := range o.Keys() {
 		switch property, ok := strings.CutPrefix(key, propertyPrefix); {
@@ -98,7 +116,7 @@ func (p *planner) cluster(o *option.Set) (*kafkaconf.Config, error) {
 			_, complete := o.Peek(key)
 			plain = plain || !complete && isSecurity(property)
 			properties[property] = p.address(o, key, "")
-		case len(p.options.Kafka) == 0:
+		case !overridden:
 			properties[servers] = p.address(o, key, nowhere+":9092")
 		}
 	}
@@ -107,7 +125,7 @@ func (p *planner) cluster(o *option.Set) (*kafkaconf.Config, error) {
 	}
 	config, err := kafkaconf.Parse(properties)
 	if fault, ok := errors.AsType[*kafkaconf.PropertyError](err); ok {
-		if fault.Key == servers && len(p.options.Kafka) > 0 {
+		if fault.Key == servers && overridden {
 			return nil, syntax.Outside("--kafka").Errorf("the address %s", fault.Problem)
 		}
 		o.Fail(propertyPrefix+fault.Key, "%v", fault)
@@ -168,11 +186,12 @@ func blameFormat(o *option.Set, err error) {
 }
 
 // jdbcTable returns where a jdbc table is. The address is empty if it is unknown.
-func (p *planner) jdbcTable(o *option.Set) (option.Postgres, TableName) {
+func (p *planner) jdbcTable(t *syntax.CreateTable, r role, o *option.Set) (option.Postgres, TableName) {
 	text, complete := o.Peek("url")
 	address, _ := option.ParsePostgres(text, "", "")
+	declared := postgresServer(text)
 	switch {
-	case p.override != nil:
+	case p.overrides(declared):
 		// The file's currentSchema is part of the table's name, not of its address.
 		schema := address.Schema
 		if address = *p.override; address.Schema == "" {
@@ -196,6 +215,7 @@ func (p *planner) jdbcTable(o *option.Set) (option.Postgres, TableName) {
 	if !ok {
 		o.Fail("table-name", "'table-name' takes table or schema.table, each name of at most %d bytes", maxIdentifier)
 	}
+	p.locate(t, r, declared, cmp.Or(table.Schema, "public")+"."+table.Name)
 	return address, table
 }
 

@@ -34,7 +34,7 @@ func (p *planner) join(left *relation, j *syntax.Join, n *names) (*relation, err
 	}
 	width := len(left.columns)
 	join := &joinNode{input: left.node, width: width, Lookup: Lookup{Left: j.Left}}
-	if err := p.configureLookup(&join.Lookup, o); err != nil {
+	if err := p.configureLookup(&join.Lookup, t, o); err != nil {
 		return nil, err
 	}
 	right, values, err := p.tableColumns(t, func(c *syntax.Column) (*expr.Expr, error) {
@@ -96,12 +96,12 @@ func (p *planner) lookupTable(left *relation, j *syntax.Join, n *names) (*syntax
 	if err != nil {
 		return nil, nil, err
 	}
-	o, _, err := p.open(t, f.Hints, "looked up", jdbcConnector)
+	o, _, err := p.open(t, f.Hints, lookedUp, jdbcConnector)
 	return t, o, err
 }
 
-func (p *planner) configureLookup(l *Lookup, o *option.Set) error {
-	address, table := p.jdbcTable(o)
+func (p *planner) configureLookup(l *Lookup, t *syntax.CreateTable, o *option.Set) error {
+	address, table := p.jdbcTable(t, lookedUp, o)
 	l.URL, l.Table, p.fallback = address.URL, table, cmp.Or(p.fallback, address.URL)
 	l.configureCache(o)
 	return o.Err()

@@ -139,6 +139,10 @@ type Insert struct {
 	// Flows end in the sink's columns, with exactly its types. Either all start
 	// at sources, or all at stages.
 	Flows []*Flow
+	// Admit is set where changes go straight to a sink with a key and NOT NULL columns.
+	// It is a condition on the sink's row, for each row but those that are taken back,
+	// which may have only their key. Every other INSERT checks NOT NULL in its Flows.
+	Admit *expr.Expr
 }
 
 // Flow takes the rows of a source or of a stage through stateless steps. Flows

@@ -127,6 +127,9 @@ func (p *planner) table(f *syntax.From, n *names) (*relation, error) {
 		return nil, err
 	}
 	if e.table != nil {
+		if e.table.As != nil && p.replaced[e.table] {
+			return nil, replacedSource(e.table)
+		}
 		if e.table.As != nil {
 			return nil, f.Errorf("a table made by CREATE TABLE AS can't be read by the same job; make its query a view")
 		}

@@ -28,6 +28,8 @@ type reader struct {
 	time    *expr.Expr     // Source.Time, over ids
 	timeOf  string         // the WATERMARK column
 	used    map[int]*usage // by id
+
+	needsOldRows bool // the job takes rows back by more than their key
 }
 
 func isPhysical(c *syntax.Column) bool { return c.Computed == nil && c.Metadata == "" }
@@ -36,7 +38,7 @@ func physicalFields(t *syntax.CreateTable) []value.Field {
 	var fields []value.Field
 	for _, c := range t.Columns {
 		if isPhysical(c) {
-			fields = append(fields, value.Field{Name: c.Name.Text, Type: c.Type})
+			fields = append(fields, value.Field{Name: c.Name.Text, Type: c.Type, NotNull: c.NotNull})
 		}
 	}
 	return fields
@@ -67,7 +69,7 @@ func (p *planner) reader(t *syntax.CreateTable, hints []syntax.Option) (*reader,
 
 // store returns the value of a physical or metadata column.
 func (r *reader) store(c *syntax.Column) (*expr.Expr, error) {
-	stored := decode.Column{Field: value.Field{Name: c.Name.Text, Type: c.Type}, Metadata: c.Metadata}
+	stored := decode.Column{Field: value.Field{Name: c.Name.Text, Type: c.Type, NotNull: c.NotNull}, Metadata: c.Metadata}
 	if c.Metadata != "" {
 		if stored.Type, _ = decode.Metadata(c.Metadata); !r.Format.Provides(c.Metadata) {
 			keys := slices.DeleteFunc(decode.MetadataKeys(), func(key string) bool { return !r.Format.Provides(key) })

@@ -83,10 +83,14 @@ func (p *planner) checkMirror(f *draft, sink *Sink) error {
 	if f.reader == nil || !f.reader.Retracts {
 		return nil
 	}
-	if sink.Key == nil || sink.Topic != nil && !sink.Topic.Upsert {
-		return cannotRetract(p.at, f.reader, "only a jdbc or upsert-kafka table with a PRIMARY KEY can follow updates and deletes")
+	takesChanges := sink.Topic != nil && sink.Topic.Changes
+	if !takesChanges && (sink.Key == nil || sink.appendOnly()) {
+		return cannotRetract(p.at, f.reader, "only a jdbc or upsert-kafka table with a PRIMARY KEY, or a kafka table in debezium-json, can follow updates and deletes")
 	}
 	deciding := pick(f.columns, sink.Key)
+	if sink.Key == nil {
+		deciding = slices.Clone(f.columns) // the whole row says which one is taken back
+	}
 	for _, s := range f.steps {
 		if filter, ok := s.Step.(*Filter); ok {
 			deciding = append(deciding, filter.Condition)

@@ -23,15 +23,6 @@ const (
 // resultSettings are those that decide which rows an INSERT gives.
 var resultSettings = []string{"table.local-time-zone", "pgweir.emit", "pgweir.allowed-lateness"}
 
-// settingNotes are about Flink's settings whose effect a user may be counting on.
-var settingNotes = map[string]string{
-	"table.exec.state.ttl":               "state is kept so that counts never restart; 'pgweir.state-retention' says for how long",
-	"table.exec.emit.late-fire.enabled":  "late events always correct their rows, unless 'pgweir.allowed-lateness' is set",
-	"table.exec.emit.late-fire.delay":    "a late event corrects its row in the commit that counts it",
-	"table.exec.emit.allow-lateness":     "late events always count, unless 'pgweir.allowed-lateness' is set",
-	"table.exec.emit.early-fire.enabled": "SET 'pgweir.emit' = 'on-update' publishes windows before they close",
-}
-
 func (p *planner) configure(given map[string]syntax.Option, file string) error {
 	flag := syntax.Outside("--set")
 	for key, text := range p.options.Set {
@@ -51,19 +42,11 @@ func (p *planner) configure(given map[string]syntax.Option, file string) error {
 	if o.Has("pgweir.emit") {
 		p.emit = o.Choice("pgweir.emit", "on-close", "on-update")
 	}
-	o.Choice("table.sql-dialect", "default")
-	o.Choice("table.exec.legacy-cast-behaviour", "disabled")
-	if o.Flag("table.exec.source.cdc-events-duplicate") {
-		o.Fail("table.exec.source.cdc-events-duplicate", "removing duplicate change events is not supported; read the table with 'connector' = 'postgres-cdc'")
+	if o.Has("table.exec.source.idle-timeout") {
+		p.setIdleTimeout = new(p.job.Settings.IdleTimeout)
 	}
-	if o.Choice("execution.runtime-mode", "streaming", "batch", "automatic") == "batch" {
-		p.note("'execution.runtime-mode' has no effect: --until-end reads what is there, publishes every window and stops")
-	}
-	for _, key := range o.Keys() {
-		if note, ok := settingNotes[key]; ok {
-			p.note("'%s' has no effect: %s", key, note)
-		}
-	}
+	p.dropsNulls = o.Choice("table.exec.sink.not-null-enforcer", "ERROR", "DROP") == "DROP"
+	p.checkFlinkSettings(o)
 	if err := p.nameJob(o, file); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"pgweir/internal/decode"
 	"pgweir/internal/encode"
@@ -16,8 +17,9 @@ import (
 // insertDraft is an Insert whose flows are drafts.
 type insertDraft struct {
 	*Insert
-	flows  []*draft
-	pinned bool // see order
+	flows    []*draft
+	pinned   bool  // see order
+	required []int // the sink's columns that must not be NULL
 }
 
 func (p *planner) insert(st *syntax.Insert, n *names) (*insertDraft, error) {
@@ -54,7 +56,10 @@ func (p *planner) insert(st *syntax.Insert, n *names) (*insertDraft, error) {
 			return nil, err
 		}
 	}
-	return &insertDraft{Insert: &Insert{Sink: sink}, flows: flows}, nil
+	if err := p.checkAppends(flows, sink); err != nil {
+		return nil, err
+	}
+	return &insertDraft{Insert: &Insert{Sink: sink}, flows: flows, required: p.requiredColumns(t, sink)}, nil
 }
 
 // tableOf completes CREATE TABLE AS with the columns of its query.
@@ -71,7 +76,8 @@ func tableOf(declared *syntax.CreateTable, columns []column) *syntax.CreateTable
 
 // fill returns the value of each of the sink's columns, over the query's.
 func fill(st *syntax.Insert, t *syntax.CreateTable, sink *Sink, given []column) ([]*expr.Expr, error) {
-	declared := fieldNames(physicalFields(t))
+	physical := physicalFields(t)
+	declared := fieldNames(physical)
 	targets := declared
 	switch {
 	case st.Columns != nil:
@@ -89,12 +95,13 @@ func fill(st *syntax.Insert, t *syntax.CreateTable, sink *Sink, given []column) 
 	}
 	fills := make([]*expr.Expr, len(sink.Columns))
 	for i, field := range sink.Columns {
-		from := slices.IndexFunc(targets, func(name string) bool {
-			return name == field.Name || sink.Table != nil && Fold(name) == Fold(field.Name)
-		})
+		from := sink.find(targets, field.Name)
 		if from < 0 {
 			if slices.Contains(sink.Key, i) {
 				return nil, st.Errorf("the column list leaves out %s, which is in the PRIMARY KEY; add it", field.Name)
+			}
+			if physical[sink.find(declared, field.Name)].NotNull {
+				return nil, st.Errorf("the column list leaves out %s, which is NOT NULL; add it", field.Name)
 			}
 			fills[i] = expr.Literal(value.Null, field.Type)
 			continue
@@ -106,6 +113,13 @@ func fill(st *syntax.Insert, t *syntax.CreateTable, sink *Sink, given []column) 
 		}
 	}
 	return fills, nil
+}
+
+// find returns which of some names means one of the sink's columns, or -1.
+func (s *Sink) find(names []string, column string) int {
+	return slices.IndexFunc(names, func(name string) bool {
+		return name == column || s.Table != nil && Fold(name) == Fold(column)
+	})
 }
 
 // findColumns returns the position of each name among a table's columns.
@@ -125,7 +139,7 @@ func findColumns(list []syntax.Name, columns []string) ([]int, error) {
 }
 
 func (p *planner) sink(t *syntax.CreateTable, hints []syntax.Option) (*Sink, error) {
-	o, connector, err := p.open(t, hints, "written to", jdbcConnector, kafkaConnector, upsertConnector)
+	o, connector, err := p.open(t, hints, written, jdbcConnector, kafkaConnector, upsertConnector)
 	if err != nil {
 		return nil, err
 	}
@@ -137,9 +151,9 @@ func (p *planner) sink(t *syntax.CreateTable, hints []syntax.Option) (*Sink, err
 		return nil, err
 	}
 	if connector == jdbcConnector {
-		return p.tableSink(s, o)
+		return p.tableSink(s, t, o)
 	}
-	return p.topicSink(s, o, connector == upsertConnector)
+	return p.topicSink(s, t, o, connector == upsertConnector)
 }
 
 func checkSinkColumns(t *syntax.CreateTable, postgres bool) error {
@@ -169,8 +183,8 @@ func storable(t value.Type) bool {
 	return t.Kind != value.KindNull && t.Kind != value.KindInterval && t.Kind != value.KindMonths
 }
 
-func (p *planner) tableSink(s *Sink, o *option.Set) (*Sink, error) {
-	address, table := p.jdbcTable(o)
+func (p *planner) tableSink(s *Sink, t *syntax.CreateTable, o *option.Set) (*Sink, error) {
+	address, table := p.jdbcTable(t, written, o)
 	// The name in Postgres, unlike that in the job file, can't change while the job stays the same.
 	s.Table, s.Name = &table, table.label()
 	switch {
@@ -208,7 +222,7 @@ func (s *Sink) foldedColumns() []string {
 	return columns
 }
 
-func (p *planner) topicSink(s *Sink, o *option.Set, upsert bool) (*Sink, error) {
+func (p *planner) topicSink(s *Sink, declared *syntax.CreateTable, o *option.Set, upsert bool) (*Sink, error) {
 	topics := p.topics(o)
 	if len(topics) != 1 {
 		o.Fail("topic", "a table that is written to has one topic; declare a table for each")
@@ -216,13 +230,15 @@ func (p *planner) topicSink(s *Sink, o *option.Set, upsert bool) (*Sink, error) 
 	s.Topic = &TopicSink{Topic: topics[0], Upsert: upsert, Options: p.formatOptions(o)}
 	s.Topic.Changes = !upsert && o.Text(o.First("value.format", "format")) == decode.Debezium
 	s.Topic.Partitioner = o.Choice("sink.partitioner", "default", "fixed", "round-robin")
+	checkProducerOptions(o)
 	blameFormat(o, encode.Check(s.Topic.Options, s.Columns, s.Key, upsert))
 	var err error
-	if s.Topic.Kafka, err = p.cluster(o); err != nil {
+	if s.Topic.Kafka, err = p.cluster(declared, written, o, topics); err != nil {
 		return nil, err
 	}
 	for _, other := range p.job.Sinks {
-		if t := other.Topic; t != nil && t.Kafka == s.Topic.Kafka && t.Topic == topics[0] && t.Upsert == upsert && maps.Equal(t.Options, s.Topic.Options) &&
+		if t := other.Topic; t != nil && t.Kafka == s.Topic.Kafka && t.Topic == topics[0] && t.Upsert == upsert &&
+			t.Partitioner == s.Topic.Partitioner && maps.Equal(t.Options, s.Topic.Options) &&
 			slices.Equal(other.Key, s.Key) && value.RowType(other.Columns...).Equal(value.RowType(s.Columns...)) &&
 			slices.Equal(fieldNames(other.Columns), fieldNames(s.Columns)) {
 			other.Name = min(other.Name, s.Name)
@@ -231,4 +247,17 @@ func (p *planner) topicSink(s *Sink, o *option.Set, upsert bool) (*Sink, error) 
 	}
 	p.job.Sinks = append(p.job.Sinks, s)
 	return s, nil
+}
+
+// checkProducerOptions refuses the values that ask for something else than pgweir does.
+func checkProducerOptions(o *option.Set) {
+	// Exactly once keeps the two weaker promises too.
+	for _, key := range []string{"sink.delivery-guarantee", "sink.semantic"} {
+		o.Choice(key, "exactly-once", "at-least-once", "none", "exactly_once", "at_least_once")
+	}
+	for _, key := range []string{"properties.key.serializer", "properties.value.serializer"} {
+		if o.Has(key) && !strings.HasPrefix(o.Text(key), "org.apache.kafka.common.serialization.") {
+			o.Fail(key, "'%s' is not supported; the table's 'format' decides the bytes", key)
+		}
+	}
 }

@@ -15,24 +15,25 @@ import (
 	"pgweir/internal/option"
 	"pgweir/internal/source"
 	"pgweir/internal/syntax"
+	"pgweir/internal/value"
 )
 
 // connect reads a source's options: all of a Source but its columns and time.
 func (p *planner) connect(t *syntax.CreateTable, hints []syntax.Option) (*Source, error) {
-	o, connector, err := p.open(t, hints, "read as a stream", kafkaConnector, cdcConnector)
+	o, connector, err := p.open(t, hints, streamed, kafkaConnector, cdcConnector)
 	if err != nil {
 		return nil, err
 	}
 	s := &Source{Name: t.Name.Last().Text, Schema: decode.Schema{Physical: physicalFields(t), Zone: p.job.Settings.Zone}}
 	if connector == cdcConnector {
 		p.connectCDC(s, t, o)
-	} else if err := p.connectKafka(s, o); err != nil {
+	} else if err := p.connectKafka(s, t, o); err != nil {
 		return nil, err
 	}
 	s.AppendOnly = o.Flag("pgweir.append-only") && s.Format.Retracts()
 	s.Retracts = s.Format.Retracts() && !s.AppendOnly
-	if o.Has("scan.watermark.idle-timeout") {
-		p.note("'scan.watermark.idle-timeout' has no effect: SET 'table.exec.source.idle-timeout' holds for all tables")
+	if t.Watermark != nil {
+		p.adoptIdleTimeout(o)
 	}
 	for _, other := range p.readers {
 		checkSharing(s, other.Source, o)
@@ -56,7 +57,7 @@ func checkSharing(s, other *Source, o *option.Set) {
 	}
 }
 
-func (p *planner) connectKafka(s *Source, o *option.Set) (err error) {
+func (p *planner) connectKafka(s *Source, t *syntax.CreateTable, o *option.Set) (err error) {
 	s.Topics = p.topics(o)
 	s.Format, err = decode.NewFormat(p.formatOptions(o), s.Schema.Physical)
 	blameFormat(o, err)
@@ -65,7 +66,7 @@ func (p *planner) connectKafka(s *Source, o *option.Set) (err error) {
 	if o.Choice("scan.bounded.mode", ends...) != "unbounded" {
 		s.End = new(p.bound(o, s.Topics, "scan.bounded.", ends...))
 	}
-	s.Kafka, err = p.cluster(o)
+	s.Kafka, err = p.cluster(t, streamed, o, s.Topics)
 	return err
 }
 
@@ -97,7 +98,12 @@ func (p *planner) bound(o *option.Set, topics []string, prefix string, modes ...
 		}
 	}
 	b.Group = p.address(o, "properties.group.id", "")
-	b.OrLatest = o.Choice("properties.auto.offset.reset", "earliest", "latest", "none") == "latest"
+	const resetKey = "properties.auto.offset.reset"
+	reset := o.Choice(resetKey, "earliest", "latest", "none")
+	if reset == "none" && prefix == "scan.startup." && b.Mode == source.FromGroup {
+		o.Fail(resetKey, "'%s' = 'none' is not supported; say where a partition without an offset starts, with 'earliest' or 'latest'", resetKey)
+	}
+	b.OrLatest = reset == "latest"
 	return b
 }
 
@@ -106,7 +112,14 @@ var slotName = regexp.MustCompile(`^[a-z0-9_]{0,63}$`)
 func (p *planner) connectCDC(s *Source, t *syntax.CreateTable, o *option.Set) {
 	o.Require("table-name", "orders")
 	slot := o.First("debezium.slot.name", "slot.name")
-	c := &CDC{URL: p.cdcURL(o), Schema: cmp.Or(o.Text("schema-name"), "public"), Table: o.Text("table-name"), Slot: o.Text(slot)}
+	c := &CDC{Schema: cmp.Or(o.Text("schema-name"), "public"), Table: o.Text("table-name"), Slot: o.Text(slot)}
+	declared := cdcServer(o)
+	p.locate(t, streamed, declared, c.Schema+"."+c.Table)
+	if p.overrides(declared) {
+		c.URL = p.override.URL
+	} else {
+		c.URL = p.cdcURL(o)
+	}
 	c.Publication = o.Text("debezium.publication.name")
 	if strings.ContainsAny(c.Schema+c.Table, `*+?|[(\`) {
 		o.Fail("table-name", "a pattern of tables is not supported; declare each table, and put UNION ALL between them")
@@ -115,8 +128,8 @@ func (p *planner) connectCDC(s *Source, t *syntax.CreateTable, o *option.Set) {
 		o.Fail(slot, "a slot's name is at most %d lower-case letters, digits and underscores", maxIdentifier)
 	}
 	c.Snapshot = o.Choice("scan.startup.mode", "initial", "latest-offset") == "initial" &&
-		o.Choice("debezium.snapshot.mode", "initial", "never") == "initial"
-	o.Choice("scan.read-changelog-as-append-only.enabled", "false")
+		o.Choice("debezium.snapshot.mode", "initial", "never", "no_data") == "initial"
+	p.checkDebeziumOptions(s, o)
 	for _, name := range t.Key {
 		c.Key = append(c.Key, name.Text)
 	}
@@ -127,10 +140,34 @@ func (p *planner) connectCDC(s *Source, t *syntax.CreateTable, o *option.Set) {
 	p.fallback = cmp.Or(p.fallback, c.URL)
 }
 
-func (p *planner) cdcURL(o *option.Set) string {
-	if p.override != nil {
-		return p.override.URL
+// checkDebeziumOptions refuses the values that would give other rows than pgweir reads.
+func (p *planner) checkDebeziumOptions(s *Source, o *option.Set) {
+	o.Choice("scan.read-changelog-as-append-only.enabled", "false")
+	o.Choice("changelog-mode", "all", "upsert")
+	const decimals, digitsOfDouble = "debezium.decimal.handling.mode", 15
+	rounded := slices.ContainsFunc(s.Schema.Physical, func(f value.Field) bool {
+		return f.Type.Kind == value.KindDecimal && f.Type.Precision > digitsOfDouble
+	})
+	if o.Choice(decimals, "precise", "string", "double") == "double" && rounded {
+		o.Fail(decimals, "'%s' = 'double' is not supported for a DECIMAL of more than %d digits, which is read exactly; remove the option", decimals, digitsOfDouble)
 	}
+	if o.Flag("debezium.slot.drop.on.stop") {
+		p.note("'debezium.slot.drop.on.stop' has no effect: the slot stays so that no change is lost, until pgweir reset drops it")
+	}
+}
+
+// cdcServer returns the database that the file gives a postgres-cdc table.
+func cdcServer(o *option.Set) server {
+	host, _ := o.Peek("hostname")
+	port, _ := o.Peek("port")
+	database, _ := o.Peek("database-name")
+	if host == "" {
+		return server{}
+	}
+	return server{address: option.DatabaseAddress(strings.Trim(host, "[] "), port, database)}
+}
+
+func (p *planner) cdcURL(o *option.Set) string {
 	o.Require("hostname", "localhost")
 	o.Require("database-name", "postgres")
 	query := url.Values{}

@@ -15,14 +15,15 @@ import (
 // stageDraft is a Stage whose inputs are drafts.
 type stageDraft struct {
 	*Stage
-	inputs []*draft
-	row    []*expr.Expr // the columns of its output
+	inputs    []*draft
+	row       []*expr.Expr // the columns of its output
+	inherited bool         // its windows are those of the stages that feed it
 }
 
 // newStage ends the flows in a stage. The caller names its keys and values.
 func (p *planner) newStage(flows []*draft, s shape, columns []namedTerm) (*stageDraft, error) {
 	const stageCost = 200
-	stage := &stageDraft{inputs: flows, Stage: &Stage{Window: s.spec, Time: value.TimestampType(3), Proctime: s.proctime, OnUpdate: s.onUpdate}}
+	stage := &stageDraft{inputs: flows, inherited: s.inherited, Stage: &Stage{Window: s.spec, Time: value.TimestampType(3), Proctime: s.proctime, OnUpdate: s.onUpdate}}
 	if s.time != nil {
 		stage.Time = s.time[0].Type
 	}

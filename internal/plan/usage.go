@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"pgweir/internal/expr"
 	"pgweir/internal/value"
@@ -10,18 +11,31 @@ import (
 // usage says how much of a value a job reads: all, or some fields of a ROW.
 // What it doesn't read is not decoded, so a bad value there harms nothing.
 type usage struct {
-	whole  bool
-	fields map[string]*usage
+	whole      bool
+	fields     map[string]*usage
+	epochUnits []time.Duration // what TO_TIMESTAMP_LTZ takes the value to count
 }
 
 // use notes what expressions read of the source's columns.
 func (r *reader) use(exprs ...*expr.Expr) {
 	for _, e := range exprs {
+		r.noteEpoch(e)
 		if u := r.usageOf(e); u != nil {
 			u.whole = true
 		} else {
 			r.use(e.Args...)
 		}
+	}
+}
+
+// noteEpoch notes the unit of an integer column that e turns into a time.
+func (r *reader) noteEpoch(e *expr.Expr) {
+	unit, ok := e.EpochUnit()
+	if !ok || e.Args[0].Op != expr.OpColumn {
+		return
+	}
+	if u := r.usageOf(e.Args[0]); !slices.Contains(u.epochUnits, unit) {
+		u.epochUnits = append(u.epochUnits, unit)
 	}
 }
 
@@ -68,9 +82,13 @@ func (r *reader) layOut() []int {
 	for i, c := range r.stored {
 		if u := r.used[r.first+i]; u != nil {
 			c.Type = u.prune(c.Type)
+			if len(u.epochUnits) == 1 {
+				c.EpochUnit = u.epochUnits[0]
+			}
 			r.Schema.Columns, row = append(r.Schema.Columns, c), append(row, r.first+i)
 		}
 	}
+	r.Schema.DeletesByKey = r.Retracts && !r.needsOldRows
 	if r.time != nil {
 		r.Time, row = renumber(r.time, row), append(row, r.timeID())
 	}

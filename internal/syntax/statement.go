@@ -211,7 +211,9 @@ func (p *parser) column(t *CreateTable) *Column {
 		p.comment()
 		return c
 	}
-	c.Type = p.dataType().Type
+	declared := p.dataType()
+	c.Type = declared.Type
+	c.NotNull = declared.NotNull
 	if p.accept("METADATA") {
 		if c.Metadata = c.Name.Text; p.accept("FROM") {
 			if p.peek(0).text == "" {

@@ -77,6 +77,7 @@ type CreateTable struct {
 type Column struct {
 	Name     Name
 	Type     value.Type // unless Computed
+	NotNull  bool
 	Computed *Expr
 	Metadata string // the METADATA key
 	Virtual  bool
@@ -202,8 +203,9 @@ type Expr struct {
 // Type is a type with the length of its text, which only CAST heeds.
 type Type struct {
 	value.Type
-	Length int  // of CHAR(n) and VARCHAR(n); else 0
-	Padded bool // CHAR(n)
+	Length  int  // of CHAR(n) and VARCHAR(n); else 0
+	Padded  bool // CHAR(n)
+	NotNull bool
 }
 
 // Over is the OVER clause of ROW_NUMBER.

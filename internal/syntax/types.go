@@ -32,17 +32,26 @@ var foreignTypes = map[string]string{
 func (p *parser) dataType() Type {
 	defer p.nest()()
 	t := p.baseType()
-	// Every type admits NULL: a NOT NULL is for the result table to enforce.
 	for arrays := 0; ; {
 		switch {
-		case p.accept("NOT", "NULL"), p.accept("NULL"):
+		case p.accept("NOT", "NULL"):
+			t.NotNull = true
+		case p.accept("NULL"):
 		case arrays < MaxNesting && p.accept("ARRAY"):
-			t = Type{Type: value.ArrayType(t.Type)}
+			t = Type{Type: arrayOf(t)}
 			arrays++
 		default:
 			return t
 		}
 	}
+}
+
+func (t Type) field(name string) value.Field {
+	return value.Field{Name: name, Type: t.Type, NotNull: t.NotNull}
+}
+
+func arrayOf(element Type) value.Type {
+	return value.Type{Kind: value.KindArray, Fields: []value.Field{element.field("")}}
 }
 
 func (p *parser) baseType() Type {
@@ -131,11 +140,11 @@ func (p *parser) nestedType(name string) value.Type {
 	case "ROW":
 		t = value.RowType(list(p, p.fieldParser())...)
 	case "ARRAY":
-		t = value.ArrayType(p.dataType().Type)
+		t = arrayOf(p.dataType())
 	default:
 		key := p.dataType()
 		p.expect(",")
-		t = value.MapType(key.Type, p.dataType().Type)
+		t = value.Type{Kind: value.KindMap, Fields: []value.Field{key.field(""), p.dataType().field("")}}
 	}
 	p.expect(">")
 	return t
@@ -150,7 +159,7 @@ func (p *parser) fieldParser() func() value.Field {
 			p.failAt(name.Pos, "the ROW has two fields named %s; rename one", name.Text)
 		}
 		seen[name.Text] = true
-		field := value.Field{Name: name.Text, Type: p.dataType().Type}
+		field := p.dataType().field(name.Text)
 		if p.accept("COMMENT") || p.peek(0).kind == tokenString {
 			p.text()
 		}

@@ -41,7 +41,10 @@ var widest = map[byte]int{
 }
 
 // SQL is yyyy-MM-dd HH:mm:ss, the pattern that functions use when given none.
-var SQL, _ = Compile("yyyy-MM-dd HH:mm:ss")
+var SQL, _ = Compile(SQLPattern)
+
+// SQLPattern is the text of SQL.
+const SQLPattern = "yyyy-MM-dd HH:mm:ss"
 
 // Compile checks a pattern and prepares it.
 func Compile(pattern string) (*Pattern, error) {
@@ -102,7 +105,7 @@ func scan(s string) ([]item, error) {
 			closeSection()
 			items = append(items, item{}) // so that numbers don't abut across the bracket
 		case strings.IndexByte("[]{}#", c) >= 0:
-			return nil, fmt.Errorf("can't have %c there; put it in single quotes", c)
+			return nil, fmt.Errorf("can't have %q there; put it in single quotes", s[:1])
 		default:
 			items = append(items, item{text: s[:1]})
 		}
@@ -117,9 +120,9 @@ func scan(s string) ([]item, error) {
 func checkLetter(c byte, width int) error {
 	switch most, supported := widest[c]; {
 	case !supported:
-		return fmt.Errorf("has the letter %c, which is not supported; if it is text, quote it (in SQL: ''%c'')", c, c)
+		return fmt.Errorf("has the letter %q, which is not supported; if it is text, quote it (in SQL: ''T'')", string(rune(c)))
 	case width > most || c == 'V' && width == 1 || c == 'Z' && width == 4:
-		return fmt.Errorf("has %s, which is not supported; write %s",
+		return fmt.Errorf("has %q, which is not supported; write %q",
 			strings.Repeat(string(rune(c)), min(width, 12)), strings.Repeat(string(rune(c)), most))
 	default:
 		return nil

@@ -59,7 +59,7 @@ func TestAppend(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for pattern, want := range map[string]string{
-		"yyyy G": "the letter G", "ddd": "has ddd", "'a": "never closed", "d]": "can't have ]", strings.Repeat("[", 99): "can't have [",
+		"yyyy G": `the letter "G"`, "ddd": `has "ddd"`, "'a": "never closed", "d]": `can't have "]"`, strings.Repeat("[", 99): `can't have "["`,
 	} {
 		_, err := Compile(pattern)
 		require.ErrorContains(t, err, want)

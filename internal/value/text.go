@@ -229,7 +229,8 @@ func appendQuoted(dst []byte, s string) []byte {
 	return append(dst, '"')
 }
 
-// Describe spells v for a message: text is quoted, and what is long is cut short.
+// Describe spells v for a message: in double quotes unless it is NULL, and cut
+// short if it is long. The quotes are how the log knows a value, to leave it out.
 func Describe(t Type, v Value) string {
 	const longest = 60
 	text, more := AppendText(nil, t, v, nil), ""
@@ -240,8 +241,8 @@ func Describe(t Type, v Value) string {
 		}
 		text, more = text[:end], "..."
 	}
-	if !v.IsNull() && (t.IsText() || t.IsNested()) {
-		return strconv.Quote(string(text)) + more
+	if v.IsNull() {
+		return string(text)
 	}
-	return string(text)
+	return strconv.Quote(string(text)) + more
 }

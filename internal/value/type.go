@@ -58,6 +58,9 @@ type Type struct {
 type Field struct {
 	Name string
 	Type Type
+	// NotNull is set where a table declares it. It is checked where rows enter and
+	// leave the job, and makes no difference between types.
+	NotNull bool
 }
 
 // The types that need no parameters.

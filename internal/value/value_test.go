@@ -150,7 +150,7 @@ func TestTextAndJSON(t *testing.T) {
 		{InstantType(3), Int(120000), "1970-01-01 00:00:00.120", `"1970-01-01 00:00:00.12Z"`},
 		{MonthsType, Int(-14), "-1-02", `"-1-02"`},
 		{MapType(IntType, StringType), List([]Value{Int(1), Null, Int(2), String("")}), "{1=NULL, 2=}", `{"1":null,"2":""}`},
-		{RowType(Field{"a", ArrayType(IntType)}), List([]Value{List(nil)}), "([])", `{"a":[]}`},
+		{RowType(Field{Name: "a", Type: ArrayType(IntType)}), List([]Value{List(nil)}), "([])", `{"a":[]}`},
 	} {
 		require.Equal(t, c.text, string(AppendText(nil, c.t, c.v, time.UTC)))
 		require.Equal(t, c.json, string(AppendJSON(nil, c.t, c.v)))

@@ -1,0 +1,31 @@
+package plan
+
+import (
+	"slices"
+)
+
+// updates reports whether a flow's rows can change after they have appeared,
+// even if no event is late.
+func (f *draft) updates() bool {
+	if f.stage == nil {
+		return false
+	}
+	return f.stage.OnUpdate && !f.stage.inherited || slices.ContainsFunc(f.stage.inputs, (*draft).updates)
+}
+
+// checkAppends makes sure that a sink which can't take a row back never has to.
+func (p *planner) checkAppends(flows []*draft, sink *Sink) error {
+	if !sink.appendOnly() || p.emit == "on-update" || flows[0].stage == nil {
+		return nil
+	}
+	if slices.ContainsFunc(flows, (*draft).updates) {
+		return p.at.Errorf("the query updates its rows, and the kafka table %s can't take a row back; "+
+			"write to 'connector' = 'upsert-kafka' or in 'format' = 'debezium-json', group by window_start and window_end, "+
+			"or SET 'pgweir.emit' = 'on-update' to get a message for each version of a row", sink.Name)
+	}
+	if p.job.Settings.Lateness > 0 {
+		p.note("'pgweir.allowed-lateness' counts as 0 for the kafka table %s, which gets each row once; "+
+			"corrections need 'upsert-kafka' or 'debezium-json'", sink.Name)
+	}
+	return nil
+}

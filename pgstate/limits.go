@@ -1,0 +1,140 @@
+package pgstate
+
+import (
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"pgweir/internal/plan"
+	"pgweir/windows"
+)
+
+// The limits of Postgres, as it is normally built. A select list may have 1,664
+// entries, which leaves room for what queries add to a table's columns.
+const (
+	mostTableColumns = 1600
+	mostIndexColumns = 32
+	mostRowBytes     = 8160
+)
+
+// CheckLimits refuses a job whose tables Postgres could never create or fill. It
+// connects to nothing.
+func CheckLimits(job *plan.Job) error {
+	store := &Store{job: job, prefix: prefixFor(job.Name)}
+	known := map[*plan.Stage]*stage{}
+	for _, planned := range job.Stages {
+		st, err := store.newStage(planned, known)
+		if err != nil {
+			return err
+		}
+		known[planned] = st
+		if err := st.checkLimits(); err != nil {
+			return fmt.Errorf("INSERT INTO %s: %w; use fewer keys and aggregates, or divide them among several INSERTs", planned.Insert.Name, err)
+		}
+	}
+	for _, sink := range job.Sinks {
+		if err := checkSinkLimits(sink, flowsInto(job, sink)); err != nil {
+			return fmt.Errorf("INSERT INTO %s: %w; give the table fewer", sink.Name, err)
+		}
+	}
+	for _, lookup := range job.Lookups() {
+		if err := checkColumnCount("the lookup table "+lookup.Table.Name, len(lookup.Columns)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (st *stage) checkLimits() error {
+	for _, table := range append([]*stateTable{st.state}, st.values...) {
+		if err := checkOwnTable("its state table", table.Columns); err != nil {
+			return err
+		}
+	}
+	viewColumns := len(st.Stage.Keys) + len(st.Stage.Aggregates) + 1 // and row_count
+	if st.window.Kind != windows.None {
+		viewColumns += 2
+	}
+	return checkColumnCount("its _open view", viewColumns)
+}
+
+func checkSinkLimits(sink *plan.Sink, flows []*plan.Flow) error {
+	if sink.Table != nil {
+		table := newResult(sink, sink.Table.Schema, flows)
+		if err := checkColumnCount("the result table", len(table.Columns)); err != nil {
+			return err
+		}
+		if err := checkIndexWidth("the PRIMARY KEY", len(table.Keys)); err != nil {
+			return err
+		}
+		for _, index := range table.Indexes {
+			if err := checkIndexWidth("the index on the window and the group key", len(index)); err != nil {
+				return err
+			}
+		}
+	}
+	if !needsLedger(sink, flows) {
+		return nil
+	}
+	if err := checkIndexWidth("the index on the PRIMARY KEY and the window, by which rows are corrected,", len(sink.Key)+1); err != nil {
+		return err
+	}
+	columns := append([]column{}, originColumns...)
+	for _, field := range sink.Columns {
+		columns = append(columns, newColumn(field.Name, field.Type, ""))
+	}
+	return checkOwnTable("the table that records its rows for corrections", columns)
+}
+
+func checkColumnCount(what string, columns int) error {
+	if columns > mostTableColumns {
+		return fmt.Errorf("%s needs %d columns, and Postgres allows %d", what, columns, mostTableColumns)
+	}
+	return nil
+}
+
+func checkIndexWidth(what string, columns int) error {
+	if columns > mostIndexColumns {
+		return fmt.Errorf("%s has %d columns, and Postgres allows %d", what, columns, mostIndexColumns)
+	}
+	return nil
+}
+
+func checkOwnTable(what string, columns []column) error {
+	if err := checkColumnCount(what, len(columns)); err != nil {
+		return err
+	}
+	if size := smallestRow(columns); size > mostRowBytes {
+		return fmt.Errorf("%s needs at least %d bytes for a row of its %d columns, and a page of Postgres holds %d", what, size, len(columns), mostRowBytes)
+	}
+	return nil
+}
+
+// smallestRow returns the least number of bytes that a row without NULLs takes in a page.
+func smallestRow(columns []column) int {
+	size := 24 // the row's header
+	for _, c := range columns {
+		width, alignment := smallestValue(c.Type.OID)
+		size = (size+alignment-1)/alignment*alignment + width
+	}
+	return size
+}
+
+func smallestValue(oid uint32) (width, alignment int) {
+	switch oid {
+	case pgtype.BoolOID, pgtype.TextOID, pgtype.ByteaOID:
+		return 1, 1
+	case pgtype.NumericOID:
+		return 3, 1
+	case pgtype.JSONBOID:
+		return 5, 1
+	case pgtype.Int2OID:
+		return 2, 2
+	case pgtype.Int4OID, pgtype.Float4OID, pgtype.DateOID:
+		return 4, 4
+	case pgtype.IntervalOID:
+		return 16, 8
+	default:
+		return 8, 8
+	}
+}
