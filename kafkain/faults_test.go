@@ -215,7 +215,7 @@ func TestDeniedTopic(t *testing.T) {
 
 func TestOlderBrokers(t *testing.T) {
 	t.Parallel()
-	for _, versions := range []*kversion.Versions{kversion.V1_0_0(), kversion.V2_1_0(), kversion.V2_4_0()} {
+	for _, versions := range []*kversion.Versions{kversion.V0_11_0(), kversion.V1_0_0(), kversion.V2_1_0(), kversion.V2_4_0()} {
 		brokers := fake(t, 1, kfake.MaxVersions(versions)).ListenAddrs()
 		send(t, client(t, brokers), "t", 0, "a", "b")
 		r := open(t, brokers, "t")

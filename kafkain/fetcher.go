@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
-
-	"pgweir/internal/source"
 )
 
 const (
@@ -17,6 +15,10 @@ const (
 	// every reportEvery + longPoll.
 	longPoll    = 900 * time.Millisecond
 	reportEvery = 100 * time.Millisecond
+	// remoteWait is the wait of a fetch that has a backlog to read. Such a fetch asks for
+	// no minimum, so a broker answers at once, unless it has to read from tiered storage:
+	// Kafka 3.6 and 3.7 give that read up when the fetch's wait is over (KAFKA-15776).
+	remoteWait = 5 * time.Second
 	// stallPause keeps a broker that withholds a backlog from being asked in a spin.
 	stallPause = 20 * time.Millisecond
 
@@ -25,9 +27,9 @@ const (
 	// no cluster could have deleted, created and refilled the topic in between.
 	trustFor = 50 * time.Millisecond
 
-	// minShare is the least to ask of a partition. A broker cuts the last batch
-	// short to fit, and the smaller the share, the more of it that wastes.
-	minShare = 256 << 10
+	// minPortion is the least to ask of a partition. A broker cuts the last batch
+	// short to fit, and the smaller the portion, the more of it that wastes.
+	minPortion = 256 << 10
 )
 
 // fetcher reads, for one lane, the partitions that one broker leads. It only
@@ -44,10 +46,11 @@ type fetcher struct {
 	buffer  []byte // borrowed from the lane for the reply in hand
 	checked time.Time
 	round   int
+	prober  *prober // made at the first probe
 }
 
 func (f *fetcher) run(ctx context.Context) error {
-	defer f.hangUp()
+	defer f.close()
 	for {
 		for len(f.cursors) == 0 || len(f.inbox) > 0 {
 			if len(f.cursors) == 0 {
@@ -57,14 +60,16 @@ func (f *fetcher) run(ctx context.Context) error {
 			case <-ctx.Done():
 				return ctx.Err()
 			case more := <-f.inbox:
-				f.cursors, f.checked = append(f.cursors, more...), time.Time{}
+				f.cursors = append(f.cursors, more...)
+				f.checked = time.Time{}
+				// The cursors' landmarks are up to date only once the lane has parsed their earlier replies.
+				if err := f.lane.drain(ctx); err != nil {
+					return err
+				}
 			}
 		}
 		err := f.fetch(ctx)
-		if f.buffer != nil {
-			f.lane.free <- f.buffer
-			f.buffer = nil
-		}
+		f.freeBuffer()
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -79,6 +84,20 @@ func (f *fetcher) run(ctx context.Context) error {
 	}
 }
 
+func (f *fetcher) freeBuffer() {
+	if f.buffer != nil {
+		f.lane.free <- f.buffer
+		f.buffer = nil
+	}
+}
+
+func (f *fetcher) close() {
+	f.hangUp()
+	if f.prober != nil {
+		f.prober.lane.inflater.close()
+	}
+}
+
 func (f *fetcher) hangUp() {
 	if f.link != nil {
 		f.link.close()
@@ -89,7 +108,7 @@ func (f *fetcher) hangUp() {
 func (f *fetcher) giveBack(c *cursor, reason error) {
 	f.cursors = slices.DeleteFunc(f.cursors, func(other *cursor) bool { return other == c })
 	f.checked = time.Time{}
-	c.retryAt, c.end, c.turn = time.Now().Add(c.wait.failed(reason)), -1, 0
+	c.suspend(reason)
 	f.returned <- c
 }
 
@@ -102,44 +121,87 @@ func (f *fetcher) fetch(ctx context.Context) error {
 		}
 		return sleep(ctx, longPoll)
 	}
-	response, err := f.request(ctx, request)
+	// This comes first: a cursor that finishes in this reply has records to deliver yet.
+	reply := delivery{parts: f.finished()}
+	outcomes, err := f.exchange(ctx, request, asked)
 	if err != nil {
 		return err
 	}
-	cluster, err := f.recheck(ctx)
-	if err != nil {
-		return err
-	}
-	reply := delivery{buffer: f.buffer, parts: f.finished()}
 	moved := false
-	faults := map[*cursor]error{}
-	for _, c := range asked {
-		block := response.GetBlock(c.Topic, c.Number)
-		if faults[c] = f.judge(ctx, c, block, cluster); faults[c] != nil || block == nil || block.Err != sarama.ErrNoError {
-			continue
-		}
-		c.wait.over(true)
-		part, news := c.advance(block, f.link.tap.batches[c.Partition], request.Isolation)
-		moved = moved || news
-		if news || time.Since(c.reported) >= reportEvery {
-			reply.parts, c.reported = append(reply.parts, part), time.Now()
+	for _, o := range outcomes {
+		moved = moved || o.news
+		if o.fault == nil && (o.news || time.Since(o.cursor.reported) >= reportEvery) {
+			reply.parts = append(reply.parts, o.part)
+			o.cursor.reported = time.Now()
 		}
 	}
-	f.buffer, f.link.tap.batches = nil, nil
+	reply.buffer = f.buffer
+	f.buffer = nil
 	if err := f.lane.send(ctx, reply); err != nil {
 		return err
 	}
-	for c, fault := range faults {
-		if isFatal(fault) {
-			return fault
-		} else if fault != nil {
-			f.giveBack(c, fault)
+	for _, o := range outcomes {
+		if isFatal(o.fault) {
+			return o.fault
+		}
+		if o.fault != nil {
+			f.giveBack(o.cursor, o.fault)
 		}
 	}
-	if !moved && request.MaxWaitTime == 0 {
+	if !moved && request.MinBytes == 0 {
 		return sleep(ctx, stallPause)
 	}
 	return nil
+}
+
+// outcome is what a reply held for one cursor: a part to deliver, or a fault.
+type outcome struct {
+	cursor *cursor
+	part   slice
+	news   bool // the part has records, or another end than the last
+	fault  error
+}
+
+// exchange sends a request, checks the reply, and moves the cursors over it. The parts
+// lie in f.buffer. A cursor that the broker said nothing about has no outcome.
+func (f *fetcher) exchange(ctx context.Context, request *sarama.FetchRequest, asked []*cursor) ([]outcome, error) {
+	response, err := f.request(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	batches := f.link.tap.takeBatches()
+	cluster, err := f.recheck(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var outcomes []outcome
+	for _, c := range asked {
+		block := response.GetBlock(c.Topic, c.Number)
+		if err := f.judge(ctx, c, block, cluster); err != nil {
+			outcomes = append(outcomes, outcome{cursor: c, fault: err})
+		} else if block != nil && block.Err == sarama.ErrNoError {
+			outcomes = append(outcomes, f.accept(ctx, c, block, batches[c.Partition]))
+		}
+	}
+	return outcomes, nil
+}
+
+// accept moves a cursor over its part of a reply, if that comes from the log that it was reading.
+func (f *fetcher) accept(ctx context.Context, c *cursor, block *sarama.FetchResponseBlock, batches []byte) outcome {
+	if err := f.checkLandmark(ctx, c, len(batches) > 0); err != nil {
+		return outcome{cursor: c, fault: err}
+	}
+	askedAlone := c.starved
+	part, news := c.advance(block, batches, f.reader.config.Consumer.IsolationLevel)
+	if askedAlone && c.starved {
+		if err := f.skipEmptyTail(ctx, c, block); err != nil {
+			return outcome{cursor: c, fault: err}
+		}
+		part, news = c.slice(part.from), true
+	}
+	c.refusals = 0
+	c.wait.over(true)
+	return outcome{cursor: c, part: part, news: news}
 }
 
 // plan builds the next request. It has every partition that is caught up and,
@@ -162,27 +224,29 @@ func (f *fetcher) plan() (*sarama.FetchRequest, []*cursor) {
 	}
 	f.round++
 	slices.SortStableFunc(behind, func(a, b *cursor) int { return cmp.Compare(a.turn, b.turn) })
-	share := max(room/max(len(behind), 1), minShare)
+	portion := max(room/max(len(behind), 1), minPortion)
 	for _, c := range behind {
-		request.MaxWaitTime = 0
-		size := share
+		request.MinBytes = 0
+		request.MaxWaitTime = int32(remoteWait.Milliseconds())
+		size := min(portion, c.appetite)
 		if c.batch > 0 { // a whole number of batches, with a margin for their unevenness
-			size = max(share/c.batch, 1)*c.batch + c.batch/16
+			size = max(size/c.batch, 1)*c.batch + c.batch/16
 		}
 		if len(asked) > 0 && (c.starved || size > room+c.batch/8*len(behind)) {
 			break
 		}
-		c.turn, room = f.round, room-size
+		c.turn = f.round
+		room -= size
 		if c.starved {
 			// Only a reply's first partition is sure of a batch that exceeds the limits.
-			add(c, f.lane.fetchBytes)
+			add(c, min(f.lane.fetchBytes, c.appetite))
 			return request, asked
 		}
 		add(c, size)
 	}
 	for _, c := range f.cursors {
 		if c.end >= 0 && c.end <= c.Next && c.Next < c.Until {
-			add(c, max(minShare, c.batch))
+			add(c, max(min(minPortion, c.appetite), c.batch))
 		}
 	}
 	return request, asked
@@ -262,64 +326,4 @@ func (f *fetcher) finished() []slice {
 		}
 	}
 	return parts
-}
-
-func (c *cursor) slice(from int64) slice {
-	return slice{partition: c.Partition, from: from, next: c.Next, end: c.end, drained: c.drained}
-}
-
-// advance moves the cursor over the whole batches of a reply, and reports
-// whether the reply told anything new.
-func (c *cursor) advance(block *sarama.FetchResponseBlock, batches []byte, isolation sarama.IsolationLevel) (part slice, news bool) {
-	from, end, drained := c.Next, c.end, c.drained
-	batches, next, largest := skim(batches)
-	c.Next = max(from, min(next, c.Until))
-	c.end = block.HighWaterMarkOffset
-	if isolation == sarama.ReadCommitted && block.LastStableOffset >= 0 {
-		c.end = block.LastStableOffset
-	}
-	c.end = max(c.end, next) // a broker may read its marks before it reads the log
-	c.drained = c.Next >= max(c.end, block.HighWaterMarkOffset)
-	c.starved = c.Next == from && from < end && from < c.end
-	c.batch = cmp.Or(largest, c.batch)
-
-	part = c.slice(from)
-	part.batches, part.aborted, part.committedOnly = batches, block.AbortedTransactions, isolation == sarama.ReadCommitted
-	return part, c.Next != from || c.end != end || c.drained != drained
-}
-
-// explainRange finds out why a cursor's offset is not in its partition. That
-// is an error unless the cursor has nothing more to read.
-func (r *Reader) explainRange(ctx context.Context, c *cursor) error {
-	cluster, err := r.describe(ctx, []string{c.Topic})
-	if err != nil {
-		return err
-	}
-	if err := c.checkTopic(cluster); err != nil {
-		return err
-	}
-	only := []source.Partition{c.Partition}
-	starts, err := r.listOffsets(ctx, cluster, only, sarama.OffsetOldest, sarama.ReadUncommitted)
-	if err != nil {
-		return err
-	}
-	if start := starts[c.Partition]; c.Next < start {
-		if c.Next >= c.Until {
-			c.end = start
-			return nil
-		}
-		return fatal{&source.GapError{Partition: c.Partition, From: c.Next, To: start}}
-	}
-	ends, err := r.listOffsets(ctx, cluster, only, sarama.OffsetNewest, sarama.ReadUncommitted)
-	switch end := ends[c.Partition]; {
-	case err != nil:
-		return err
-	case c.Next <= end:
-		return topicError(c.Topic, c.String(), sarama.ErrOffsetOutOfRange)
-	case cluster[c.Topic].id == "":
-		return fatal{fmt.Errorf("%w or truncated: %s ends at offset %d, and the job is at %d", source.ErrRecreated, c.Partition, end, c.Next)}
-	default:
-		return fatal{fmt.Errorf("%s ends at offset %d, and the job is at %d: the log was truncated, "+
-			"as by an unclean leader election, or the job was started past its end", c.Partition, end, c.Next)}
-	}
 }

@@ -139,11 +139,30 @@ func (m *membership) join(ctx context.Context) (assignment, error) {
 		return assignment{}, err
 	}
 	mine, err := m.sync(ctx, joined.Members, all)
-	if err == nil && mine.total < len(all) {
-		// A restarted member gets its old assignment, which may predate some partitions.
+	if err == nil && (mine.total < len(all) || splits(mine.partitions, all, m.InStep)) {
+		// A restarted member gets its old assignment, which may predate some partitions, or an edit of the job.
 		err = errRejoin
 	}
 	return mine, err
+}
+
+// splits reports whether mine has some of the partitions that are read in step, but not all.
+func splits(mine, all []source.Partition, inStep []string) bool {
+	held, _ := separate(mine, inStep)
+	whole, _ := separate(all, inStep)
+	return len(held) > 0 && len(held) < len(whole)
+}
+
+// separate returns the partitions of some topics, and the others.
+func separate(partitions []source.Partition, topics []string) (within, others []source.Partition) {
+	for _, p := range partitions {
+		if slices.Contains(topics, p.Topic) {
+			within = append(within, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	return within, others
 }
 
 // sync fetches the member's assignment. The leader, which alone is told the
@@ -151,7 +170,7 @@ func (m *membership) join(ctx context.Context) (assignment, error) {
 func (m *membership) sync(ctx context.Context, members []sarama.GroupMember, all []source.Partition) (assignment, error) {
 	request := &sarama.SyncGroupRequest{Version: 3, GroupId: m.Group, GenerationId: m.generation, MemberId: m.memberID, GroupInstanceId: &m.ID}
 	total := binary.BigEndian.AppendUint32(nil, uint32(len(all)))
-	for id, partitions := range assign(members, all) {
+	for id, partitions := range assign(members, all, m.InStep) {
 		if err := request.AddGroupAssignmentMember(id, &sarama.ConsumerGroupMemberAssignment{Topics: byTopic(partitions), UserData: total}); err != nil {
 			return assignment{}, fatal{fmt.Errorf("encode an assignment: %w", err)}
 		}
@@ -176,18 +195,23 @@ func (m *membership) sync(ctx context.Context, members []sarama.GroupMember, all
 	return mine, nil
 }
 
-// assign deals the partitions out in turn, and returns them by member id.
-func assign(members []sarama.GroupMember, all []source.Partition) map[string][]source.Partition {
+// assign returns the partitions of each member, by its id. The first member gets all
+// of the topics that are read in step, and the other partitions are dealt out in turn.
+func assign(members []sarama.GroupMember, all []source.Partition, inStep []string) map[string][]source.Partition {
 	slices.SortFunc(members, func(a, b sarama.GroupMember) int { return cmp.Compare(a.MemberId, b.MemberId) })
-	shares := make(map[string][]source.Partition, len(members))
+	together, independent := separate(all, inStep)
+	assignments := make(map[string][]source.Partition, len(members))
 	for i, member := range members {
-		var share []source.Partition
-		for at := i; at < len(all); at += len(members) {
-			share = append(share, all[at])
+		var partitions []source.Partition
+		if i == 0 {
+			partitions = together
 		}
-		shares[member.MemberId] = share
+		for at := i; at < len(independent); at += len(members) {
+			partitions = append(partitions, independent[at])
+		}
+		assignments[member.MemberId] = partitions
 	}
-	return shares
+	return assignments
 }
 
 // heartbeat returns nil if the member's generation is still the group's.

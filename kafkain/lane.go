@@ -23,6 +23,7 @@ type delivery struct {
 	buffer []byte // to be freed afterwards, if not nil
 	parts  []slice
 	err    error
+	parsed chan struct{} // if not nil, closed once this and all before it are delivered
 }
 
 // slice is one partition's part of a reply.
@@ -85,6 +86,20 @@ func (l *lane) send(ctx context.Context, d delivery) error {
 	}
 }
 
+// drain waits until the lane has delivered all that was sent to it.
+func (l *lane) drain(ctx context.Context) error {
+	parsed := make(chan struct{})
+	if err := l.send(ctx, delivery{parsed: parsed}); err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-parsed:
+		return nil
+	}
+}
+
 func (l *lane) run(ctx context.Context) error {
 	defer l.inflater.close()
 	for {
@@ -102,6 +117,9 @@ func (l *lane) run(ctx context.Context) error {
 			}
 			if d.buffer != nil {
 				l.free <- d.buffer
+			}
+			if d.parsed != nil {
+				close(d.parsed)
 			}
 			l.inflater.shrink()
 		}

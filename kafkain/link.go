@@ -72,6 +72,7 @@ func (r *Reader) explainDial(address string, err error) error {
 		untrusted *tls.CertificateVerificationError
 		notTLS    tls.RecordHeaderError
 		operation *net.OpError
+		malformed *net.AddrError
 		advice    string
 	)
 	switch {
@@ -85,6 +86,8 @@ func (r *Reader) explainDial(address string, err error) error {
 		advice = "has a certificate that cannot be trusted; check the host name and 'properties.ssl.truststore.*'"
 	case errors.As(err, &notTLS), errors.Is(err, errWantsTLS):
 		advice = "speaks another protocol; check the port and 'properties.security.protocol'"
+	case errors.As(err, &malformed):
+		advice = "has no valid address; write 'properties.bootstrap.servers' as host:port"
 	case errors.As(err, &operation) && operation.Op == "remote error":
 		advice = "refused the TLS handshake; check the client certificate in 'properties.ssl.keystore.*'"
 	default:

@@ -2,7 +2,6 @@ package kafkain
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"runtime"
 	"slices"
@@ -16,69 +15,50 @@ import (
 const (
 	maxLanes = 4
 	// bufferBytes is the memory for fetched batches, however many partitions and
-	// brokers there are. Only a single batch that exceeds its share takes more.
+	// brokers there are. Only a single batch that exceeds its portion takes more.
 	bufferBytes   = 12 << 20
 	maxFetchBytes = 2 << 20
 )
 
-// cursor is the reading of one partition. It belongs to one goroutine at a time:
-// its leader's fetcher, or the router while it has none.
-type cursor struct {
-	source.Position
-	lane *lane
-
-	end      int64 // of the readable records, or -1 before the first reply
-	drained  bool
-	batch    int  // the size of the largest batch in the last reply that had any
-	starved  bool // it has a backlog, and got none of it when last asked
-	turn     int  // the fetcher's round in which that was
-	reported time.Time
-
-	wait    *waiter
-	retryAt time.Time
-}
-
-// checkTopic makes sure that the cursor's offsets are those of the topic in cluster.
-func (c *cursor) checkTopic(cluster layout) error {
-	topic, err := cluster.topic(c.Topic)
-	if err != nil {
-		return err
-	}
-	if c.TopicID == "" {
-		c.TopicID = topic.id
-	}
-	if topic.id != "" && topic.id != c.TopicID {
-		return fatal{fmt.Errorf("%w: %s had the id %s and now has %s", source.ErrRecreated, c.Topic, c.TopicID, topic.id)}
-	}
-	return nil
-}
-
 // Read delivers chunks until ctx ends or a lane fails. Each partition keeps to
-// one lane, and each lane has a fetcher for each broker that it reads from.
+// one lane, and each lane has a fetcher for each broker that it reads from. The
+// partitions that are read in step have a lane of their own.
 func (r *Reader) Read(ctx context.Context, from []source.Position, newLane func() source.Lane) error {
 	ctx, cancel := r.whileOpen(ctx)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
 
-	lanes := make([]*lane, min(runtime.GOMAXPROCS(0), maxLanes, len(from)))
+	var inStep, independent []*cursor
+	for _, position := range from {
+		c := newCursor(position, r.waits.newWaiter())
+		defer c.wait.over(false)
+		if position.InStep {
+			inStep = append(inStep, c)
+		} else {
+			independent = append(independent, c)
+		}
+	}
+	if len(inStep) > 1 {
+		merged := newMerger(r, inStep, newLane())
+		group.Go(func() error { return merged.run(ctx) })
+	} else {
+		independent = append(independent, inStep...)
+	}
+
+	lanes := make([]*lane, min(runtime.GOMAXPROCS(0), maxLanes, len(independent)))
 	for i := range lanes {
-		lanes[i] = makeLane(newLane(), min(maxFetchBytes, bufferBytes/buffersPerLane/len(lanes)))
+		lanes[i] = makeLane(notingLandmarks(independent, newLane()), min(maxFetchBytes, bufferBytes/buffersPerLane/len(lanes)))
 		group.Go(func() error { return lanes[i].run(ctx) })
 	}
-	cursors := make([]*cursor, len(from))
-	for i, position := range from {
-		cursors[i] = &cursor{Position: position, lane: lanes[i%len(lanes)], end: -1, wait: r.waits.newWaiter()}
+	for i, c := range independent {
+		c.lane = lanes[i%len(lanes)]
 	}
 	routes := &router{
 		reader: r, group: group, fetchers: map[route]*fetcher{},
-		strays: slices.Clone(cursors), returned: make(chan *cursor, len(from)),
+		strays: independent, returned: make(chan *cursor, len(independent)),
 	}
 	group.Go(func() error { return routes.run(ctx) })
-	err := group.Wait()
-	for _, c := range cursors {
-		c.wait.over(false)
-	}
-	return err
+	return group.Wait()
 }
 
 // router hands each cursor to the fetcher for its leader, at first and whenever
@@ -116,34 +96,19 @@ func (ro *router) run(ctx context.Context) error {
 	}
 }
 
-// place tries all strays on one look at the metadata.
+// place hands the strays that have a leader to its fetcher.
 func (ro *router) place(ctx context.Context) error {
-	topics := map[string]bool{}
-	for _, c := range ro.strays {
-		topics[c.Topic] = true
-	}
-	cluster, unreachable := ro.reader.describe(ctx, slices.Collect(maps.Keys(topics)))
-	if ctx.Err() != nil {
-		return ctx.Err()
+	if err := ro.reader.findLeaders(ctx, ro.strays); err != nil {
+		return err
 	}
 	placed := map[route][]*cursor{}
 	var left []*cursor
 	for _, c := range ro.strays {
-		address, err := "", unreachable
-		if err == nil {
-			err = c.checkTopic(cluster)
-		}
-		if err == nil {
-			address, err = cluster.leader(c.Partition)
-		}
-		switch {
-		case err == nil:
-			placed[route{c.lane, address}] = append(placed[route{c.lane, address}], c)
-		case isFatal(err):
-			return err
-		default:
-			c.retryAt = time.Now().Add(c.wait.failed(err))
+		if c.leader == "" {
 			left = append(left, c)
+		} else {
+			to := route{c.lane, c.leader}
+			placed[to] = append(placed[to], c)
 		}
 	}
 	ro.strays = left
@@ -155,6 +120,35 @@ func (ro *router) place(ctx context.Context) error {
 			ro.group.Go(func() error { return f.run(ctx) })
 		}
 		f.inbox <- cursors
+	}
+	return nil
+}
+
+// findLeaders sets the cursors' leaders from one look at the metadata, and suspends
+// those that have none. Its error ends reading.
+func (r *Reader) findLeaders(ctx context.Context, cursors []*cursor) error {
+	topics := map[string]bool{}
+	for _, c := range cursors {
+		topics[c.Topic] = true
+	}
+	cluster, unreachable := r.describe(ctx, slices.Collect(maps.Keys(topics)))
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	for _, c := range cursors {
+		err := unreachable
+		if err == nil {
+			err = c.checkTopic(cluster)
+		}
+		if err == nil {
+			c.leader, err = cluster.leader(c.Partition)
+		}
+		if isFatal(err) {
+			return err
+		}
+		if err != nil {
+			c.suspend(err)
+		}
 	}
 	return nil
 }

@@ -188,18 +188,21 @@ func create(t *testing.T, admin *kgo.Client, topic string, settings map[string]s
 	})
 }
 
-// recreate replaces a topic with an empty one. The controller answers before the
-// broker has acted, and until then producers would still write to the old topic.
+// recreate replaces a topic that has records with an empty one. The controller answers before
+// the broker has acted, and until then producers would still write to the old topic. Not
+// every broker has topic ids, so the new topic is known by having none of the old records.
 func recreate(t *testing.T, brokers []string, topic string, settings map[string]string) {
 	t.Helper()
-	r := open(t, brokers, topic)
-	old := r.beginning(t)[0].TopicID
 	admin, request := client(t, brokers), kmsg.NewPtrDeleteTopicsRequest()
 	request.TopicNames, request.Topics = []string{topic}, []kmsg.DeleteTopicsRequestTopic{{Topic: &topic}}
 	_, err := request.RequestWith(t.Context(), admin)
 	require.NoError(t, err)
 	create(t, admin, topic, settings)
-	eventually(t, func() bool { return r.beginning(t)[0].TopicID != old })
+	r := open(t, brokers, topic)
+	eventually(t, func() bool {
+		extents, err := r.Extents(t.Context())
+		return err == nil && extents[0].End == 0
+	})
 }
 
 // Kafka compresses with Java's libraries, which frame their output unlike Go's.
@@ -209,6 +212,7 @@ func TestBatchesCompressedByTheBroker(t *testing.T) {
 		t.Run(codec, func(t *testing.T) {
 			t.Parallel()
 			brokers, topic := testenv.Kafka(t), testenv.Topic(t, 1)
+			testenv.Produce(t, topic, 0, "of the old topic")
 			recreate(t, brokers, topic, map[string]string{"compression.type": codec})
 			send(t, client(t, brokers, kgo.ProducerBatchCompression(kgo.NoCompression())), topic, 0, numbered(0, 30_000)...)
 			r := open(t, brokers, topic)
@@ -226,7 +230,7 @@ func TestRecreatedOnTheSharedBroker(t *testing.T) {
 	g.await(t, 0, drainedAt(100))
 	require.NoError(t, sleep(t.Context(), trustFor)) // the broker may be a fake, which can outrun the check
 	recreate(t, brokers, topic, nil)
-	send(t, client(t, brokers), topic, 0, numbered(0, 150)...)
+	send(t, client(t, brokers), topic, 0, numbered(1000, 1150)...)
 	require.ErrorIs(t, receive(t, g.done), source.ErrRecreated)
 	require.Len(t, g.records[0], 100)
 }

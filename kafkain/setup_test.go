@@ -134,8 +134,12 @@ type reading struct {
 	chunks  map[int32]int
 }
 
+func newReading() *reading {
+	return &reading{done: make(chan error, 1), records: map[int32][]source.Record{}, last: map[int32]source.Chunk{}, chunks: map[int32]int{}}
+}
+
 func (r testReader) start(t testing.TB, from []source.Position) *reading {
-	g := &reading{done: make(chan error, 1), records: map[int32][]source.Record{}, last: map[int32]source.Chunk{}, chunks: map[int32]int{}}
+	g := newReading()
 	go func() { g.done <- r.Read(t.Context(), from, func() source.Lane { return g.take }) }()
 	return g
 }

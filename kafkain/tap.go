@@ -20,6 +20,8 @@ const (
 	fetchKey        = 1
 	authenticateKey = 36
 	fetchVersion    = 11 // the last with fixed-width lengths, which lift relies on
+	// oldestFetchVersion came with Kafka 0.11, and is the first that tells of transactions.
+	oldestFetchVersion = 4
 
 	// maxBatchBytes limits a record batch, both as sent and decompressed.
 	maxBatchBytes = 32 << 20
@@ -29,6 +31,7 @@ const (
 
 var (
 	errWantsTLS = errors.New("it answered with a TLS alert")
+	errTooOld   = errors.New("pgweir reads from Kafka 0.11 or later, and this broker is older; upgrade it")
 	errTooLarge = fmt.Errorf("a record batch is larger than the limit of %s; have the producer send smaller messages or batches",
 		humanize.IBytes(maxBatchBytes))
 )
@@ -65,6 +68,9 @@ func (t *tap) Write(request []byte) (int, error) {
 	t.lastKey = binary.BigEndian.Uint16(request[4:])
 	if t.lastKey == fetchKey {
 		t.dueVersion = int16(binary.BigEndian.Uint16(request[6:]))
+		if t.dueVersion < oldestFetchVersion {
+			return 0, fatal{errTooOld}
+		}
 	}
 	return t.Conn.Write(request)
 }
@@ -91,6 +97,13 @@ func (t *tap) Read(p []byte) (n int, err error) {
 		t.failed.CompareAndSwap(nil, &cause)
 	}
 	return n, err
+}
+
+// takeBatches returns the last fetch reply's record sets, and forgets them.
+func (t *tap) takeBatches() map[source.Partition][]byte {
+	batches := t.batches
+	t.batches = nil
+	return batches
 }
 
 // failure returns the first read error, as sarama drops some while it connects.

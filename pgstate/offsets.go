@@ -1,6 +1,7 @@
 package pgstate
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -73,15 +74,39 @@ func (s *Store) queueOffsets(queries *pgx.Batch, rows []*offset) {
 		sources, topics, ids, owners []string
 		numbers                      []int32
 		nexts, ends                  []int64
+		landmarks, checksums         []int64
 		watermarks                   []mark
 		idle                         []bool
 	)
 	for _, row := range rows {
-		sources, topics, numbers = append(sources, row.Source), append(topics, row.Topic), append(numbers, row.Number)
-		ids, nexts, ends = append(ids, row.TopicID), append(nexts, row.Next), append(ends, row.End)
-		watermarks, idle, owners = append(watermarks, mark(row.Watermark)), append(idle, row.Idle), append(owners, row.owner)
+		sources = append(sources, row.Source)
+		topics = append(topics, row.Topic)
+		numbers = append(numbers, row.Number)
+		ids = append(ids, row.TopicID)
+		nexts = append(nexts, row.Next)
+		ends = append(ends, row.End)
+		watermarks = append(watermarks, mark(row.Watermark))
+		idle = append(idle, row.Idle)
+		owners = append(owners, row.owner)
+		landmarks = append(landmarks, row.Landmark.Offset)
+		checksums = append(checksums, row.Landmark.Checksum)
 	}
-	queries.Queue(fixed("write offsets"), s.job.Name, sources, topics, numbers, ids, nexts, ends, watermarks, idle, owners)
+	queries.Queue(fixed("write offsets"), s.job.Name, sources, topics, numbers, ids, nexts, ends, watermarks, idle, owners, landmarks, checksums)
+}
+
+// Cursors returns how far the job has read each partition, whoever owns it.
+func (s *Store) Cursors(ctx context.Context) (cursors []batch.Cursor, err error) {
+	err = s.link.use(ctx, func(tx *session) error {
+		stored, err := s.read(tx, tx.send)
+		if err != nil {
+			return err
+		}
+		for _, row := range stored.offsets {
+			cursors = append(cursors, row.Cursor)
+		}
+		return nil
+	})
+	return cursors, err
 }
 
 // lag is how many offsets are left to read.
@@ -141,5 +166,5 @@ func (s *Store) claim(stored *snapshot, claim Claim, writes *pgx.Batch) (own []b
 func (stored *snapshot) scanOffsets(rows pgx.Rows) error {
 	var row offset
 	return scanEach(rows, []any{&row.Source, &row.Topic, &row.Number, &row.TopicID, &row.Next, &row.End,
-		(*wall)(&row.Watermark), &row.Idle, &row.owner}, func() { stored.offsets[row.Place] = new(row) })
+		(*wall)(&row.Watermark), &row.Idle, &row.owner, &row.Landmark.Offset, &row.Landmark.Checksum}, func() { stored.offsets[row.Place] = new(row) })
 }

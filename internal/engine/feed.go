@@ -15,6 +15,7 @@ import (
 type feed struct {
 	source.Reader
 	sources []*plan.Source
+	inStep  []string // the topics whose partitions are merged by timestamp
 }
 
 func (f *feed) serves(place batch.Place) bool {
@@ -32,12 +33,21 @@ func (f *feed) positions(cursors []batch.Cursor, ends map[batch.Place]int64) (po
 		if !bounded {
 			until = source.NoLimit
 		}
-		if i, known := at[cursor.Partition]; known {
-			positions[i].Next, positions[i].Until = min(positions[i].Next, cursor.Next), max(positions[i].Until, until)
-			continue
+		i, known := at[cursor.Partition]
+		if !known {
+			i = len(positions)
+			at[cursor.Partition] = i
+			positions = append(positions, source.Position{
+				Partition: cursor.Partition, TopicID: cursor.TopicID, Next: cursor.Next, Until: until,
+				Landmark: cursor.Landmark, InStep: slices.Contains(f.inStep, cursor.Topic),
+			})
 		}
-		at[cursor.Partition] = len(positions)
-		positions = append(positions, source.Position{Partition: cursor.Partition, TopicID: cursor.TopicID, Next: cursor.Next, Until: until})
+		position := &positions[i]
+		position.Next = min(position.Next, cursor.Next)
+		position.Until = max(position.Until, until)
+		if cursor.Landmark.After(position.Landmark) {
+			position.Landmark = cursor.Landmark
+		}
 	}
 	return positions
 }
@@ -105,6 +115,9 @@ func (e *Engine) locate(ctx context.Context, started bool) error {
 				}
 			}
 		}
+	}
+	if started && e.bounded() {
+		return e.checkLogs(ctx)
 	}
 	return nil
 }

@@ -73,7 +73,7 @@ func (e *Engine) join(ctx context.Context, fail context.CancelCauseFunc, number 
 	m := &membership{changed: make(chan struct{}), claimed: -1, fail: fail}
 	for i, f := range e.feeds {
 		// The uuid keeps two databases' jobs from splitting a topic between them.
-		member := source.Member{Group: fmt.Sprintf("pgweir-%.100s-%s", e.job.Name, e.store.UUID()), ID: "pgweir-" + strconv.Itoa(number)}
+		member := source.Member{Group: fmt.Sprintf("pgweir-%.100s-%s", e.job.Name, e.store.UUID()), ID: "pgweir-" + strconv.Itoa(number), InStep: f.inStep}
 		if i > 0 {
 			member.Group += "-" + f.sources[0].Name
 		}

@@ -24,11 +24,29 @@ func (e *Engine) openFeeds(ctx context.Context) (feeds []*feed, err error) {
 		}
 	}
 	for _, f := range feeds {
+		f.inStep = topicsOfKeyedCopies(e.job, f.sources)
 		if f.Reader, err = e.openReader(ctx, f.sources); err != nil {
 			return nil, err
 		}
 	}
 	return feeds, nil
+}
+
+// topicsOfKeyedCopies returns the topics, of some tables, whose records are written
+// under a key with no aggregation. There the last write of a key stands, so the order
+// across partitions matters.
+func topicsOfKeyedCopies(job *plan.Job, tables []*plan.Source) (topics []string) {
+	for _, insert := range job.Inserts {
+		if len(insert.Sink.Key) == 0 {
+			continue
+		}
+		for _, flow := range insert.Flows {
+			if slices.Contains(tables, flow.Source) && flow.Source.CDC == nil {
+				topics = append(topics, flow.Source.Topics...)
+			}
+		}
+	}
+	return topics
 }
 
 func (e *Engine) openReader(ctx context.Context, tables []*plan.Source) (source.Reader, error) {

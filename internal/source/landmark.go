@@ -15,3 +15,8 @@ func LandmarkOf(record *Record) Landmark {
 	sum := (uint64(record.Timestamp)*prime+xxhash.Sum64(record.Key))*prime + xxhash.Sum64(record.Value)
 	return Landmark{Offset: record.Offset, Checksum: int64(sum | 1)}
 }
+
+// After reports whether l is a record, and lies further on than other or other is none.
+func (l Landmark) After(other Landmark) bool {
+	return l != Landmark{} && (other == Landmark{} || l.Offset > other.Offset)
+}

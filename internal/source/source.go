@@ -84,6 +84,10 @@ type Position struct {
 	TopicID string // as stored; reading stops with ErrRecreated if it differs
 	Next    int64
 	Until   int64 // no record at or past this offset is delivered; NoLimit for none
+	// Landmark is a record that was read earlier. Reading stops if the log has another in its place.
+	Landmark Landmark
+	// InStep partitions all go to one lane, merged by their records' timestamps.
+	InStep bool
 }
 
 // NoLimit is the Until of a partition that is read for ever.
@@ -97,6 +101,8 @@ type Lane func(context.Context, *Chunk) error
 type Member struct {
 	Group string
 	ID    string // a process that reuses a dead one's id takes its place at once
+	// InStep lists the topics that are read in step. One member gets all their partitions.
+	InStep []string
 }
 
 // Reader is a set of topics in one system. Its methods wait out outages, so an
