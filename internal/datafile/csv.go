@@ -17,6 +17,7 @@ type csvReader struct {
 	separator []byte
 	text      []byte // the lines of the current row
 	at        int    // how much of text has been split
+	hasBare   bool   // the current row has a quote that was taken as text
 }
 
 func newCSV(in io.Reader, separator rune) *csvReader {
@@ -32,6 +33,7 @@ func (r *csvReader) read() (record, error) {
 		return row, io.EOF
 	}
 	r.at = 0
+	r.hasBare = false
 	for err == nil {
 		var cell string
 		cell, err = r.cell()
@@ -65,6 +67,7 @@ func (r *csvReader) padding(text []byte) int {
 func (r *csvReader) plainCell() string {
 	cell, _, _ := bytes.Cut(trimLineEnd(r.text[r.at:]), r.separator)
 	r.at += len(cell)
+	r.hasBare = r.hasBare || bytes.ContainsRune(cell, '"')
 	return string(cell)
 }
 
@@ -101,6 +104,7 @@ func (r *csvReader) quotedCell() (string, error) {
 			return "", errQuote
 		default:
 			hasBare = true
+			r.hasBare = true
 		}
 		cell = append(cell, '"')
 	}

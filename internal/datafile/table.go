@@ -2,8 +2,6 @@ package datafile
 
 import (
 	"bufio"
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -81,36 +79,6 @@ func newTable(in *bufio.Reader) (*table, error) {
 		return t, err
 	}
 	return t, t.study(separator)
-}
-
-// likeliestSeparator returns the one that splits the most lines equally, and then into the most fields.
-func likeliestSeparator(head []byte) rune {
-	best, bestRows, bestWidth := ',', 0, 0
-	for _, separator := range "\t;|," {
-		r := newCSV(bytes.NewReader(head), separator)
-		rows, total := map[int]int{}, 0
-		for {
-			row, err := r.read()
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			if err == nil && len(row.cells) == 1 && row.cells[0] == "" {
-				continue
-			}
-			if err == nil && len(row.cells) > 1 {
-				rows[len(row.cells)]++
-			}
-			if len(rows) > 0 { // lines above the table don't count against it
-				total++
-			}
-		}
-		for width, n := range rows {
-			if 2*n >= total && cmp.Or(n-bestRows, width-bestWidth) > 0 {
-				best, bestRows, bestWidth = separator, n, width
-			}
-		}
-	}
-	return best
 }
 
 // readAhead adds the next row that isn't empty, or else sets err.

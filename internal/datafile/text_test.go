@@ -68,3 +68,14 @@ func TestCSVReadsWhatWasWritten(t *testing.T) {
 		require.ErrorIs(t, err, io.EOF)
 	})
 }
+
+func TestSeparatorInsideQuotesIsNotTakenForTheFiles(t *testing.T) {
+	row := `1,"a;b;c;` + strings.Repeat("d", 1000) + `"` + "\n" // the head ends inside the quotes
+	messages, _, err := readAll(save(t, "a.csv", "n,list\n"+strings.Repeat(row, 100)))
+	require.NoError(t, err)
+	require.Contains(t, messages[0], `{"n":1,"list":"a;b;c;d`)
+
+	messages, _, err = readAll(save(t, "a.csv", "size;n\n"+strings.Repeat("5\" disk;1\n", 5)))
+	require.NoError(t, err)
+	require.Equal(t, `{"size":"5\" disk","n":1}`, messages[0])
+}
