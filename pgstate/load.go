@@ -15,6 +15,9 @@ type snapshot struct {
 
 	watermark int64
 	offsets   map[batch.Place]*offset
+
+	trends      trends
+	nullColumns map[string][]string // by source, those that have never had a value
 }
 
 // read takes a snapshot, gives the stages their stored time, and makes sure that
@@ -28,7 +31,7 @@ func (s *Store) read(tx *session, send func(*pgx.Batch) error) (*snapshot, error
 	stored := &snapshot{offsets: map[batch.Place]*offset{}}
 	queries.Queue(fixed("read job"), s.job.Name, s.UUID().TailSlotPrefix()).Query(func(rows pgx.Rows) error {
 		return scanEach(rows, []any{&uuid, &revision, &stored.started, &stored.republish, &stored.troubled,
-			(*wall)(&stored.watermark), &stored.tailed}, nil)
+			(*wall)(&stored.watermark), &stored.tailed, &stored.trends, &stored.nullColumns}, nil)
 	})
 	queries.Queue(fixed("read offsets"), s.job.Name).Query(stored.scanOffsets)
 	switch err := s.readStages(tx, &queries, send); {
@@ -49,7 +52,8 @@ func (s *Store) Look(ctx context.Context) (*Report, error) {
 	err := s.link.use(ctx, func(tx *session) error {
 		stored, err := s.read(tx, tx.send)
 		if err == nil {
-			report.Started, report.Watermark, report.Lag, report.Progress = stored.started, stored.watermark, stored.lag(), s.progress()
+			report = &Report{Started: stored.started, Watermark: stored.watermark, Lag: stored.lag(), Progress: s.progress()}
+			report.Failing, report.Lapsed = stored.trends.warnings(s.job)
 		}
 		return err
 	})
@@ -94,6 +98,7 @@ func (s *Store) Load(ctx context.Context, claim Claim) (collector *batch.Collect
 	if err != nil {
 		return nil, nil, err
 	}
+	s.readOnly.close()
 	wiring := batch.Wiring{
 		Job: s.job, Tables: s.lookups.tables, Log: s.log,
 		NewEncoder: func(declared *plan.Sink) batch.Encoder { return s.sinks[declared].newEncoder() },

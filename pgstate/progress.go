@@ -1,6 +1,7 @@
 package pgstate
 
 import (
+	"slices"
 	"time"
 
 	"pgweir/internal/batch"
@@ -12,7 +13,11 @@ type Report struct {
 	batch.Counts
 	Published, Corrected int64 // result rows
 	Refused              int64
-	Reason               string // of one record or row that was set aside
+	Reason               string // of one record or row that was set aside; it may quote a value
+
+	// These hold for the whole job, and last from commit to commit.
+	Failing []string // a sentence for each INSERT that sets most of its records or rows aside
+	Lapsed  []string // a sentence for each source column that has stopped having values
 
 	Watermark int64            // the job's, on the wall clock; windows.Dawn if it has none
 	Lag       int64            // offsets left to read, in all the job's partitions
@@ -26,9 +31,7 @@ type Report struct {
 // no WAL.
 func (s *Store) queueProgress(c *commit) {
 	name, report := s.job.Name, c.report
-	for _, column := range c.batch.Columns.Filled {
-		c.final.Queue(fixed("fill column"), name, column.Source, column.Name)
-	}
+	s.followColumns(c)
 	for _, st := range s.stages {
 		if st.times != st.stored {
 			c.final.Queue(fixed("advance stage"), name, st.Stage.Number, mark(st.watermark), mark(st.published), mark(st.lastEnd), st.longest)
@@ -43,9 +46,12 @@ func (s *Store) queueProgress(c *commit) {
 	report.Watermark, _ = windows.Advance(c.watermark, c.partitions(timed))
 	report.Started, report.Lag = c.started, c.lag()
 	report.Add(c.batch.Counts)
+	s.followOutcomes(c)
+	report.Failing, report.Lapsed = c.trends.warnings(s.job)
 	if c.final.Len() > 0 || c.republish || c.troubled && len(c.batch.Cursors) > 0 ||
-		report.Counts != (batch.Counts{}) || report.Published+report.Corrected > 0 {
+		report.Counts != (batch.Counts{}) || report.Published+report.Corrected+report.Refused > 0 {
 		c.final.Queue(fixed("advance job"), name, mark(report.Watermark), report.Records, report.Counted, report.Filtered,
-			report.Late, report.Rejected-int64(len(c.batch.Replayed)), report.Published, report.Corrected)
+			report.Late, report.Rejected-int64(len(c.batch.Replayed)), report.Published, report.Corrected,
+			report.Overdue, c.trends, slices.Concat(report.Failing, report.Lapsed))
 	}
 }

@@ -35,7 +35,11 @@ func (s *Store) Register(ctx context.Context, acceptChange bool) error {
 		if err != nil {
 			return err
 		}
-		return s.describe(tx, change.Republish || reshaped || len(created) > 0)
+		if err := s.describe(tx, change.Republish || reshaped || len(created) > 0); err != nil {
+			return err
+		}
+		s.readOnly.close()
+		return s.explainRerun(tx)
 	}))
 }
 
@@ -90,10 +94,10 @@ func (s *Store) compare(tx *session, acceptChange bool) (change plan.Change, err
 		return change, nil
 	case change.Kind == plan.ChangedIdentity:
 		return change, stop("this is not the job that ran as %q before, so its state doesn't fit:\n%s\n"+
-			"Run it under another name with --name, or forget the old job with: pgweir reset %[1]s", name, change.Difference)
+			"Run it under another name with --name and into another table, or forget the old job and empty its result tables with: pgweir reset %[1]s", name, change.Difference)
 	case change.Kind == plan.ChangedBefore && !acceptChange:
 		return change, stop("job %q has been edited before its GROUP BY, so what it has counted was counted another way:\n%s\n"+
-			"Add --accept-change to apply the edit from now on, or start again with: pgweir reset %[1]s", name, change.Difference)
+			"Add --accept-change to apply the edit from now on, or empty its result tables and start again with: pgweir reset %[1]s", name, change.Difference)
 	}
 	s.log.Info("the job has been edited", "republish", change.Republish, "difference", change.Difference)
 	s.revision++
@@ -115,11 +119,19 @@ func (s *Store) describe(tx *session, republish bool) error {
 		for _, column := range source.Schema.Columns {
 			columns = append(columns, column.Name)
 		}
-		batch.Queue(fixed("describe source"), job.Name, source.Name, delay, columns)
+		brokers := []string{}
+		if source.Kafka != nil {
+			brokers = source.Kafka.Brokers
+		}
+		batch.Queue(fixed("describe source"), job.Name, source.Name, delay, columns, brokers, startupMode(source))
 	}
 	for _, sink := range s.sinks {
 		if table, ok := sink.destination.(*resultTable); ok {
-			batch.Queue(fixed("describe result table"), job.Name, table.schema, table.bare, len(table.Keys) > 0)
+			found, err := readContents(tx, ident(table.schema, table.bare))
+			if err != nil {
+				return err
+			}
+			batch.Queue(fixed("describe result table"), job.Name, table.schema, table.bare, len(table.Keys) > 0, found == someRows)
 		}
 	}
 	for _, st := range s.stages {

@@ -3,11 +3,11 @@ package pgstate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"pgweir/internal/outbox"
 	"pgweir/internal/plan"
+	"pgweir/internal/source"
 	"pgweir/internal/suggest"
 	"pgweir/migrations"
 )
@@ -15,10 +15,53 @@ import (
 // ErrNoJob means that a database has no job of some name.
 var ErrNoJob = errors.New("this database has no job")
 
-// Reset forgets a job: its state, offsets and set-aside records. With truncate it
+// CountedRange is the offsets of a Kafka partition that a job has read.
+type CountedRange struct {
+	source.Partition
+	Source      string
+	Brokers     []string // nil if the job has not stored them
+	TopicID     string
+	First, Next int64
+}
+
+// Footprint is what a job has read and written, which a reset would have it do again.
+type Footprint struct {
+	Ranges []CountedRange
+	Tables []ResultTable
+}
+
+// ReadFootprint returns a job's footprint. It brings the schema up to date, if the job is there.
+func ReadFootprint(ctx context.Context, url, name string) (*Footprint, error) {
+	link, err := newLink(url)
+	if err != nil {
+		return nil, err
+	}
+	defer link.close()
+	link.timeout = lastTimeout // it waits for whoever has locked a result table
+	footprint := &Footprint{}
+	err = link.use(ctx, func(tx *session) error {
+		if _, err := findJob(tx, name, new(outbox.Job)); err != nil {
+			return err
+		}
+		if err := migrate(tx); err != nil {
+			return err
+		}
+		var row CountedRange
+		targets := []any{&row.Source, &row.Brokers, &row.Topic, &row.Number, &row.TopicID, &row.First, &row.Next}
+		err := tx.query(fixed("counted partitions"), []any{name}, targets, func() { footprint.Ranges = append(footprint.Ranges, row) })
+		if err != nil {
+			return err
+		}
+		footprint.Tables, err = readResultTables(tx, name)
+		return err
+	})
+	return footprint, atStart(err)
+}
+
+// Reset forgets a job: its state, offsets and set-aside records. Without keepRows it
 // empties its result tables too. Running instances stop at their next commit. The
 // job's replication slots become OrphanedSlots, since no transaction can drop them.
-func Reset(ctx context.Context, url, name string, truncate bool) error {
+func Reset(ctx context.Context, url, name string, keepRows bool) error {
 	link, err := newLink(url)
 	if err != nil {
 		return err
@@ -31,8 +74,10 @@ func Reset(ctx context.Context, url, name string, truncate bool) error {
 		if err != nil {
 			return err
 		}
-		if err := clearResults(tx, name, truncate); err != nil {
-			return err
+		if !keepRows {
+			if err := emptyResults(tx, name); err != nil {
+				return err
+			}
 		}
 		var table string
 		var tables []string
@@ -86,33 +131,4 @@ func findJob(tx *session, name string, uuid *outbox.Job) (prefix string, err err
 		}
 	}
 	return "", stop("%w named %q%s", ErrNoJob, name, suggest.Hint(name, known))
-}
-
-// clearResults makes sure that running the job again won't double its rows.
-func clearResults(tx *session, name string, truncate bool) error {
-	type result struct {
-		schema, name string
-		keyed        bool
-		others       []string
-	}
-	var row result
-	var results []result
-	err := tx.query(fixed("read result tables"), []any{name}, []any{&row.schema, &row.name, &row.keyed, &row.others},
-		func() { results = append(results, row) })
-	for _, r := range results {
-		table, hasRows := ident(r.schema, r.name), false
-		switch {
-		case err != nil:
-		case truncate && len(r.others) > 0:
-			err = stop("table %s is also written by job %q, so it can't be truncated; delete this job's rows yourself", table, r.others[0])
-		case truncate:
-			err = tx.script("TRUNCATE " + table)
-		case !r.keyed:
-			err = tx.query(fmt.Sprintf("SELECT EXISTS (SELECT FROM %s)", table), nil, []any{&hasRows}, nil)
-		}
-		if hasRows {
-			err = stop("table %s has no primary key and holds rows, which running the job again would double; add --truncate to empty it", table)
-		}
-	}
-	return err
 }

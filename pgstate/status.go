@@ -26,6 +26,7 @@ type Status struct {
 	OpenWindows        int64    `json:"open_windows"`
 	Records            int64    `json:"records"`
 	Counted            int64    `json:"counted"`
+	Overdue            int64    `json:"overdue"`
 	Filtered           int64    `json:"filtered"`
 	Late               int64    `json:"late"`
 	Rejected           int64    `json:"rejected"`

@@ -29,6 +29,9 @@ type Store struct {
 	link  *link
 	owner string // unique to this process
 
+	number   int   // among the job's instances; 0 until Enlist
+	readOnly *link // open while Postgres takes no writes; see ShowReadOnly
+
 	uuid     string
 	prefix   string
 	revision int
@@ -45,9 +48,10 @@ func New(job *plan.Job, log *slog.Logger) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	readOnly := &link{config: main.config.Copy(), timeout: firstTimeout}
 	host, _ := os.Hostname() // it only helps people find the process
 	return &Store{
-		job: job, log: log, link: main, lookups: &lookups{links: map[string]*link{}},
+		job: job, log: log, link: main, readOnly: readOnly, lookups: &lookups{links: map[string]*link{}},
 		owner: fmt.Sprintf("%s/%d/%.8s", host, os.Getpid(), uuid.NewString()),
 	}, nil
 }
@@ -55,6 +59,7 @@ func New(job *plan.Job, log *slog.Logger) (*Store, error) {
 // Close releases the connections. An unfinished commit is rolled back.
 func (s *Store) Close() {
 	s.link.close()
+	s.readOnly.close()
 	s.lookups.close()
 }
 
@@ -78,6 +83,7 @@ func (s *Store) Enlist(ctx context.Context) (number int, alone bool, err error) 
 		for number, alone = 1, len(taken) == 0; slices.Contains(taken, prefix+strconv.Itoa(number)); {
 			number++
 		}
+		s.number = number
 		name = prefix + strconv.Itoa(number)
 		s.link.config.RuntimeParams["application_name"] = name
 		return tx.script("SET application_name = " + literal(name))
@@ -88,6 +94,22 @@ func (s *Store) Enlist(ctx context.Context) (number int, alone bool, err error) 
 // Complain leaves a note for status of what keeps this instance from committing. The
 // next commit clears it.
 func (s *Store) Complain(ctx context.Context, trouble string) { s.note(ctx, "trouble", trouble) }
+
+// ShowReadOnly tells status if an instance's trouble is that Postgres takes no writes.
+// No note can be left then, and each failure closes the instance's connection. So it
+// holds another open, whose name says so, until the job has been loaded again.
+func (s *Store) ShowReadOnly(ctx context.Context, trouble error) {
+	const codeReadOnly = "25006"
+	if !hasCode(trouble, codeReadOnly) {
+		s.readOnly.close()
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	s.readOnly.config.RuntimeParams["application_name"] = fmt.Sprintf("pgweir %s %d read-only", s.uuid, s.number)
+	// If this fails, the next attempt to commit fails too and leads here again.
+	_ = s.readOnly.use(ctx, func(tx *session) error { return tx.script("SELECT") })
+}
 
 // Await leaves a note for status of what the job's readers are waiting for, or with
 // "" takes it away. It may be called from any goroutine.

@@ -81,10 +81,9 @@ func TestReset(t *testing.T) {
 	f.Await(counts, "00:00|a|1")
 	f.Await(`SELECT instances FROM pgweir.status`, "2")
 	f.Command("reset", "jbo").Exits(1, "no job named", "job")
-	f.Command("reset", harness.Name).Exits(1, "--truncate")
 	f.Expect(records, "2")
 
-	f.Command("reset", harness.Name, "--truncate").Exits(0)
+	f.Command("reset", harness.Name).Exits(0)
 	owner.Exits(1, "has been reset")
 	standby.Exits(1, "has been reset")
 	f.Expect(counts)
@@ -95,6 +94,7 @@ func TestReset(t *testing.T) {
 	f.Expect(rejected, "1")
 	f.RunToEnd("--name=second")
 	f.Command("reset", harness.Name, "--truncate").Exits(1, `also written by job "second"`)
+	f.Command("reset", harness.Name, "--keep-rows").Exits(0, "has no primary key")
 	f.Expect(counts, "00:00|a|1", "00:00|a|1")
 }
 

@@ -196,7 +196,7 @@ func TestWarningsAndLetters(t *testing.T) {
 
 	job := d.awaitStatus("stopped", ".*")
 	require.Equal(t, []string{pgstate.WrongUnit, "column k of events has been NULL in every record; do the messages have a field of that name?"}, job.Warnings)
-	require.Contains(t, *job.CommonestRejection, "three")
+	require.Equal(t, `field v: "..." can't be read as INT`, *job.CommonestRejection)
 	require.Equal(t, `a\000\377b`+"\nnée", d.query("SELECT payload FROM pgweir.dead_letters_text WHERE record_offset > 3 ORDER BY id"))
 	require.Empty(t, d.query("SELECT * FROM pgweir.late_events_text"))
 	text := d.run("status", "job").stdout

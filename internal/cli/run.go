@@ -45,8 +45,8 @@ func newRun() *cobra.Command {
 			if err != nil || !totals.Finished {
 				return err
 			}
-			_, err = fmt.Fprintf(command.OutOrStdout(), "%s: %d records read: %s; %d rows published, %d corrected, %d refused\n",
-				job.Name, totals.Records, outcomes(totals), totals.Published, totals.Corrected, totals.Refused)
+			_, err = fmt.Fprintf(command.OutOrStdout(), "%s: %d records read: %s; %d rows published, %d corrected, %d refused%s\n",
+				job.Name, totals.Records, outcomes(totals), totals.Published, totals.Corrected, totals.Refused, overdue(totals))
 			return err
 		},
 	}
@@ -89,6 +89,14 @@ func (f *runFlags) run(command *cobra.Command, job *plan.Job) (totals engine.Tot
 		progress.log.Info("serving the page, /metrics and /healthz", "url", page.URL())
 	}
 	return running.Run(command.Context())
+}
+
+// overdue is the end of the summary, if any record came late and was counted.
+func overdue(totals engine.Totals) string {
+	if totals.Overdue == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; %d of the counted records came after their window had closed", totals.Overdue)
 }
 
 func outcomes(totals engine.Totals) string {

@@ -53,6 +53,9 @@ func figures(job *pgstate.Status, now time.Time) [][]string {
 			n(job.Records), n(job.Counted), n(job.Filtered), n(job.Late), n(job.Rejected))},
 		{"result rows", fmt.Sprintf("%s published, %s corrected, %s refused", n(job.Published), n(job.Corrected), n(job.Refused))},
 	}
+	if job.Overdue > 0 {
+		rows = append(rows, []string{"overdue", n(job.Overdue) + " of the counted records came after their window had closed"})
+	}
 	if job.CommonestRejection != nil {
 		rows = append(rows, []string{"commonest rejection", *job.CommonestRejection})
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"pgweir/internal/batch"
@@ -41,7 +42,9 @@ type Engine struct {
 	store   *pgstate.Store
 	health  *health
 	totals  Totals
-	notices notices
+	notices *notices
+
+	published atomic.Bool // this run has written a result row
 
 	relayWaiting func() string // what the relays to Kafka are waiting for; nil without any
 
@@ -61,15 +64,15 @@ func New(job *plan.Job, options Options) (*Engine, error) {
 	return &Engine{job: job, options: options, log: log, store: store, health: newHealth(log), notices: newNotices(log)}, nil
 }
 
-// Health returns nil while the job is committing, and otherwise what it is waiting
-// for. It may be called from any goroutine.
+// Health returns nil while the job is committing and takes most of what it reads, and
+// otherwise what is wrong. It may be called from any goroutine.
 func (e *Engine) Health() error { return e.health.check() }
 
 // Run runs the job until it ends, or ctx does: then it commits what it has, and
 // returns no error. Outages are waited out, so an error needs a person.
 func (e *Engine) Run(ctx context.Context) (Totals, error) {
 	defer e.store.Close()
-	err := e.run(ctx)
+	err := pgstate.Redact(e.run(ctx))
 	switch {
 	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
 		err = nil
@@ -126,12 +129,17 @@ func (e *Engine) run(ctx context.Context) error {
 	}
 	defer e.closeFeeds()
 	go e.watchFeeds(ctx)
+	go e.explainWait(ctx)
 	if err = e.locate(ctx, found.Started); err == nil {
 		err = e.work(ctx, e.join(ctx, fail, number, alone))
 	}
 	if err == nil && e.totals.Finished {
 		err = drain(ctx)
 		e.totals.Finished = err == nil
+	}
+	if e.totals.Finished && found.Started && e.totals.Records == 0 {
+		e.log.Info("there was nothing new to read: a job resumes from its stored offsets, whatever scan.startup.mode says; " +
+			"to compute its results again: pgweir reset " + e.job.Name)
 	}
 	return causeOf(ctx, err)
 }
@@ -163,6 +171,8 @@ func (e *Engine) pause(ctx context.Context, trouble error) error {
 		return context.Cause(ctx)
 	}
 	if !errors.Is(trouble, pgstate.ErrStale) {
+		trouble = pgstate.Redact(trouble)
+		e.store.ShowReadOnly(ctx, trouble)
 		e.health.failed(trouble)
 		if e.feeds != nil {
 			e.store.Complain(ctx, trouble.Error())
@@ -189,7 +199,8 @@ func (e *Engine) work(ctx context.Context, group *membership) error {
 			e.log.Info("asking the group again", "cause", err)
 			group.doubt()
 		case errors.Is(err, source.ErrRecreated):
-			return fmt.Errorf("%w, so the stored offsets mean nothing in it; to start again from its beginning: pgweir reset %s", err, e.job.Name)
+			return fmt.Errorf("%w, so the stored offsets mean nothing in it; to start again from its beginning: "+
+				"pgweir reset %s, with --keep-rows to keep the results of the old topic or --truncate to delete them", err, e.job.Name)
 		case isGap && e.job.Settings.SkipGaps:
 			e.log.Warn("skipping records that are gone, and noting them in pgweir.gaps", "cause", gap)
 			e.gap = gap
@@ -235,7 +246,11 @@ func (e *Engine) committed(report *pgstate.Report, b *batch.Batch) {
 	e.totals.Finished = report.Finished
 	behind := slices.ContainsFunc(b.Cursors, func(c batch.Cursor) bool { return c.Next < c.End })
 	e.health.committed(report.Records > 0 || !behind)
+	e.health.judge(report.Failing)
 	e.notices.consider(report)
+	if report.Published+report.Corrected > 0 {
+		e.published.Store(true)
+	}
 	if e.options.OnCommit != nil {
 		e.options.OnCommit(report)
 	}

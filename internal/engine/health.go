@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"golang.org/x/time/rate"
-
-	"pgweir/pgstate"
 )
 
 const (
@@ -32,9 +30,10 @@ type health struct {
 	mutex   sync.Mutex
 	last    time.Time // the last commit
 	trouble error
-	waiting string // a reader's, which it logs itself
-	waited  bool   // there has been such a wait
-	unsaid  bool   // Postgres may have missed the last news of it
+	failing []string // as in the last commit's report
+	waiting string   // a reader's, which it logs itself
+	waited  bool     // there has been such a wait
+	unsaid  bool     // Postgres may have missed the last news of it
 }
 
 func newHealth(log *slog.Logger) *health {
@@ -55,9 +54,18 @@ func (h *health) check() error {
 		return errors.New("the job is starting")
 	case silence > maxSilence:
 		return fmt.Errorf("the job has not committed for %s", silence.Round(time.Second))
+	case len(h.failing) > 0:
+		return errors.New(strings.Join(h.failing, "\n"))
 	default:
 		return nil
 	}
+}
+
+// judge notes which INSERTs set most of their records or rows aside.
+func (h *health) judge(failing []string) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.failing = failing
 }
 
 func (h *health) failed(trouble error) {
@@ -102,35 +110,5 @@ func (h *health) wait(ctx context.Context) error {
 		return context.Cause(ctx)
 	case <-time.After(h.backoff.NextBackOff()):
 		return nil
-	}
-}
-
-// notices logs what a commit shows that a person should know, but not with every one.
-type notices struct {
-	log                           *slog.Logger
-	rejected, late, refused, unit *rate.Sometimes
-}
-
-func newNotices(log *slog.Logger) notices {
-	sometimes := func() *rate.Sometimes { return &rate.Sometimes{Interval: repeatEvery} }
-	return notices{log, sometimes(), sometimes(), sometimes(), &rate.Sometimes{First: 1}}
-}
-
-func (n notices) consider(report *pgstate.Report) {
-	if report.Rejected > 0 {
-		n.rejected.Do(func() {
-			n.log.Warn("records are being put in pgweir.dead_letters", "records", report.Rejected, "reason", report.Reason)
-		})
-	}
-	if report.Late > 0 {
-		n.late.Do(func() { n.log.Warn("records are being put in pgweir.late_events", "records", report.Late) })
-	}
-	if report.Refused > 0 {
-		n.refused.Do(func() {
-			n.log.Warn("rows are being put in pgweir.refused_rows", "rows", report.Refused, "reason", report.Reason)
-		})
-	}
-	if pgstate.InJanuary1970(report.Watermark) {
-		n.unit.Do(func() { n.log.Warn(pgstate.WrongUnit) })
 	}
 }

@@ -14,12 +14,13 @@ import (
 // metrics counts this instance's commits. Prometheus keeps the label job for itself,
 // so the job's name is in pgweir_job.
 type metrics struct {
-	registry       *prometheus.Registry
-	factory        promauto.Factory
-	records        prometheus.Counter
-	outcomes, rows *prometheus.CounterVec
-	commits        prometheus.Histogram
-	lastCommit     prometheus.Gauge
+	registry         *prometheus.Registry
+	factory          promauto.Factory
+	records, overdue prometheus.Counter
+	failing          prometheus.Gauge
+	outcomes, rows   *prometheus.CounterVec
+	commits          prometheus.Histogram
+	lastCommit       prometheus.Gauge
 }
 
 func newMetrics(from *snapshots) *metrics {
@@ -29,6 +30,12 @@ func newMetrics(from *snapshots) *metrics {
 	labelled.MustRegister(jobGauges{from})
 	m.factory = promauto.With(labelled)
 	m.records = m.factory.NewCounter(prometheus.CounterOpts{Name: "pgweir_records_total", Help: "Records that this instance has read and committed."})
+	m.overdue = m.factory.NewCounter(prometheus.CounterOpts{
+		Name: "pgweir_overdue_total", Help: "Records that this instance has counted after the watermark had closed their window.",
+	})
+	m.failing = m.factory.NewGauge(prometheus.GaugeOpts{
+		Name: "pgweir_failing", Help: "1 while an INSERT of the job rejects, refuses or drops as late most of what it gets.",
+	})
 	m.outcomes = m.factory.NewCounterVec(prometheus.CounterOpts{Name: "pgweir_outcomes_total", Help: "Their outcomes, one in each INSERT."}, []string{"outcome"})
 	m.rows = m.factory.NewCounterVec(prometheus.CounterOpts{Name: "pgweir_result_rows_total", Help: "Result rows that this instance has made."}, []string{"outcome"})
 	m.commits = m.factory.NewHistogram(prometheus.HistogramOpts{
@@ -51,11 +58,13 @@ func (m *metrics) watch(health func() error) {
 func (m *metrics) add(report *pgstate.Report) {
 	m.count(report)
 	m.commits.Observe(report.Took.Seconds())
+	m.failing.Set(float64(min(len(report.Failing), 1)))
 	m.lastCommit.SetToCurrentTime()
 }
 
 func (m *metrics) count(r *pgstate.Report) {
 	m.records.Add(float64(r.Records))
+	m.overdue.Add(float64(r.Overdue))
 	// A counter panics if it is asked to go down.
 	for outcome, n := range map[string]int64{"counted": r.Counted, "filtered": r.Filtered, "late": r.Late, "rejected": r.Rejected} {
 		m.outcomes.WithLabelValues(outcome).Add(float64(max(n, 0)))
@@ -82,6 +91,7 @@ func (g jobGauges) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, value)
 	}
 	gauge("pgweir_instances", "Processes that run the job.", float64(job.Instances), nil)
+	gauge("pgweir_warnings", "Sentences in the warnings of pgweir.status.", float64(len(job.Warnings)), nil)
 	gauge("pgweir_open_windows", "Windows with events that the watermark has not closed.", float64(job.OpenWindows), nil)
 	gauge("pgweir_refused_rows", "Result rows that can't be published now.", float64(job.Refused), nil)
 	gauge("pgweir_state_rows", "Rows of state.", float64(job.StateRows), nil)

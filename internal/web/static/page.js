@@ -7,7 +7,7 @@ import { chart, timeline } from "./draw.js";
  * These mirror the Go types of the same names.
  * @typedef {{source: string, topic: string, partition: number, unit: string, lag: number, watermark: string | null, idle: boolean}} PartitionStatus
  * @typedef {{stage: number, insert_name: string, kind: string, watermark: string | null, waiting_for: string}} StageStatus
- * @typedef {Record<"instances" | "rate" | "records" | "counted" | "filtered" | "late" | "rejected" | "published" | "corrected" |
+ * @typedef {Record<"instances" | "rate" | "records" | "counted" | "overdue" | "filtered" | "late" | "rejected" | "published" | "corrected" |
  *   "open_windows" | "state_rows" | "state_bytes", number> & {state: string, waiting_for: string, warnings: string[], time_zone: string,
  *   held_by: string | null, partitions: PartitionStatus[], stages: StageStatus[], slots: {name: string, retained_bytes: number}[]}} Status
  * @typedef {{name: string, kind: string}} Heading
@@ -85,8 +85,9 @@ function showFigures(job) {
   fill("about", [...about, job.time_zone].join(" · "));
   /** @type {[label: string, value: number, tone?: string][]} */
   const figures = [
-    ["Records read", job.records], ["Counted", job.counted], ["Filtered", job.filtered], ["Too late", job.late, "amber"],
-    ["Rejected", job.rejected, "red"], ["Open windows", job.open_windows], ["Rows published", job.published], ["Rows corrected", job.corrected, "amber"],
+    ["Records read", job.records], ["Counted", job.counted], ["Late but counted", job.overdue], ["Filtered", job.filtered],
+    ["Too late", job.late, "amber"], ["Rejected", job.rejected, "red"], ["Open windows", job.open_windows],
+    ["Rows published", job.published], ["Rows corrected", job.corrected, "amber"],
   ];
   fill("figures", ...figures.map(([label, value, tone]) =>
     element("div", "", element("dt", "", label), element("dd", (value > 0 && tone) || "", count(value)))));
