@@ -68,6 +68,12 @@ func New(options map[string]string, columns []value.Field, key []int, upsert boo
 	if err != nil {
 		return nil, err
 	}
+	if format.Retracts() && upsert {
+		return nil, refuse(format.Value.Option, "upsert-kafka writes rows, not change events; use 'json', or 'connector' = 'kafka'")
+	}
+	if err := refuseSchema(options); err != nil {
+		return nil, err
+	}
 	e := &Encoder{}
 	if format.Key != nil {
 		if e.key, err = newPart(format.Key, topic+"-key", log); err != nil {
@@ -110,8 +116,10 @@ func newPart(format *decode.Part, subject string, log *slog.Logger) (p *part, er
 		p.writer = &rawWriter{format.Raw, format.Fields[0]}
 	case decode.Avro:
 		p.writer, err = newAvro(format, subject, log)
+	case decode.Debezium:
+		p.writer = newDebezium(&jsonWriter{format.JSON, value.RowType(format.Fields...)})
 	default:
-		err = refuse(format.Option, "the format '%s' can only be read; to write changes, use 'connector' = 'upsert-kafka' with 'json'", format.Name)
+		err = refuse(format.Option, "the format '%s' can only be read", format.Name)
 	}
 	return p, err
 }

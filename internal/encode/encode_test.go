@@ -195,7 +195,7 @@ func TestCheck(t *testing.T) {
 		{settings{"key.format": "json", "value.format": "json"}, nil, "PRIMARY KEY"},
 		{settings{"value.format": "json"}, []int{0}, "needs a 'key.format'"},
 		{settings{"key.format": "json", "key.fields": "id", "value.format": "json"}, []int{0}, "remove 'key.fields'"},
-		{settings{"key.format": "raw", "value.format": "debezium-json"}, []int{0}, "can only be read"},
+		{settings{"key.format": "raw", "value.format": "debezium-json"}, []int{0}, "writes rows, not change events"},
 		{settings{"key.format": "raw", "format": "avro-confluent", "avro-confluent.url": url}, []int{0}, "no Avro schema"},
 		{settings{"key.format": "raw", "format": "avro-confluent", "avro-confluent.url": url, "avro-confluent.schema": schema}, []int{0}, "two words"},
 	} {
