@@ -1,22 +1,29 @@
 package pgstate
 
 import (
+	"cmp"
 	"context"
 
 	"pgweir/internal/outbox"
 )
 
-// Slot is a job's record of a lasting replication slot, and of the publication
-// with the same name.
+// Slot is a job's record of a lasting replication slot, and of its publication.
 type Slot struct {
 	Job                         outbox.Job
 	Purpose                     string // unique within the job
 	Name                        string
 	SystemID, Address, Database string
 	Ready                       bool
-	Columns                     map[string]SourceColumn    // by name
-	Partitions                  map[uint32]SourcePartition // by oid; nil until WritePartitions
+	// NamedPublication is the publication that the job file names, which is the user's
+	// to drop. If it is empty, the job has its own, with the slot's name.
+	NamedPublication string
+	Table            uint32                     // a source table's oid
+	Columns          map[string]SourceColumn    // by name
+	Partitions       map[uint32]SourcePartition // by oid; nil until WritePartitions
 }
+
+// Publication returns the name of the publication that the slot is read through.
+func (s Slot) Publication() string { return cmp.Or(s.NamedPublication, s.Name) }
 
 // SourceColumn is what must stay the same of a source table's column.
 type SourceColumn struct {
@@ -30,13 +37,13 @@ type SourcePartition struct {
 	AttachedBy string `json:"attached_by"` // a transaction's id
 }
 
-// ReadSlot returns the name, readiness, columns and partitions of the job's slot for a
-// purpose. The name is empty if there is none. It may be called from any goroutine.
+// ReadSlot returns the record of the job's slot for a purpose, but for its
+// server. The name is empty if there is none. It may be called from any goroutine.
 func (s *Store) ReadSlot(ctx context.Context, purpose string) (slot Slot, err error) {
 	slot = Slot{Job: s.UUID(), Purpose: purpose}
 	err = visit(ctx, s.job.Postgres, func(tx *session) error {
 		found := false
-		err := tx.query(fixed("read slot"), []any{s.uuid, purpose}, []any{&slot.Name, &slot.Ready, &slot.Columns, &slot.Partitions}, func() { found = true })
+		err := tx.query(fixed("read slot"), []any{s.uuid, purpose}, []any{&slot.Name, &slot.Ready, &slot.Columns, &slot.Partitions, &slot.NamedPublication, &slot.Table}, func() { found = true })
 		if err == nil && !found {
 			return s.wasReset()
 		}
@@ -49,7 +56,8 @@ func (s *Store) ReadSlot(ctx context.Context, purpose string) (slot Slot, err er
 // has been reset, and may be called from any goroutine.
 func (s *Store) WriteSlot(ctx context.Context, slot Slot) error {
 	return visit(ctx, s.job.Postgres, func(tx *session) error {
-		rows, err := tx.exec(fixed("write slot"), s.uuid, slot.Purpose, slot.Name, slot.SystemID, slot.Address, slot.Database, slot.Ready, slot.Columns)
+		rows, err := tx.exec(fixed("write slot"), s.uuid, slot.Purpose, slot.Name, slot.SystemID, slot.Address, slot.Database, slot.Ready, slot.Columns,
+			slot.NamedPublication, slot.Table)
 		if err == nil && rows == 0 {
 			return s.wasReset()
 		}
@@ -75,16 +83,13 @@ func (s *Store) SlotNames(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
-// MessageKey returns what comes before the prefix in each of a job's messages. Unlike
-// the job's uuid, it is known only to roles that may read pgweir.jobs.
-func MessageKey(ctx context.Context, url string, job outbox.Job) (key string, err error) {
-	err = visit(ctx, url, func(tx *session) error {
-		return tx.query(fixed("message key"), []any{string(job)}, []any{&key}, nil)
+// SourcePosition returns how far the job has read a Postgres table that some of its
+// sources name. It may be called from any goroutine.
+func (s *Store) SourcePosition(ctx context.Context, table string, sources []string) (position int64, err error) {
+	err = visit(ctx, s.job.Postgres, func(tx *session) error {
+		return tx.query(fixed("source position"), []any{s.job.Name, table, sources}, []any{&position}, nil)
 	})
-	if err == nil && key == "" {
-		return "", stop("the job has been reset")
-	}
-	return key, err
+	return position, err
 }
 
 func (s *Store) wasReset() error {
@@ -109,7 +114,7 @@ func OrphanedSlots(ctx context.Context, url, name string) (slots []Slot, err err
 			return err
 		}
 		var s Slot
-		return tx.query(fixed("orphaned slots"), []any{name}, []any{&s.Job, &s.Purpose, &s.Name, &s.SystemID, &s.Address, &s.Database},
+		return tx.query(fixed("orphaned slots"), []any{name}, []any{&s.Job, &s.Purpose, &s.Name, &s.SystemID, &s.Address, &s.Database, &s.NamedPublication},
 			func() { slots = append(slots, s) })
 	})
 	return slots, atStart(err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"pgweir/internal/batch"
@@ -22,6 +23,7 @@ type topic struct {
 	declared *plan.Sink
 	job      outbox.Job
 	open     func() (*encode.Encoder, error)
+	encoder  *encode.Encoder // for retractions
 }
 
 func newTopic(declared *plan.Sink, job outbox.Job, zone *time.Location, log *slog.Logger) (*topic, error) {
@@ -29,9 +31,11 @@ func newTopic(declared *plan.Sink, job outbox.Job, zone *time.Location, log *slo
 		to := declared.Topic
 		return encode.New(to.Options, declared.Columns, declared.Key, to.Upsert, to.Topic, zone, log)
 	}}
-	if _, err := t.open(); err != nil {
+	encoder, err := t.open()
+	if err != nil {
 		return nil, &Stop{err}
 	}
+	t.encoder = encoder
 	return t, nil
 }
 
@@ -44,14 +48,15 @@ func (t *topic) shape() (columns []column, key []int) {
 
 func (t *topic) newEncoder() batch.Encoder {
 	encoder, failure := t.open()
-	var keyBuffer, valueBuffer []byte
+	changes := t.declared.Topic.Changes
+	var keyBuffer, valueBuffer, deletion []byte
 	return func(ctx context.Context, _ *expr.Env, dst pgwire.Tuple, row []value.Value, remove bool) (pgwire.Tuple, error) {
 		var key, body []byte
 		err := failure
 		if err == nil {
 			key, err = encoder.Key(ctx, keyBuffer[:0], row)
 		}
-		if err == nil && !remove {
+		if err == nil && (!remove || changes) {
 			body, err = encoder.Value(ctx, valueBuffer[:0], row)
 		}
 		switch _, rowsFault := errors.AsType[*encode.Unwritable](err); {
@@ -63,12 +68,16 @@ func (t *topic) newEncoder() batch.Encoder {
 			return dst, fmt.Errorf("the record is too long for Kafka: %d bytes, where the limit is %d", len(key)+len(body), outbox.MaxRecord)
 		}
 		keyBuffer, valueBuffer = key, body
+		if remove && changes {
+			deletion = encoder.Retraction(deletion[:0], body)
+			body = deletion
+		}
 		return pgwire.AppendField(pgwire.AppendField(dst, key), body), nil
 	}
 }
 
 func (t *topic) write(c *commit, removes, puts []pgwire.Tuple) ([]pgwire.Tuple, error) {
-	out := message{job: t.job, prefix: t.job.TopicPrefix(t.declared.Topic.Topic)}
+	out := message{prefix: t.job.TopicPrefix(t.declared.Topic.Topic)}
 	for _, row := range removes {
 		key, _ := row.Cut(1)
 		out.add(pgwire.AppendField(key[:len(key):len(key)], nil))
@@ -80,13 +89,19 @@ func (t *topic) write(c *commit, removes, puts []pgwire.Tuple) ([]pgwire.Tuple, 
 }
 
 func (t *topic) retract(c *commit, rows []pgwire.Tuple) error {
-	_, err := t.write(c, rows, nil)
+	retractions := make([]pgwire.Tuple, len(rows))
+	for i, row := range rows {
+		key, rest := row.Cut(1)
+		for _, written := range rest.Fields() {
+			retractions[i] = pgwire.AppendField(slices.Clip(key), t.encoder.Retraction(nil, written))
+		}
+	}
+	_, err := t.write(c, nil, retractions)
 	return err
 }
 
 // message collects content for the log, in pieces that a reader can hold.
 type message struct {
-	job    outbox.Job
 	prefix string
 	pieces [][]byte
 }
@@ -101,7 +116,7 @@ func (m *message) add(content []byte) {
 
 func (m *message) send(c *commit) error {
 	for _, piece := range m.pieces {
-		if _, err := c.exec(fixed("emit"), string(m.job), m.prefix, piece); err != nil {
+		if _, err := c.exec(fixed("emit"), m.prefix, piece, outbox.Digest(m.prefix, piece)); err != nil {
 			return err
 		}
 	}
@@ -116,7 +131,7 @@ type telling struct {
 }
 
 func (s *sink) newTelling() *telling {
-	return &telling{message: message{job: s.uuid, prefix: s.uuid.TailPrefix()}, sink: s}
+	return &telling{message: message{prefix: s.uuid.TailPrefix()}, sink: s}
 }
 
 func (t *telling) add(change outbox.Change, rows ...pgwire.Tuple) {

@@ -149,7 +149,7 @@ func TestMissingTopicIsWaitedFor(t *testing.T) {
 	require.EqualValues(t, 3+1, broker.PartitionInfo("late", 0).LastStableOffset) // with the transaction's marker
 }
 
-func TestMessagesWithoutTheKeyAreNotRelayed(t *testing.T) {
+func TestMessagesWithoutASignatureAreNotRelayed(t *testing.T) {
 	t.Parallel()
 	topic := testenv.Topic(t, 1)
 	job := newJob(t, orders, appendJob, "TOPIC="+topic)
@@ -177,9 +177,9 @@ func TestTail(t *testing.T) {
 	require.ElementsMatch(t, []string{
 		`{"change":"deleted","table":"totals","row":{"shop":"b","n":1,"total":1.00}}`,
 		`{"change":"corrected","table":"totals","row":{"shop":"a","n":1,"total":10.00}}`,
-		`{"change":"corrected","table":"totals","row":{"shop":"\u001B[2J\u009b","n":1,"total":null}}`,
+		`{"change":"published","table":"totals","row":{"shop":"\u001B[2J\u009b","n":1,"total":null}}`,
 	}, strings.Fields(lines.Output()))
 	require.Regexp(t, `\ntotals +shop +n  total\ndeleted +b +1  1.00\n`, table.Output())
-	require.Contains(t, table.Output(), `corrected  \u001b[2J\u009b  1  NULL`)
+	require.Contains(t, table.Output(), `published  \u001b[2J\u009b  1  NULL`)
 	job.Await(slots, "1")
 }

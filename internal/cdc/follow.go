@@ -33,6 +33,7 @@ type follower struct {
 	table     *table
 	known     partitions       // those whose rows the job has all seen
 	shapes    map[uint32]shape // of the table or its partitions, by oid
+	others    map[uint32]bool  // the other tables of a named publication, by oid
 	inspected time.Time
 	behind    bool // at the last inspection, the stream had not reached the one before's log end
 
@@ -41,6 +42,7 @@ type follower struct {
 	moved    time.Time
 
 	open           bool // in a transaction
+	gathered       bool // the transaction has changed the table
 	offset, millis int64
 	xid            uint32
 	ending         []byte
@@ -55,7 +57,7 @@ type shape struct {
 // follow delivers changes until it fails.
 func (r *Reader) follow(ctx context.Context, conn *pgx.Conn, out *outlet, until int64) error {
 	from := out.chunk.Next
-	f := &follower{Reader: r, conn: conn, out: out, until: until, position: from, next: from, moved: time.Now(), shapes: map[uint32]shape{}}
+	f := &follower{Reader: r, conn: conn, out: out, until: until, position: from, next: from, moved: time.Now(), shapes: map[uint32]shape{}, others: map[uint32]bool{}}
 	if err := f.refresh(ctx); err != nil {
 		return err
 	}
@@ -90,7 +92,7 @@ func (f *follower) subscribe(ctx context.Context) (*replication.Stream, error) {
 	}
 	var confirmed replication.LSN
 	from := replication.LSN(f.position)
-	if err = stream.Start(ctx, replication.Subscription{Slot: f.slot.Name, Publication: f.slot.Name, From: from}); err == nil {
+	if err = stream.Start(ctx, replication.Subscription{Slot: f.slot.Name, Publication: f.slot.Publication(), From: from}); err == nil {
 		confirmed, err = replication.Confirmed(ctx, f.conn, f.slot.Name)
 	}
 	if confirmed > from { // the server would skip ahead without a word
@@ -123,27 +125,39 @@ func (f *follower) take(ctx context.Context, event *replication.Event) error {
 			f.position, f.next = f.until, f.until
 			return nil
 		}
+		f.gathered = false
 		f.open, f.offset, f.millis, f.xid = true, position, event.Time.UnixMilli(), event.Xid
 		f.ending = f.appendEnding(f.ending[:0], f.millis)
 	case replication.Commit:
-		f.open, f.position, f.next, f.moved = false, position, position, time.Now()
+		f.open = false
+		f.position = position
+		// A named publication may have the job's own tables, which storing a position writes.
+		f.advance(f.gathered)
 	case replication.Keepalive:
 		if f.open {
 			return nil
 		}
 		f.position = max(f.position, position)
-		if quiet := time.Since(f.moved); f.position >= f.until || quiet >= quietTime || f.position-f.next >= quietBytes && quiet >= inspectEvery {
-			f.next, f.moved = f.position, time.Now()
-		}
+		f.advance(false)
 	case replication.Relation:
 		return f.reshape(ctx, event)
 	case replication.Insert, replication.Update, replication.Delete:
 		return f.change(ctx, event)
 	case replication.Truncate:
-		return f.truncated()
+		return f.checkTruncate(event)
 	default:
 	}
 	return nil
+}
+
+// advance brings the position that is to be stored up to date, if the table has changed
+// or has been quiet for long enough.
+func (f *follower) advance(changed bool) {
+	quiet := time.Since(f.moved)
+	if changed || f.position >= f.until || quiet >= quietTime || f.position-f.next >= quietBytes && quiet >= inspectEvery {
+		f.next = f.position
+		f.moved = time.Now()
+	}
 }
 
 // pass delivers a chunk if one is due. A transaction that has been delivered in part
@@ -205,9 +219,13 @@ func (f *follower) reshape(ctx context.Context, event *replication.Event) error 
 func (f *follower) change(ctx context.Context, event *replication.Event) error {
 	old, row, text := event.Old, event.New, f.out.text
 	s, described := f.shapes[event.Table]
-	if !described || len(old) > 0 && len(old) != len(s.layout) || len(row) > 0 && len(row) != len(s.layout) {
-		return f.broken("the publication %s has sent a row of another table", f.slot.Name)
+	if !described && f.others[event.Table] {
+		return nil
 	}
+	if !described || len(old) > 0 && len(old) != len(s.layout) || len(row) > 0 && len(row) != len(s.layout) {
+		return f.broken("the publication %s has sent a row of another table", f.slot.Publication())
+	}
+	f.gathered = true
 	if event.Kind == replication.Insert {
 		f.out.add(append(s.appendRow(text, `{"op":"c","after":`, row, true), f.ending...), f.offset, f.millis)
 		return nil

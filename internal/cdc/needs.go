@@ -13,6 +13,7 @@ import (
 // needs is what a job asks of a table, over all the sources that name it.
 type needs struct {
 	*plan.CDC
+	sources  []string // their names
 	declared []value.Field
 	read     []string
 	metadata bool
@@ -28,6 +29,7 @@ type needs struct {
 func needsOf(job *plan.Job, sources []*plan.Source) needs {
 	n := needs{CDC: sources[0].CDC}
 	for _, s := range sources {
+		n.sources = append(n.sources, s.Name)
 		n.declared, n.retracts = append(n.declared, s.Schema.Physical...), n.retracts || s.Retracts
 		for _, c := range s.Schema.Columns {
 			if c.Metadata == "" {

@@ -23,8 +23,21 @@ type partitions = map[uint32]pgstate.SourcePartition
 // errNewPartition asks for the stream to be started again, which audits the partition.
 var errNewPartition = errors.New("it has a new partition")
 
+// checkTruncate passes over a TRUNCATE only if all of its tables are others'.
+func (f *follower) checkTruncate(event *replication.Event) error {
+	if slices.ContainsFunc(event.Tables, func(oid uint32) bool { return !f.others[oid] }) {
+		return f.truncated()
+	}
+	return nil
+}
+
 func (f *follower) truncated() error {
 	return f.broken("it or a partition of it has been truncated, and the rows that it held can't be taken back")
+}
+
+func (t *table) hasPartition(oid uint32) bool {
+	_, has := t.partitions[oid]
+	return has
 }
 
 // checkPartitions makes sure that each known partition has been attached all along.
@@ -37,8 +50,13 @@ func (f *follower) checkPartitions() error {
 	return nil
 }
 
-// meet returns what follows from a change in a partition that is not known.
+// meet returns what follows from a change in a partition or table that is not known.
 func (f *follower) meet(ctx context.Context, oid uint32) error {
+	shared := f.slot.NamedPublication != ""
+	if shared && !f.table.partitioned {
+		f.others[oid] = true
+		return nil
+	}
 	if err := f.awaitVisible(ctx); err != nil {
 		return err
 	}
@@ -47,6 +65,10 @@ func (f *follower) meet(ctx context.Context, oid uint32) error {
 	}
 	if _, attached := f.table.partitions[oid]; attached {
 		return errNewPartition
+	}
+	if shared {
+		f.others[oid] = true
+		return nil
 	}
 	return f.broken("the change at %s was made in a partition that has been detached or dropped since, or in another table that the publication %s has been given",
 		replication.LSN(f.offset), f.slot.Name)
@@ -112,7 +134,7 @@ func (f *follower) audit(ctx context.Context, added partitions) error {
 			census.rows[event.Table]--
 		case event.Kind == replication.Delete && counted:
 			census.rows[event.Table]++
-		case event.Kind == replication.Truncate:
+		case event.Kind == replication.Truncate && slices.ContainsFunc(event.Tables, f.table.hasPartition):
 			return f.truncated()
 		}
 	}

@@ -67,14 +67,25 @@ func (r *Reader) prepare(ctx context.Context, conn *pgx.Conn) (err error) {
 		return err
 	}
 	table, err := r.describe(ctx, conn)
-	if err == nil && !r.slot.Ready {
+	if err != nil {
+		return err
+	}
+	if r.slot.Ready {
+		err = r.checkResumable(ctx, conn)
+	} else {
 		err = r.admit(ctx, conn, table)
 	}
 	if err != nil {
 		return err
 	}
+	if !r.slot.Ready && r.needs.Publication != "" {
+		if err := r.provideNamedPublication(ctx, conn); err != nil {
+			return err
+		}
+	}
 	name := cmp.Or(r.needs.Slot, fmt.Sprintf("%s%016x", r.store.UUID().SlotPrefix(), xxhash.Sum64String(r.partition.Topic)))
-	if r.slot, err = r.server.Provide(ctx, conn, r.store, r.Waiter, r.slot.Purpose, name, table.publication()); err != nil {
+	request := replication.Request{Purpose: r.slot.Purpose, Name: name, NamedPublication: r.needs.Publication, Tables: table.publication()}
+	if r.slot, err = r.server.Provide(ctx, conn, r.store, r.Waiter, request); err != nil {
 		return err
 	}
 	columns := map[string]pgstate.SourceColumn{}
@@ -83,11 +94,39 @@ func (r *Reader) prepare(ctx context.Context, conn *pgx.Conn) (err error) {
 			columns[c.Name] = pgstate.SourceColumn{Number: c.Number, Type: c.Type}
 		}
 	}
-	if maps.Copy(columns, r.slot.Columns); maps.Equal(columns, r.slot.Columns) {
+	maps.Copy(columns, r.slot.Columns)
+	if r.slot.Table != 0 && maps.Equal(columns, r.slot.Columns) {
 		return nil
 	}
 	r.slot.Columns = columns
+	r.slot.Table = cmp.Or(r.slot.Table, table.oid)
 	return r.store.WriteSlot(ctx, r.slot)
+}
+
+// checkResumable makes sure that the server still has the log that the job goes on in.
+// Read can't be left to find out: a restored server's log may end before the job's
+// position, and a bounded run would take that for the end of its work.
+func (r *Reader) checkResumable(ctx context.Context, conn *pgx.Conn) error {
+	if _, err := replication.Confirmed(ctx, conn, r.slot.Name); err != nil {
+		return r.explain(err)
+	}
+	position, err := r.store.SourcePosition(ctx, r.partition.Topic, r.needs.sources)
+	if err != nil {
+		return err
+	}
+	end, err := replication.LogEnd(ctx, conn)
+	if err == nil && replication.LSN(position) > end {
+		return r.broken("the job has read the log up to %s, and the server's ends at %s, as after a restore", replication.LSN(position), end)
+	}
+	return err
+}
+
+// explain makes a Stop of a lost slot.
+func (r *Reader) explain(err error) error {
+	if errors.Is(err, replication.ErrSlotLost) {
+		return r.broken("the replication slot %s can't deliver the changes that the job has yet to read: %w", r.slot.Name, err)
+	}
+	return err
 }
 
 // admit refuses a table before anything has been published or has to be cleaned up.
@@ -121,7 +160,7 @@ func (r *Reader) Resolve(ctx context.Context, _ []string, bound source.Bound) (m
 	if bound.Mode != source.FromEarliest && (!bound.Opening || !r.needs.fromEmpty) {
 		err = r.Retry(ctx, func() (err error) {
 			end, err = r.server.Mark(ctx)
-			return err
+			return replication.AtStart(err)
 		})
 	}
 	return map[source.Partition]int64{r.partition: int64(end)}, err
@@ -135,6 +174,9 @@ func (r *Reader) Read(ctx context.Context, from []source.Position, newLane func(
 	err := r.Retry(ctx, func() error {
 		out.discard()
 		err := r.server.Visit(ctx, func(conn *pgx.Conn) error {
+			if err := r.checkResumable(ctx, conn); err != nil {
+				return err
+			}
 			if out.chunk.Next == 0 {
 				if err := r.snapshot(ctx, conn, out); err != nil {
 					return err
@@ -148,7 +190,7 @@ func (r *Reader) Read(ctx context.Context, from []source.Position, newLane func(
 			}
 		})
 		if errors.Is(err, replication.ErrSlotLost) {
-			return r.broken("the replication slot %s can't deliver the changes that the job has yet to read: %w", r.slot.Name, err)
+			return r.explain(err)
 		}
 		if out.failure == nil && out.chunk.Unfinished && !replication.IsStop(err) {
 			out.failure = fmt.Errorf("%w: table %s: %w", source.ErrInterrupted, r.partition.Topic, err)

@@ -25,6 +25,9 @@ func (r *Reader) Share(ctx context.Context, _ source.Member, own func(context.Co
 					$2 OR pg_try_advisory_lock(hashtextextended('pgweir reader ' || $1, 0))`, []any{r.slot.Name, leads}, nil, &leads)
 			}
 			err := try()
+			if err == nil {
+				r.Clear()
+			}
 			for err == nil && failure == nil {
 				var partitions []source.Partition
 				if leads {
@@ -51,7 +54,12 @@ func (r *Reader) Share(ctx context.Context, _ source.Member, own func(context.Co
 		if failure != nil {
 			return failure
 		}
-		r.Log.Debug("can't tell which instance is to read", "table", r.partition.Topic, "cause", err)
+		if replication.IsStop(err) {
+			return err
+		}
+		if err != nil && ctx.Err() == nil {
+			r.Note("can't tell which instance is to read: " + err.Error())
+		}
 		if err := replication.Sleep(ctx, sharePoll); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package cdc
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -16,9 +17,6 @@ import (
 // The snapshot is that of a temporary slot. The lasting slot is older, so it can
 // stream from there, and never has to be made anew when a snapshot is cut short.
 func (r *Reader) snapshot(ctx context.Context, conn *pgx.Conn, out *outlet) error {
-	if _, err := replication.Confirmed(ctx, conn, r.slot.Name); err != nil {
-		return err
-	}
 	if _, err := r.describe(ctx, conn); err != nil { // which can't drop a publication within the snapshot
 		return err
 	}
@@ -71,7 +69,11 @@ func (r *Reader) beginSnapshot(ctx context.Context, conn *pgx.Conn) (replication
 		return 0, err
 	}
 	_, err = conn.Exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT '"+slot.Snapshot+"'")
-	return slot.Start, err
+	if err != nil {
+		// Not wrapped: its code would say that it lasts, and it means only that the stream was cut.
+		return 0, errors.New("the snapshot was lost before it was read: " + err.Error())
+	}
+	return slot.Start, nil
 }
 
 // selectFrom returns a query for some columns of the rows that the publication covers.

@@ -60,7 +60,7 @@ type column struct {
 func (r *Reader) describe(ctx context.Context, conn *pgx.Conn) (*table, error) {
 	var all []column
 	t := &table{}
-	err := replication.Scan(ctx, conn, describeTable, []any{r.needs.Schema, r.needs.Table, r.slot.Name},
+	err := replication.Scan(ctx, conn, describeTable, []any{r.needs.Schema, r.needs.Table, r.publicationName()},
 		&t.oid, &t.name, &t.partitioned, &t.inherited, &t.strict, &t.published,
 		&t.partial, &t.unnamed, &t.unsent, &t.unlogged, &t.partitions, &t.key, &all, &t.logEnd)
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -70,7 +70,10 @@ func (r *Reader) describe(ctx context.Context, conn *pgx.Conn) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if harm := t.harm(); t.published && harm != "" {
+	if harm := t.harm(); r.slot.Ready && t.published && harm != "" {
+		if r.slot.NamedPublication != "" {
+			return nil, r.broken("%s, so every UPDATE and DELETE fails while the publication %s has the table", harm, r.slot.NamedPublication)
+		}
 		if err := replication.DropPublication(ctx, conn, r.slot.Name); err != nil {
 			return nil, err
 		}
@@ -144,7 +147,10 @@ func (r *Reader) inspect(ctx context.Context, conn *pgx.Conn) (*table, error) {
 		return nil, err
 	}
 	if !t.published {
-		return nil, r.broken("the publication %s no longer sends its changes: one of the two has been dropped or altered", r.slot.Name)
+		return nil, r.broken("the publication %s no longer sends its changes: one of the two has been dropped or altered", r.slot.Publication())
+	}
+	if t.oid != r.slot.Table {
+		return nil, r.broken("it has been replaced by another table of that name, whose rows the job has not seen")
 	}
 	for _, c := range t.columns {
 		switch was := r.slot.Columns[c.Name]; {

@@ -1,7 +1,7 @@
 -- Describes the table $1.$2, and whether the publication $3 sends all of its changes.
 -- It takes no lock on the table, as pg_partition_tree would, so no DDL waits for it.
 WITH RECURSIVE root AS (
-    SELECT c.oid, c.relkind
+    SELECT c.oid, c.relkind, c.relispartition, c.relnamespace
     FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
     WHERE n.nspname = $1 AND c.relname = $2 AND c.relkind IN ('r', 'p') AND c.relpersistence = 'p'
 ), tree AS (
@@ -24,9 +24,14 @@ WITH RECURSIVE root AS (
 SELECT root.oid, own.name, root.relkind = 'p',
        root.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = root.oid),
        current_setting('server_version_num')::int >= 180000,
-       EXISTS (SELECT FROM pg_publication AS p JOIN pg_publication_rel AS r ON r.prpubid = p.oid
-               WHERE p.pubname = $3 AND r.prrelid = root.oid AND r.prqual IS NULL AND r.prattrs IS NULL
-                 AND p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate AND NOT p.pubviaroot),
+       EXISTS (SELECT FROM pg_publication AS p
+               WHERE p.pubname = $3 AND p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate
+                 AND NOT (p.pubviaroot AND (root.relkind = 'p' OR root.relispartition))
+                 AND NOT EXISTS (SELECT FROM pg_publication_rel AS r JOIN tree ON tree.oid = r.prrelid
+                                 WHERE r.prpubid = p.oid AND (r.prqual IS NOT NULL OR r.prattrs IS NOT NULL))
+                 AND (p.puballtables
+                      OR EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = root.oid)
+                      OR EXISTS (SELECT FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = root.relnamespace))),
        ARRAY(SELECT name FROM member WHERE relreplident <> 'f' AND relkind = 'r' ORDER BY name),
        ARRAY(SELECT name FROM member WHERE relreplident <> 'f' AND key = '{}' AND relkind = 'r' ORDER BY name),
        ARRAY(SELECT format('%s.%I', name, a.attname) FROM member JOIN pg_attribute AS a ON a.attrelid = member.oid

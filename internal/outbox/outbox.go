@@ -2,7 +2,7 @@
 // log for logical replication to deliver. They are transactional, so nothing
 // uncommitted is ever read, and they are in no table, so nothing piles up.
 //
-// In the log, each prefix follows the job's pgstate.MessageKey.
+// Any role can write messages to the log, so each is signed; see Secret.
 package outbox
 
 import (

@@ -32,7 +32,8 @@ const (
 type producer struct {
 	*transactor
 	client      sarama.Client
-	partitioner sarama.Partitioner
+	partitioner *partitioner
+	maxBatch    int             // in bytes; it shrinks until the topic takes a batch
 	sequences   map[int32]int32 // the next, for each partition
 	sent        replication.LSN
 	used        time.Time
@@ -40,7 +41,7 @@ type producer struct {
 }
 
 func newProducer(sink *plan.TopicSink, id string) (_ *producer, err error) {
-	p := &producer{partitioner: sarama.NewMurmur2Partitioner(sink.Topic), sequences: map[int32]int32{}, used: time.Now()}
+	p := &producer{partitioner: newPartitioner(sink), maxBatch: outbox.MaxRecord, sequences: map[int32]int32{}, used: time.Now()}
 	if p.client, err = connect(sink.Kafka); err != nil {
 		return nil, err
 	}
@@ -52,6 +53,9 @@ func newProducer(sink *plan.TopicSink, id string) (_ *producer, err error) {
 	if _, err = p.client.Partitions(sink.Topic); errors.Is(err, sarama.ErrUnknownTopicOrPartition) {
 		return nil, errors.New("the topic doesn't exist and the broker hasn't created it; create it")
 	} else if err != nil {
+		return nil, err
+	}
+	if err = checkVersion(p.client); err != nil {
 		return nil, err
 	}
 	// After this, the position is final.
@@ -82,88 +86,86 @@ func (p *producer) send(position replication.LSN, content []byte) error {
 			_ = broker.Close() // it may be closed already
 		}
 	}
-	for rest := p.records; len(rest) > 0; {
-		n := fitting(rest)
-		if err := p.produce(rest[:n]); err != nil {
-			return p.blame(err)
-		}
-		rest = rest[n:]
+	if err := p.produce(p.records); err != nil {
+		return p.blame(err)
 	}
 	p.sent, p.used = position, time.Now()
 	return nil
 }
 
-// fitting returns how many of the records a broker would take in one batch.
-func fitting(records []sarama.Record) int {
-	size := 0
-	for i := range records {
-		if size += len(records[i].Key) + len(records[i].Value) + recordFraming; size > outbox.MaxRecord && i > 0 {
-			return i
-		}
-	}
-	return len(records)
-}
-
-// produce writes records as one batch for each of their partitions. A batch may be
-// repeated, since its leader knows it again by its sequence number.
+// produce writes records in rounds, of one batch for each partition that has some left.
 func (p *producer) produce(records []sarama.Record) error {
-	batches, err := p.deal(records)
+	queues, err := p.partitioner.deal(p.client, records)
 	if err != nil {
 		return err
 	}
-	if err := p.enlist(slices.Collect(maps.Keys(batches))); err != nil {
+	if err := p.enlist(slices.Collect(maps.Keys(queues))); err != nil {
 		return err
 	}
-	return persist(func() error { return p.deliver(batches) }, func() error { return p.client.RefreshMetadata(p.topic) })
+	for len(queues) > 0 {
+		batches := make(map[int32]*batch, len(queues))
+		for partition, queue := range queues {
+			batches[partition] = p.newBatch(partition, queue)
+		}
+		// A batch may be repeated, since its leader knows it again by its sequence number.
+		err := persist(func() error { return p.deliver(batches) }, func() error { return p.client.RefreshMetadata(p.topic) })
+		if err != nil {
+			return err
+		}
+		for partition, b := range batches {
+			count := len(b.Records)
+			switch {
+			case b.tooLarge && count == 1:
+				return p.refuseRecord(b.Records[0])
+			case b.tooLarge:
+				p.maxBatch = min(p.maxBatch, b.bytes/2)
+				continue
+			case count == len(queues[partition]):
+				delete(queues, partition)
+			default:
+				queues[partition] = queues[partition][count:]
+			}
+			p.sequences[partition] = (b.FirstSequence + int32(count)) & math.MaxInt32
+		}
+	}
+	return nil
 }
 
-// deal places keys as Java clients do, and other records on any partition that has a leader.
-func (p *producer) deal(records []sarama.Record) (map[int32]*sarama.RecordBatch, error) {
-	all, err := p.client.Partitions(p.topic)
-	if err != nil {
-		return nil, err
-	}
-	led, err := p.client.WritablePartitions(p.topic)
-	if err != nil {
-		return nil, err
-	}
-	var (
-		key            sarama.ByteEncoder
-		keyed, unkeyed = &sarama.ProducerMessage{Key: &key}, &sarama.ProducerMessage{}
-		batches, now   = map[int32]*sarama.RecordBatch{}, time.Now()
-	)
-	for i := range records {
-		message, choices := keyed, all
-		if key = records[i].Key; key == nil {
-			if message = unkeyed; len(led) > 0 {
-				choices = led
-			}
+func (p *producer) refuseRecord(record *sarama.Record) error {
+	const batchFraming = 100
+	size := len(record.Key) + len(record.Value)
+	return replication.Stop("a record of %d bytes is larger than the topic takes; it stays in the replication slot with those behind it, "+
+		"so raise the topic's max.message.bytes to %d or more, and run the job again", size, size+recordFraming+batchFraming)
+}
+
+// batch is some records for one partition.
+type batch struct {
+	sarama.RecordBatch
+	bytes    int
+	tooLarge bool // the leader has refused it, and so expects its sequence numbers again
+}
+
+// newBatch takes as many of a queue's first records as fit, and at least one.
+func (p *producer) newBatch(partition int32, queue []*sarama.Record) *batch {
+	count, bytes := 0, 0
+	for _, record := range queue {
+		size := len(record.Key) + len(record.Value) + recordFraming
+		if count > 0 && bytes+size > p.maxBatch {
+			break
 		}
-		choice, err := p.partitioner.Partition(message, int32(len(choices)))
-		if err != nil {
-			return nil, err
-		}
-		partition := choices[choice]
-		batch := batches[partition]
-		if batch == nil {
-			batch = &sarama.RecordBatch{
-				Version: 2, FirstTimestamp: now, MaxTimestamp: now, LastOffsetDelta: -1,
-				IsTransactional: true, ProducerID: p.producer, ProducerEpoch: p.epoch, FirstSequence: p.sequences[partition],
-			}
-			batches[partition] = batch
-		}
-		batch.LastOffsetDelta++
-		records[i].OffsetDelta = int64(batch.LastOffsetDelta)
-		batch.Records = append(batch.Records, &records[i])
+		record.OffsetDelta = int64(count)
+		count++
+		bytes += size
 	}
-	for partition, batch := range batches {
-		p.sequences[partition] = (batch.FirstSequence + int32(len(batch.Records))) & math.MaxInt32
-	}
-	return batches, nil
+	now := time.Now()
+	return &batch{bytes: bytes, RecordBatch: sarama.RecordBatch{
+		Version: 2, FirstTimestamp: now, MaxTimestamp: now, LastOffsetDelta: int32(count - 1), Records: queue[:count],
+		IsTransactional: true, ProducerID: p.producer, ProducerEpoch: p.epoch, FirstSequence: p.sequences[partition],
+	}}
 }
 
 // deliver sends batches to all their leaders at once.
-func (p *producer) deliver(batches map[int32]*sarama.RecordBatch) error {
+func (p *producer) deliver(batches map[int32]*batch) error {
 	shares := map[*sarama.Broker][]int32{}
 	for partition := range batches {
 		leader, err := p.client.Leader(p.topic, partition)
@@ -178,7 +180,7 @@ func (p *producer) deliver(batches map[int32]*sarama.RecordBatch) error {
 			Version: 9, TransactionalID: &p.id, RequiredAcks: sarama.WaitForAll, Timeout: int32(writeTimeout.Milliseconds()),
 		}
 		for _, partition := range partitions {
-			request.AddBatch(p.topic, partition, batches[partition])
+			request.AddBatch(p.topic, partition, &batches[partition].RecordBatch)
 		}
 		sending.Go(func() error {
 			response, err := leader.Produce(request)
@@ -190,8 +192,12 @@ func (p *producer) deliver(batches map[int32]*sarama.RecordBatch) error {
 				switch block := response.GetBlock(p.topic, partition); {
 				case block == nil:
 					return sarama.ErrIncompleteResponse
+				case block.Err == sarama.ErrMessageSizeTooLarge, block.Err == sarama.ErrMessageSetSizeTooLarge:
+					batches[partition].tooLarge = true
 				case block.Err != sarama.ErrNoError:
 					return fmt.Errorf("partition %d: %w", partition, block.Err)
+				default:
+					batches[partition].tooLarge = false // an earlier attempt may have met a lower limit
 				}
 			}
 			return nil

@@ -4,8 +4,9 @@
 // A job's commits take turns, so the positions of its messages only grow. Each Kafka
 // transaction holds the position of its last message, and the slot is acknowledged
 // only after that. Whatever a crash makes the slot deliver again is thus known to have
-// been sent, and a consumer that reads committed records sees each once. Postgres lets
-// one process read a slot, and that one fences the producers before it.
+// been sent, and a consumer that reads committed records sees each once. Kafka forgets
+// the position after some days, so Postgres gets a copy. Postgres lets one process read
+// a slot, and that one fences the producers before it.
 package relay
 
 import (
@@ -13,32 +14,33 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"pgweir/internal/outbox"
 	"pgweir/internal/plan"
 	"pgweir/internal/replication"
 	"pgweir/pgstate"
 )
 
 const (
-	purpose = "Kafka sinks"
-	// longestTransaction is how long a Kafka transaction grows under backlog.
-	longestTransaction = time.Second
-	standbyPoll        = 500 * time.Millisecond
-	drainPoll          = 25 * time.Millisecond
+	purpose     = "Kafka sinks"
+	standbyPoll = 500 * time.Millisecond
+	drainPoll   = 25 * time.Millisecond
 )
 
 // Relay is one process' part in relaying a job's records.
 type Relay struct {
 	*replication.Waiter
-	name   string
-	store  *pgstate.Store
-	server *replication.Server
-	slot   string
-	key    string
-	topics map[string]*plan.TopicSink // by their messages' prefix
+	name     string
+	store    *pgstate.Store
+	server   *replication.Server
+	slot     string
+	topics   map[string]*plan.TopicSink // by their messages' prefix
+	forged   sync.Once                  // warns of the first message without a signature
+	admitted bool                       // Kafka has taken a transaction of this process
 }
 
 // Open makes the job's slot at its first start, and must return before its first
@@ -63,18 +65,19 @@ func Open(ctx context.Context, job *plan.Job, store *pgstate.Store, log *slog.Lo
 		return nil, err
 	}
 	err = r.Retry(ctx, func() error {
-		return replication.AtStart(r.server.Visit(ctx, func(conn *pgx.Conn) (err error) {
+		return replication.AtStart(r.server.Visit(ctx, func(conn *pgx.Conn) error {
 			if err := replication.Check(ctx, conn); err != nil {
 				return err
 			}
-			if r.key, err = pgstate.MessageKey(ctx, job.Postgres, store.UUID()); err != nil {
+			slot, err := r.server.Provide(ctx, conn, store, r.Waiter, replication.Request{Purpose: purpose, Name: slotName(store.UUID())})
+			if err != nil {
 				return err
 			}
-			slot, err := r.server.Provide(ctx, conn, store, r.Waiter, purpose, store.UUID().SlotPrefix()+"relay", "")
-			if r.slot = slot.Name; err == nil {
-				_, err = replication.Confirmed(ctx, conn, r.slot)
+			r.slot = slot.Name
+			if _, err := replication.Confirmed(ctx, conn, r.slot); err != nil {
+				return r.explain(ctx, err)
 			}
-			return r.explain(ctx, err)
+			return r.stopUnsignedRelays(ctx, conn)
 		}))
 	})
 	if err != nil {
@@ -82,6 +85,8 @@ func Open(ctx context.Context, job *plan.Job, store *pgstate.Store, log *slog.Lo
 	}
 	return r, nil
 }
+
+func slotName(job outbox.Job) string { return job.SlotPrefix() + "relay" }
 
 // explain makes a Stop of a lost slot.
 func (r *Relay) explain(ctx context.Context, err error) error {
@@ -98,7 +103,8 @@ func (r *Relay) explain(ctx context.Context, err error) error {
 // Run relays whenever no other instance does, until ctx ends or a person is needed.
 func (r *Relay) Run(ctx context.Context) error {
 	return r.Retry(ctx, func() error {
-		return r.explain(ctx, r.server.Visit(ctx, func(conn *pgx.Conn) error { return r.lead(ctx, conn) }))
+		err := r.server.Visit(ctx, func(conn *pgx.Conn) error { return r.lead(ctx, conn) })
+		return r.explain(ctx, explainKafka(err, r.admitted))
 	})
 }
 
@@ -126,55 +132,7 @@ func (r *Relay) lead(ctx context.Context, conn *pgx.Conn) error {
 	if err := stream.Start(ctx, replication.Subscription{Slot: r.slot, Publication: r.slot, Messages: true}); err != nil {
 		return err
 	}
-	position, err := replication.Confirmed(ctx, conn, r.slot)
-	if err != nil {
-		return err
-	}
-	replication.Hangup(conn.PgConn())
-	return r.forward(stream, position)
-}
-
-// forward sends the stream's records until it fails.
-func (r *Relay) forward(stream *replication.Stream, position replication.LSN) error {
-	producers := map[string]*producer{}
-	for prefix, topic := range r.topics {
-		p, err := newProducer(topic, fmt.Sprintf("pgweir-%.100s-%s-%s", r.name, r.store.UUID(), topic.Topic))
-		if err != nil {
-			return fmt.Errorf("topic %s on %s: %w", topic.Topic, topic.Kafka, err)
-		}
-		defer p.close()
-		producers[r.key+prefix] = p
-	}
-	started := time.Now()
-	for open, committed := false, started; ; {
-		event, err := stream.Next()
-		if err != nil {
-			return err
-		}
-		switch p := producers[event.Prefix]; {
-		case event.Kind == replication.Begin:
-			open = true
-		case event.Kind == replication.Commit, event.Kind == replication.Keepalive && !open:
-			open, position = false, max(position, event.Position)
-		case event.Kind == replication.Message && p != nil:
-			if err := p.send(event.Position, event.Content); err != nil {
-				return err
-			}
-		}
-		if (open || stream.Buffered()) && time.Since(committed) < longestTransaction {
-			continue
-		}
-		for _, p := range producers {
-			if err := p.commit(); err != nil {
-				return err
-			}
-		}
-		// The first keepalives come before a record that can't be sent, and prove nothing.
-		if committed = time.Now(); committed.Sub(started) > time.Second {
-			r.Clear()
-		}
-		stream.Ack(position)
-	}
+	return r.forward(ctx, conn, stream)
 }
 
 // Drain waits until all that has been committed so far is in Kafka, whichever instance

@@ -12,7 +12,7 @@ import (
 const transactionTimeout = 30 * time.Second
 
 // transactor speaks Kafka's transaction protocol for one topic, in the versions of
-// Kafka 2.8. Its id is the transactional id, and also the group whose offset in
+// Kafka 2.8, which sarama lowers to an older broker's. Its id is the transactional id, and also the group whose offset in
 // partition 0 is the position that the transactions have come to.
 type transactor struct {
 	id, topic           string

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pglogrepl"
+
+	"pgweir/internal/outbox"
 )
 
 // Kind is what an Event reports. It is pgoutput's letter for it.
@@ -34,10 +36,11 @@ type Event struct {
 	Position LSN
 
 	Time time.Time // Begin: of the commit
-	Xid  uint32    // Begin
+	Xid  uint32    // Begin, and what follows it in the transaction
 
 	Columns []*Column // Relation
 	Table   uint32    // Relation and rows: its oid
+	Tables  []uint32  // Truncate
 
 	// Old is empty if the server sent no earlier row. Unless Whole is set, it holds
 	// only the replica identity, and the rest looks NULL.
@@ -46,6 +49,11 @@ type Event struct {
 
 	Prefix  string // Message
 	Content []byte
+}
+
+// Logged returns a Message as its signature is checked.
+func (e *Event) Logged() outbox.Logged {
+	return outbox.Logged{Prefix: e.Prefix, Content: e.Content, Xid: e.Xid, Position: e.Position}
 }
 
 // Column describes a column as the rows that follow have it.
@@ -77,6 +85,10 @@ func (e *Event) parse(data []byte) (err error) {
 		var m pglogrepl.RelationMessage
 		err = m.Decode(data)
 		e.Table, e.Columns = m.RelationID, m.Columns
+	case Truncate:
+		var m pglogrepl.TruncateMessage
+		err = m.Decode(data)
+		e.Tables = m.RelationIDs
 	case Message:
 		var m pglogrepl.LogicalDecodingMessage
 		err = m.Decode(data)

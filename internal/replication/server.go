@@ -9,10 +9,7 @@ package replication
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,21 +25,6 @@ type LSN = pglogrepl.LSN
 
 // CallTimeout bounds a query that waits for nothing but the server.
 const CallTimeout = 15 * time.Second
-
-// Postgres' error codes.
-const (
-	codeProtocol    = "08P01" // also PgBouncer's, for a setting that it doesn't know
-	codeDuplicate   = "23505"
-	codeLogin       = "28000"
-	codePassword    = "28P01"
-	codeNoDatabase  = "3D000"
-	codeForbidden   = "42501"
-	codeNoSuchThing = "42704"
-	codeExists      = "42710"
-	codeNoFreeSlot  = "53400"
-	codeWrongState  = "55000"
-	codeInUse       = "55006"
-)
 
 // pinned fixes how values are spelt as text, and lifts the timeouts that a role
 // may have for short queries.
@@ -62,7 +44,17 @@ func NewServer(url string) (*Server, error) {
 		return nil, err
 	}
 	maps.Copy(config.RuntimeParams, pinned)
+	config.AfterConnect = liftTransactionTimeout
 	return &Server{config}, nil
+}
+
+// liftTransactionTimeout does for a setting of Postgres 17 what pinned does for the
+// others. Older servers refuse a connection that names it.
+func liftTransactionTimeout(ctx context.Context, conn *pgconn.PgConn) error {
+	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
+	defer cancel()
+	return conn.Exec(ctx, `SELECT set_config('transaction_timeout', '0', false)
+		WHERE current_setting('transaction_timeout', true) IS NOT NULL`).Close()
 }
 
 // Connect opens an ordinary connection, on which values are spelt as in a Stream.
@@ -70,14 +62,15 @@ func (s *Server) Connect(ctx context.Context) (*pgx.Conn, error) {
 	return pgx.ConnectConfig(ctx, s.config)
 }
 
-// Visit runs work on a connection of its own.
+// Visit runs work on a connection of its own. An error that would come again at every
+// attempt becomes a Stop.
 func (s *Server) Visit(ctx context.Context, work func(*pgx.Conn) error) error {
 	conn, err := s.Connect(ctx)
 	if err != nil {
-		return err
+		return stopIfLasting(err)
 	}
 	defer Hangup(conn.PgConn())
-	return work(conn)
+	return stopIfLasting(work(conn))
 }
 
 // Hangup closes a connection without waiting long for the server.
@@ -97,17 +90,24 @@ func Scan(ctx context.Context, conn *pgx.Conn, sql string, args []any, targets .
 // Check says what to set if the server or the role doesn't allow logical replication.
 func Check(ctx context.Context, conn *pgx.Conn) error {
 	var level, standbys, role string
-	var allowed bool
+	var allowed, standby bool
+	var senders int
 	err := Scan(ctx, conn, `
-		SELECT current_setting('wal_level'), current_setting('synchronous_standby_names'), quote_ident(rolname), rolreplication OR rolsuper
+		SELECT pg_is_in_recovery(), current_setting('max_wal_senders')::int,
+		       current_setting('wal_level'), current_setting('synchronous_standby_names'), quote_ident(rolname), rolreplication OR rolsuper
 		       OR EXISTS (SELECT FROM pg_roles WHERE rolname = 'rds_replication' AND pg_has_role(oid, 'member'))
-		FROM pg_roles WHERE rolname = current_user`, nil, &level, &standbys, &role, &allowed)
+		FROM pg_roles WHERE rolname = current_user`, nil, &standby, &senders, &level, &standbys, &role, &allowed)
 	switch {
 	case err != nil:
 		return err
+	case standby:
+		return Stop("this needs logical replication from the primary, and the server is a standby; give the primary's address")
 	case level != "logical":
 		return Stop("this needs logical replication, and the server has wal_level = %s; run this, and restart Postgres:\n"+
 			"  ALTER SYSTEM SET wal_level = logical;", level)
+	case senders == 0:
+		return Stop("this needs logical replication, and the server has max_wal_senders = 0; run this, and restart Postgres:\n" +
+			"  ALTER SYSTEM SET max_wal_senders = 10;")
 	case !allowed:
 		return Stop("this needs logical replication, which the role %s may not use; as a superuser, run:\n  ALTER ROLE %[1]s REPLICATION;", role)
 	case strings.Contains(standbys, "*"):
@@ -127,39 +127,10 @@ func (s *Server) Mark(ctx context.Context) (position LSN, err error) {
 	return position, err
 }
 
-// Stop returns an error that trying again won't mend.
-func Stop(format string, args ...any) error { return &pgstate.Stop{Err: fmt.Errorf(format, args...)} }
-
-// IsStop reports whether an error needs a person.
-func IsStop(err error) bool {
-	_, stop := errors.AsType[*pgstate.Stop](err)
-	return stop
+// LogEnd returns the position that the server's log has come to.
+func LogEnd(ctx context.Context, conn *pgx.Conn) (position LSN, err error) {
+	err = Scan(ctx, conn, `SELECT pg_current_wal_insert_lsn()::text`, nil, &position)
+	return position, err
 }
-
-// AtStart turns into a Stop what a running job would wait out: at the start there is
-// a person watching.
-func AtStart(err error) error {
-	switch {
-	case IsStop(err):
-		return err
-	case hasCode(err, codeLogin, codePassword, codeNoDatabase):
-		return Stop("%w; check the login and the database", err)
-	case hasCode(err, codeProtocol):
-		return Stop("%w; logical replication needs a direct connection to Postgres, not one through a pooler", err)
-	case hasCode(err, codeForbidden):
-		return Stop("%w; the role needs CREATE on the database for a publication, and has to own the table that it reads", err)
-	case hasCode(err, codeNoFreeSlot):
-		return Stop("%w; drop a slot that is no longer used, or raise max_replication_slots and restart Postgres", err)
-	}
-	return err
-}
-
-func hasCode(err error, codes ...string) bool {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && slices.Contains(codes, failure.Code)
-}
-
-// InUse reports whether an error says that another process is reading the slot.
-func InUse(err error) bool { return hasCode(err, codeInUse) }
 
 func ident(name string) string { return pgx.Identifier{name}.Sanitize() }

@@ -20,16 +20,23 @@ const identify = `SELECT system_identifier::text, current_database() FROM pg_con
 // the slot had not delivered.
 var ErrSlotLost = errors.New("it has been dropped, lost in a failover, or has passed max_slot_wal_keep_size")
 
-// Provide makes the job's slot for a purpose and its publication, unless the job has
-// done so before, and returns the record of it. Tables is the rest of CREATE
-// PUBLICATION. The record is written first, so no crash leaves a slot that reset
-// doesn't know of.
-func (s *Server) Provide(ctx context.Context, conn *pgx.Conn, store *pgstate.Store, waiter *Waiter, purpose, name, tables string) (pgstate.Slot, error) {
+// Request describes a slot that a job needs.
+type Request struct {
+	Purpose, Name string
+	// NamedPublication is one that exists already. If it is empty, the slot gets its own,
+	// and Tables is the rest of CREATE PUBLICATION.
+	NamedPublication, Tables string
+}
+
+// Provide makes a slot and its publication, unless the job has done so before, and
+// returns the record of it. The record is written first, so no crash leaves a slot that
+// reset doesn't know of.
+func (s *Server) Provide(ctx context.Context, conn *pgx.Conn, store *pgstate.Store, waiter *Waiter, request Request) (pgstate.Slot, error) {
 	// The lock goes with the connection, which the caller closes.
-	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock(hashtextextended('pgweir slot ' || $1, 0))`, name); err != nil {
+	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock(hashtextextended('pgweir slot ' || $1, 0))`, request.Name); err != nil {
 		return pgstate.Slot{}, err
 	}
-	slot, err := store.ReadSlot(ctx, purpose)
+	slot, err := store.ReadSlot(ctx, request.Purpose)
 	if err != nil {
 		return slot, err
 	}
@@ -41,65 +48,68 @@ func (s *Server) Provide(ctx context.Context, conn *pgx.Conn, store *pgstate.Sto
 	if slot.Ready {
 		return slot, nil
 	}
-	if slot.Name == "" {
-		if err := checkUnused(ctx, conn, name); err != nil {
+	if slot.Name != "" { // an earlier attempt was cut short
+		if err := drop(ctx, conn, slot); err != nil {
 			return slot, err
 		}
-		slot.Name = name
+	}
+	slot.Name = request.Name
+	slot.NamedPublication = request.NamedPublication
+	if err := checkUnused(ctx, conn, slot); err != nil {
+		return slot, err
 	}
 	if err := store.WriteSlot(ctx, slot); err != nil {
 		return slot, err
 	}
-	if err := create(ctx, conn, waiter, slot.Name, tables); err != nil {
+	if err := create(ctx, conn, waiter, slot, request.Tables); err != nil {
 		return slot, err
 	}
 	slot.Ready = true
 	if err = store.WriteSlot(ctx, slot); IsStop(err) { // a reset has come and gone meanwhile
-		err = errors.Join(err, drop(ctx, conn, slot.Name))
+		err = errors.Join(err, drop(ctx, conn, slot))
 	}
 	return slot, err
 }
 
 // checkUnused keeps a job from reading, and later dropping, what is another's.
-func checkUnused(ctx context.Context, conn *pgx.Conn, name string) error {
+func checkUnused(ctx context.Context, conn *pgx.Conn, slot pgstate.Slot) error {
 	var taken bool
 	err := Scan(ctx, conn, `SELECT EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = $1::text)
-		OR EXISTS (SELECT FROM pg_publication WHERE pubname = $1::text)`, []any{name}, &taken)
+		OR $2 = '' AND EXISTS (SELECT FROM pg_publication WHERE pubname = $1::text)`, []any{slot.Name, slot.NamedPublication}, &taken)
 	if taken {
 		return Stop("the server has a replication slot or a publication named %q that this job didn't make; "+
-			"choose another 'slot.name', or leave the option out", name)
+			"choose another 'slot.name', or leave the option out", slot.Name)
 	}
 	return err
 }
 
 // create makes the publication first, since a slot can't decode from before it.
-func create(ctx context.Context, conn *pgx.Conn, waiter *Waiter, name, tables string) error {
-	if err := drop(ctx, conn, name); err != nil { // what an earlier attempt left
-		return err
-	}
-	if _, err := conn.Exec(ctx, "CREATE PUBLICATION "+ident(name)+" "+tables); err != nil {
-		return err
+func create(ctx context.Context, conn *pgx.Conn, waiter *Waiter, slot pgstate.Slot, tables string) error {
+	if slot.NamedPublication == "" {
+		if _, err := conn.Exec(ctx, "CREATE PUBLICATION "+ident(slot.Name)+" "+tables); err != nil {
+			return err
+		}
 	}
 	defer waiter.whileCreating()()
-	_, err := conn.Exec(ctx, `SELECT pg_create_logical_replication_slot($1, 'pgoutput')`, name)
+	_, err := conn.Exec(ctx, `SELECT pg_create_logical_replication_slot($1, 'pgoutput')`, slot.Name)
 	return err
 }
 
-// drop removes a slot and its publication if they exist, and ends a reader of the slot.
-func drop(ctx context.Context, conn *pgx.Conn, name string) error {
+// drop removes a slot and its own publication if they exist, and ends a reader of the slot.
+func drop(ctx context.Context, conn *pgx.Conn, slot pgstate.Slot) error {
 	const ours = ` FROM pg_replication_slots WHERE slot_name = $1 AND database = current_database()`
 	ctx, cancel := context.WithTimeout(ctx, 2*CallTimeout)
 	defer cancel()
 	for {
-		_, err := conn.Exec(ctx, `SELECT pg_drop_replication_slot(slot_name)`+ours, name)
-		if err == nil {
-			return DropPublication(ctx, conn, name)
+		_, err := conn.Exec(ctx, `SELECT pg_drop_replication_slot(slot_name)`+ours, slot.Name)
+		if err == nil && slot.NamedPublication == "" {
+			return DropPublication(ctx, conn, slot.Name)
 		}
 		if !InUse(err) {
 			return err
 		}
 		// Another role's reader can't be ended, but soon stops by itself.
-		if _, err := conn.Exec(ctx, `SELECT pg_terminate_backend(active_pid)`+ours, name); err != nil && !hasCode(err, codeForbidden) {
+		if _, err := conn.Exec(ctx, `SELECT pg_terminate_backend(active_pid)`+ours, slot.Name); err != nil && !hasCode(err, codeForbidden) {
 			return err
 		}
 		if Sleep(ctx, 20*time.Millisecond) != nil {
@@ -145,7 +155,7 @@ func Drop(ctx context.Context, slot pgstate.Slot, urls ...string) (err error) {
 			if arrived = system == slot.SystemID; !arrived {
 				return fmt.Errorf("%s is not the server that has the slot", server.config.Host)
 			}
-			return drop(ctx, conn, slot.Name)
+			return drop(ctx, conn, slot)
 		})
 		if arrived {
 			break

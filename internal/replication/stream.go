@@ -84,7 +84,7 @@ func (s *Stream) Start(ctx context.Context, sub Subscription) error {
 	starting, cancel := context.WithTimeout(ctx, CallTimeout)
 	defer cancel()
 	err := pglogrepl.StartReplication(starting, s.conn, ident(sub.Slot), sub.From, pglogrepl.StartReplicationOptions{PluginArgs: []string{
-		"proto_version '1'", fmt.Sprintf("publication_names '%s'", ident(sub.Publication)), fmt.Sprintf("messages '%t'", sub.Messages),
+		"proto_version '1'", fmt.Sprintf("publication_names '%s'", strings.ReplaceAll(ident(sub.Publication), "'", "''")), fmt.Sprintf("messages '%t'", sub.Messages),
 	}})
 	if hasCode(err, codeNoSuchThing, codeWrongState) {
 		return fmt.Errorf("%w: %w", ErrSlotLost, err)

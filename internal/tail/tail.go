@@ -55,7 +55,7 @@ func (f *follower) follow(ctx context.Context) error {
 	if err := f.check(ctx); err != nil {
 		return err
 	}
-	key, err := pgstate.MessageKey(ctx, f.url, f.job)
+	secret, err := pgstate.MessageSecret(ctx, f.url)
 	if err != nil {
 		return err
 	}
@@ -80,11 +80,19 @@ func (f *follower) follow(ctx context.Context) error {
 	for checked, position := time.Now(), slot.Start; ; {
 		event, err := stream.Next()
 		if err != nil {
+			// A reset drops the publication, which ends the stream.
+			if reset := f.check(ctx); replication.IsStop(reset) {
+				return reset
+			}
 			return err
 		}
 		switch {
-		case event.Kind == replication.Message && event.Prefix == key+f.job.TailPrefix():
-			if err := f.print(event.Content); err != nil {
+		case event.Kind == replication.Message && event.Prefix == f.job.TailPrefix():
+			lines, genuine := secret.Open(event.Logged())
+			if !genuine {
+				break
+			}
+			if err := f.print(lines); err != nil {
 				return replication.Stop("%w", err)
 			}
 		case event.Kind == replication.Commit, event.Kind == replication.Keepalive:
