@@ -22,6 +22,7 @@ type CountedRange struct {
 	Brokers     []string // nil if the job has not stored them
 	TopicID     string
 	First, Next int64
+	Landmark    source.Landmark
 }
 
 // Footprint is what a job has read and written, which a reset would have it do again.
@@ -47,7 +48,10 @@ func ReadFootprint(ctx context.Context, url, name string) (*Footprint, error) {
 			return err
 		}
 		var row CountedRange
-		targets := []any{&row.Source, &row.Brokers, &row.Topic, &row.Number, &row.TopicID, &row.First, &row.Next}
+		targets := []any{
+			&row.Source, &row.Brokers, &row.Topic, &row.Number, &row.TopicID, &row.First, &row.Next,
+			&row.Landmark.Offset, &row.Landmark.Checksum,
+		}
 		err := tx.query(fixed("counted partitions"), []any{name}, targets, func() { footprint.Ranges = append(footprint.Ranges, row) })
 		if err != nil {
 			return err

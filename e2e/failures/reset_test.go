@@ -54,8 +54,16 @@ func TestResetKeepsResultsThatKafkaCannotGiveAgain(t *testing.T) {
 			says:  "offsets 0-0 of events partition 0 have been deleted",
 		},
 		"topic recreated": {after: func(f *fixture) { recreate(f, nil) }, says: "topic events was recreated"},
-		"topic deleted":   {after: func(f *fixture) { require.NoError(f.t, f.broker.DeleteTopic(f.topic)) }, says: "does not exist"},
-		"broker gone":     {after: func(f *fixture) { f.broker.Close() }, says: "unreachable"},
+		"topic recreated, and no id tells": {
+			after: func(f *fixture) {
+				recreate(f, nil)
+				f.send(0, times(3, at("00:30"))...)
+				f.Query(`UPDATE pgweir.offsets SET topic_id = ''`)
+			},
+			says: "no longer hold",
+		},
+		"topic deleted": {after: func(f *fixture) { require.NoError(f.t, f.broker.DeleteTopic(f.topic)) }, says: "does not exist"},
+		"broker gone":   {after: func(f *fixture) { f.broker.Close() }, says: "unreachable"},
 		"topic compacted": {
 			before: func(f *fixture) { recreate(f, map[string]string{"cleanup.policy": "compact"}) },
 			says:   "topic events is compacted",

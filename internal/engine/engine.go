@@ -144,6 +144,11 @@ func (e *Engine) run(ctx context.Context) error {
 	return causeOf(ctx, err)
 }
 
+// CheckLandmarks fails if a reader's partitions are not the logs that were read up to the positions.
+func CheckLandmarks(ctx context.Context, reader source.Reader, positions []source.Position) error {
+	return (&feed{Reader: reader}).check(ctx, positions)
+}
+
 // causeOf returns err, or if ctx has ended, the reason for that, which err follows from.
 func causeOf(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {

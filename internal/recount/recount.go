@@ -3,6 +3,7 @@
 package recount
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"pgweir/internal/engine"
 	"pgweir/internal/kafkaconf"
 	"pgweir/internal/source"
 	"pgweir/kafkain"
@@ -31,7 +33,9 @@ func Obstacles(ctx context.Context, ranges []pgstate.CountedRange, clusters map[
 	for _, table := range slices.Sorted(maps.Keys(bySource)) {
 		losses, err := findLosses(ctx, clusters[table], bySource[table])
 		obstacles = append(obstacles, losses...)
-		if err != nil {
+		if errors.Is(err, source.ErrRecreated) {
+			obstacles = append(obstacles, "Kafka no longer holds what the job has counted: "+err.Error())
+		} else if err != nil {
 			obstacles = append(obstacles, fmt.Sprintf("Kafka may no longer hold what the job has counted in table %s: %v "+
 				"(--kafka gives the brokers, and --file the job file with their login)", table, err))
 		}
@@ -48,15 +52,17 @@ func findLosses(ctx context.Context, cluster *kafkaconf.Config, ranges []pgstate
 		topics = append(topics, counted.Topic)
 	}
 	topics = slices.Compact(topics)
-	extents, err := readExtents(ctx, cluster, topics)
+	reader, err := kafkain.Open(cluster, topics, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return nil, err
 	}
-	var losses []string
-	for _, counted := range ranges {
-		if loss := describeLoss(counted, extents); loss != "" {
-			losses = append(losses, "Kafka no longer holds what the job has counted: "+loss)
-		}
+	defer reader.Close()
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	go giveUpOnWait(ctx, reader, giveUp)
+	losses, err := compareLogs(ctx, reader, ranges)
+	if err != nil {
+		return losses, cmp.Or(context.Cause(ctx), err)
 	}
 	compacted, err := findCompacted(cluster, topics)
 	for _, topic := range compacted {
@@ -83,33 +89,37 @@ func describeLoss(counted pgstate.CountedRange, extents []source.Extent) string 
 	}
 }
 
-// readExtents gives up where a job would wait, as for a broker or a topic that isn't there.
-func readExtents(ctx context.Context, cluster *kafkaconf.Config, topics []string) ([]source.Extent, error) {
-	const patience = 2 * time.Second
-	reader, err := kafkain.Open(cluster, topics, slog.New(slog.DiscardHandler))
+// compareLogs compares the partitions as they are with the ranges.
+func compareLogs(ctx context.Context, reader source.Reader, ranges []pgstate.CountedRange) (losses []string, err error) {
+	extents, err := reader.Extents(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer reader.Close()
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(patience):
-			}
-			if what := reader.Waiting(); what != "" {
-				giveUp(errors.New(what))
-			}
+	var spanned []source.Position
+	for _, counted := range ranges {
+		if loss := describeLoss(counted, extents); loss != "" {
+			losses = append(losses, "Kafka no longer holds what the job has counted: "+loss)
+		} else {
+			spanned = append(spanned, source.Position{Partition: counted.Partition, Next: counted.Next, Landmark: counted.Landmark})
 		}
-	}()
-	extents, err := reader.Extents(ctx)
-	if err != nil && ctx.Err() != nil {
-		return nil, context.Cause(ctx)
 	}
-	return extents, err
+	// On a broker without topic ids, only the records tell a recreated topic from the old one.
+	return losses, engine.CheckLandmarks(ctx, reader, spanned)
+}
+
+// giveUpOnWait ends a context where a job would wait, as for a broker or a topic that isn't there.
+func giveUpOnWait(ctx context.Context, reader source.Reader, giveUp context.CancelCauseFunc) {
+	const patience = 2 * time.Second
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(patience):
+		}
+		if what := reader.Waiting(); what != "" {
+			giveUp(errors.New(what))
+		}
+	}
 }
 
 // findCompacted returns the topics in which a record may be gone though older ones are there.

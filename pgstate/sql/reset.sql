@@ -1,7 +1,7 @@
 {{/* What reset looks at, empties and forgets. */}}
 
 {{define "counted partitions"}}
-SELECT source, brokers, topic, partition, topic_id, first_offset, next_offset
+SELECT source, brokers, topic, partition, topic_id, first_offset, next_offset, landmark_offset, landmark_checksum
 FROM pgweir.offsets
 JOIN pgweir.partitions USING (job, source, topic, partition)
 JOIN pgweir.sources USING (job)
