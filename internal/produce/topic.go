@@ -48,11 +48,12 @@ func maxBatch(admin sarama.ClusterAdmin, topic string) int {
 		usual    = maxMessage + framing
 		smallest = 512 // that the client can be set to
 	)
-	entries, err := admin.DescribeConfig(sarama.ConfigResource{Type: sarama.TopicResource, Name: topic, ConfigNames: []string{setting}})
-	if err != nil {
+	resource := &sarama.ConfigResource{Type: sarama.TopicResource, Name: topic, ConfigNames: []string{setting}}
+	results, err := admin.DescribeConfigs([]*sarama.ConfigResource{resource}, sarama.DescribeConfigsOptions{})
+	if err != nil || len(results) != 1 {
 		return usual
 	}
-	for _, entry := range entries {
+	for _, entry := range results[0].Configs {
 		limit, err := strconv.Atoi(entry.Value)
 		if entry.Name == setting && err == nil {
 			return min(max(limit, smallest), usual)
