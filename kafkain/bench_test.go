@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -14,6 +15,27 @@ import (
 	"pgweir/internal/source"
 	"pgweir/internal/testenv"
 )
+
+// BenchmarkMerge reads in step partitions that take turns after every run of records.
+func BenchmarkMerge(b *testing.B) {
+	const total = 500_000
+	for _, c := range []struct{ partitions, run int }{{4, 250}, {4, 1}, {200, 1}} {
+		b.Run(fmt.Sprintf("partitions=%d/run=%d", c.partitions, c.run), func(b *testing.B) {
+			brokers, topic := testenv.Kafka(b), testenv.Topic(b, c.partitions)
+			producer := client(b, brokers, kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(128<<10), kgo.MaxBufferedRecords(total))
+			first := time.Now().Add(-time.Hour)
+			for i := range total {
+				turn := i / c.run
+				stamp := first.Add(time.Duration(turn) * time.Millisecond)
+				producer.Produce(b.Context(), &kgo.Record{Topic: topic, Partition: int32(turn % c.partitions), Value: make([]byte, 110), Timestamp: stamp}, nil)
+			}
+			require.NoError(b, producer.Flush(b.Context()))
+			producer.Close()
+			r := open(b, brokers, topic)
+			measureRead(b, r, inStep(r.beginning(b)), total)
+		})
+	}
+}
 
 // BenchmarkRead reads a million rides from a broker, connecting anew each time.
 func BenchmarkRead(b *testing.B) {
@@ -34,24 +56,27 @@ func BenchmarkRead(b *testing.B) {
 			require.NoError(b, producer.Flush(b.Context()))
 			producer.Close()
 			r := open(b, brokers, topic)
-			from := r.beginning(b)
-			runtime.GC()
-			b.ReportAllocs()
-			for b.Loop() {
-				ctx, cancel := context.WithCancel(b.Context())
-				var seen atomic.Int64
-				err := r.Read(ctx, from, func() source.Lane {
-					return func(_ context.Context, chunk *source.Chunk) error {
-						if seen.Add(int64(len(chunk.Records))) == total {
-							cancel()
-						}
-						return nil
-					}
-				})
-				cancel()
-				require.ErrorIs(b, err, context.Canceled)
-			}
-			b.ReportMetric(float64(b.N)*total/1e6/b.Elapsed().Seconds(), "Mrecords/s")
+			measureRead(b, r, r.beginning(b), total)
 		})
 	}
+}
+
+func measureRead(b *testing.B, r testReader, from []source.Position, total int64) {
+	runtime.GC()
+	b.ReportAllocs()
+	for b.Loop() {
+		ctx, cancel := context.WithCancel(b.Context())
+		var seen atomic.Int64
+		err := r.Read(ctx, from, func() source.Lane {
+			return func(_ context.Context, chunk *source.Chunk) error {
+				if seen.Add(int64(len(chunk.Records))) == total {
+					cancel()
+				}
+				return nil
+			}
+		})
+		cancel()
+		require.ErrorIs(b, err, context.Canceled)
+	}
+	b.ReportMetric(float64(b.N)*float64(total)/1e6/b.Elapsed().Seconds(), "Mrecords/s")
 }

@@ -45,6 +45,7 @@ type fetcher struct {
 	link    *link
 	buffer  []byte // borrowed from the lane for the reply in hand
 	checked time.Time
+	cluster layout // as of the last check
 	round   int
 	prober  *prober // made at the first probe
 }
@@ -289,6 +290,7 @@ func (f *fetcher) recheck(ctx context.Context) (layout, error) {
 		return nil, err
 	}
 	cluster := f.reader.layoutOf(response)
+	f.cluster = cluster
 	// The check vouches for later replies too, which may be for other cursors.
 	if !slices.ContainsFunc(f.cursors, func(c *cursor) bool { return c.checkTopic(cluster) != nil }) {
 		f.checked = started

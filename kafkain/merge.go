@@ -3,6 +3,7 @@ package kafkain
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"sort"
@@ -13,7 +14,7 @@ import (
 
 const (
 	// queueBytes is the budget of all queues together, and maxQueueBytes of one.
-	queueBytes    = 10 << 20
+	queueBytes    = 16 << 20
 	maxQueueBytes = 1 << 20
 	// idleRound is how long a round over several brokers takes while none has records.
 	idleRound = 200 * time.Millisecond
@@ -33,17 +34,23 @@ type merger struct {
 	queueOf  map[source.Partition]*queue
 	parser   *lane               // unpacks replies into the queues
 	fetchers map[string]*fetcher // by address; they have no goroutines of their own
+	widths   map[string]int      // how many partitions of each topic are read
+	outgrown *waiter             // holds the merge up once a topic has more
 	chunk    source.Chunk
 	moved    bool // this round has fetched or delivered something, or has waited for records
 }
 
 func newMerger(r *Reader, cursors []*cursor, deliver source.Lane) *merger {
-	m := &merger{reader: r, deliver: deliver, queueOf: map[source.Partition]*queue{}, fetchers: map[string]*fetcher{}}
+	m := &merger{
+		reader: r, deliver: deliver, outgrown: r.waits.newWaiter(),
+		queueOf: map[source.Partition]*queue{}, fetchers: map[string]*fetcher{}, widths: map[string]int{},
+	}
 	for _, c := range cursors {
 		q := &queue{cursor: c, budget: min(queueBytes/len(cursors), maxQueueBytes), told: -1}
 		c.appetite = q.budget / 2
 		m.queues = append(m.queues, q)
 		m.queueOf[c.Partition] = q
+		m.widths[c.Topic] = max(m.widths[c.Topic], int(c.Number)+1)
 	}
 	enqueue := func(_ context.Context, chunk *source.Chunk) error {
 		return m.queueOf[chunk.Partition].add(chunk.Records)
@@ -63,6 +70,7 @@ func (m *merger) run(ctx context.Context) error {
 }
 
 func (m *merger) close() {
+	m.outgrown.over(false)
 	m.parser.inflater.close()
 	for _, f := range m.fetchers {
 		f.close()
@@ -74,6 +82,7 @@ func (m *merger) round(ctx context.Context) error {
 	for _, q := range m.queues {
 		q.settled = max(q.settled, q.end)
 		q.caughtUp = false
+		q.compact()
 	}
 	if err := m.resume(ctx); err != nil {
 		return err
@@ -89,6 +98,10 @@ func (m *merger) round(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := m.checkWidths(); err != nil {
+		return sleep(ctx, m.outgrown.failed(err))
+	}
+	m.outgrown.over(true)
 	if err := m.merge(ctx); err != nil {
 		return err
 	}
@@ -96,6 +109,19 @@ func (m *merger) round(ctx context.Context) error {
 		return err
 	}
 	return sleep(ctx, stallPause)
+}
+
+// checkWidths returns an error if a topic has gained partitions. They may hold earlier
+// records, so nothing is delivered until the group has assigned them and reading starts anew.
+func (m *merger) checkWidths() error {
+	for _, f := range m.fetchers {
+		for name, topic := range f.cluster {
+			if len(topic.leaders) > m.widths[name] {
+				return fmt.Errorf("topic %s has new partitions, which the job's group has not assigned yet", name)
+			}
+		}
+	}
+	return nil
 }
 
 // resume looks for the leaders of the suspended partitions, if one's pause is over.

@@ -19,7 +19,7 @@ type queue struct {
 	records []source.Record // those from first on are waiting
 	first   int
 	bytes   []byte // the records' keys, values and headers
-	used    int    // of the budget, since the queue was last empty
+	used    int    // of the budget, by the records, also those before first
 
 	// A first record that alone exceeds the budget is deferred: only its timestamp
 	// is kept, and it is fetched again once it is due.
@@ -84,27 +84,44 @@ func (q *queue) fill(ctx context.Context, parser *lane, part *slice) error {
 // add copies records out of the reader's buffer. At one that doesn't fit, it moves the
 // cursor back to that record and returns errQueueFull.
 func (q *queue) add(records []source.Record) error {
-	for i := range records {
-		record := records[i]
-		size := footprint(&record)
+	for _, record := range records {
 		isHead := len(q.records) == 0
-		if q.used+size > q.budget && (!isHead || !q.due) {
+		if q.used+footprint(&record) > q.budget && (!isHead || !q.due) {
 			q.deferred = isHead
 			q.deferredTime = record.Timestamp
 			q.Next = record.Offset
 			q.drained = false
 			return errQueueFull
 		}
-		q.used += size
-		record.Key = q.keep(record.Key)
-		record.Value = q.keep(record.Value)
-		record.Headers = nil
-		for _, header := range records[i].Headers {
-			record.Headers = append(record.Headers, source.Header{Key: q.keep(header.Key), Value: q.keep(header.Value)})
-		}
-		q.records = append(q.records, record)
+		q.push(record)
 	}
 	return nil
+}
+
+// push appends a copy of a record.
+func (q *queue) push(record source.Record) {
+	q.used += footprint(&record)
+	record.Key = q.keep(record.Key)
+	record.Value = q.keep(record.Value)
+	headers := record.Headers
+	record.Headers = nil
+	for _, header := range headers {
+		record.Headers = append(record.Headers, source.Header{Key: q.keep(header.Key), Value: q.keep(header.Value)})
+	}
+	q.records = append(q.records, record)
+}
+
+// compact moves the records of a queue that is running low to the front of its memory. It then
+// has room before it is empty, so that one round can fetch for many queues.
+func (q *queue) compact() {
+	waiting := q.waiting()
+	if len(waiting) == 0 || len(waiting) > len(q.records)/4 {
+		return
+	}
+	q.reset()
+	for _, record := range waiting {
+		q.push(record)
+	}
 }
 
 // footprint is the memory that a record takes in a queue.
@@ -139,6 +156,10 @@ func (q *queue) remove(count int) {
 		q.records = nil
 		q.bytes = nil
 	}
+	q.reset()
+}
+
+func (q *queue) reset() {
 	q.records = q.records[:0]
 	q.bytes = q.bytes[:0]
 	q.first = 0

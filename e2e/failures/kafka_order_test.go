@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"pgweir/e2e/harness"
 	"pgweir/internal/testenv"
@@ -68,6 +70,26 @@ func TestLaterTimestampWinsAfterAStopInMidBacklog(t *testing.T) {
 	f.Write(keyedCopy)
 	f.RunToEnd()
 	f.Expect(versions, "3|1000")
+}
+
+func TestLaterTimestampWinsOverAddedPartitions(t *testing.T) {
+	f := setUpFake(t, keyedCopy, 2)
+	f.send(0, event("a", 1, "00:10"))
+	running := f.Start()
+	f.awaitRecords(1)
+	running.Signal(syscall.SIGSTOP)
+	time.Sleep(100 * time.Millisecond) // only a fake can add and fill a partition between two looks at the metadata
+	request := kmsg.NewPtrCreatePartitionsRequest()
+	request.Topics = []kmsg.CreatePartitionsRequestTopic{{Topic: f.topic, Count: 3}}
+	_, err := request.RequestWith(t.Context(), f.client())
+	require.NoError(t, err)
+	now := time.Now()
+	require.NoError(t, f.client().ProduceSync(t.Context(),
+		&kgo.Record{Topic: f.topic, Partition: 2, Value: []byte(event("a", 2, "00:10")), Timestamp: now},
+		&kgo.Record{Topic: f.topic, Partition: 0, Value: []byte(event("a", 3, "00:10")), Timestamp: now.Add(time.Second)}).FirstErr())
+	running.Signal(syscall.SIGCONT)
+	f.awaitRecords(3)
+	f.Expect(copies, "a|3")
 }
 
 func TestOneInstanceReadsAKeyedCopy(t *testing.T) {

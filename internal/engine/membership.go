@@ -15,54 +15,65 @@ import (
 	"pgweir/internal/source"
 )
 
-// membership follows which partitions the groups have given this process.
+// membership follows which partitions the groups have assigned to this process. Each
+// feed has a group of its own.
 //
 // An assignment only says what to claim. What makes a commit safe is the owner in
 // pgweir.offsets, so reading goes on through a rebalance, and a process that starts
 // alone needn't wait for its group at all. Each assignment may be claimed once: a
 // process that then finds another owner has to ask the group again.
 type membership struct {
-	members   []source.Member // for each seat
-	fail      context.CancelCauseFunc
-	leave     context.CancelCauseFunc
-	attending sync.WaitGroup
+	groups  []*feedGroup
+	fail    context.CancelCauseFunc
+	leave   context.CancelCauseFunc
+	members sync.WaitGroup // the goroutines that keep this process in the groups
 
 	mutex   sync.Mutex
-	seats   []*seat
-	count   int // of assignments so far
-	claimed int // the last one that is known to have been taken up
-	changed chan struct{}
+	latest  int           // the serial number of the last assignment from any group; 0 before the first
+	claimed int           // the serial number of the last assignment that this process has claimed
+	changed chan struct{} // closed at the next assignment
 }
 
-// seat is this process' place in one feed's group.
-type seat struct {
+// feedGroup is this process' place in one feed's group.
+type feedGroup struct {
+	member source.Member // only the group's goroutine uses it
+
+	// These are guarded by the membership's mutex.
+	assigned feedAssignment
+	waiting  bool               // for the group's first assignment, or for a new one after a doubt
+	rejoin   context.CancelFunc // asks the group again; nil before its first assignment
+}
+
+// feedAssignment is the partitions of one feed that this process is to read.
+type feedAssignment struct {
 	feed       *feed
-	settled    bool
-	all        bool // presumed, before the group has spoken
 	partitions map[source.Partition]bool
-	rejoin     context.CancelFunc
+	presumed   bool // the process started alone, and takes all until the group answers
 }
 
-// share is the assignments at one time.
+// share is the assignments of all groups at one time.
 type share struct {
 	serial int
-	seats  []seat
+	feeds  []feedAssignment
 }
 
+// has reports whether a table's partition is assigned to this process.
 func (s share) has(place batch.Place) bool {
-	return slices.ContainsFunc(s.seats, func(s seat) bool { return s.feed.serves(place) && s.partitions[place.Partition] })
+	return slices.ContainsFunc(s.feeds, func(a feedAssignment) bool { return a.feed.serves(place) && a.partitions[place.Partition] })
 }
 
-// presume turns a claim to everything into one to the partitions that there are, so
-// that the group's first word changes nothing.
+// presume fills each presumed assignment with the partitions that there are, so that
+// the group's first assignment changes nothing.
 func (s share) presume(partitions []batch.Cursor) {
-	for i, seat := range s.seats {
-		if seat.all {
-			s.seats[i].partitions = map[source.Partition]bool{}
-			for _, cursor := range partitions {
-				if seat.feed.serves(cursor.Place) {
-					s.seats[i].partitions[cursor.Partition] = true
-				}
+	for i := range s.feeds {
+		assigned := &s.feeds[i]
+		if !assigned.presumed {
+			continue
+		}
+		assigned.partitions = map[source.Partition]bool{}
+		for _, cursor := range partitions {
+			if assigned.feed.serves(cursor.Place) {
+				assigned.partitions[cursor.Partition] = true
 			}
 		}
 	}
@@ -70,30 +81,33 @@ func (s share) presume(partitions []batch.Cursor) {
 
 // join enters the job's groups. An error that ends a membership goes to fail.
 func (e *Engine) join(ctx context.Context, fail context.CancelCauseFunc, number int, alone bool) *membership {
+	// The uuid keeps two databases' jobs from splitting a topic between them.
+	first := source.Member{Group: fmt.Sprintf("pgweir-%.100s-%s", e.job.Name, e.store.UUID()), ID: "pgweir-" + strconv.Itoa(number)}
+	m := newMembership(e.feeds, first, alone, fail)
+	m.enter(ctx)
+	return m
+}
+
+// newMembership returns a membership that is in no group yet. The groups of the
+// further feeds are named after that of the first.
+func newMembership(feeds []*feed, first source.Member, alone bool, fail context.CancelCauseFunc) *membership {
 	m := &membership{changed: make(chan struct{}), claimed: -1, fail: fail}
-	for i, f := range e.feeds {
-		// The uuid keeps two databases' jobs from splitting a topic between them.
-		member := source.Member{Group: fmt.Sprintf("pgweir-%.100s-%s", e.job.Name, e.store.UUID()), ID: "pgweir-" + strconv.Itoa(number), InStep: f.inStep}
+	for i, f := range feeds {
+		member := source.Member{Group: first.Group, ID: first.ID, InStep: f.inStep}
 		if i > 0 {
 			member.Group += "-" + f.sources[0].Name
 		}
-		m.seats, m.members = append(m.seats, &seat{feed: f, settled: alone, all: alone}), append(m.members, member)
+		m.groups = append(m.groups, &feedGroup{member: member, assigned: feedAssignment{feed: f, presumed: alone}, waiting: !alone})
 	}
-	m.enter(ctx)
 	return m
 }
 
 // enter keeps this process in the groups until withdraw.
 func (m *membership) enter(ctx context.Context) {
 	ctx, m.leave = context.WithCancelCause(ctx)
-	for i, s := range m.seats {
-		own := func(ctx context.Context, partitions []source.Partition) error { m.hold(ctx, s, partitions); return nil }
-		m.attending.Go(func() {
-			err := s.feed.Share(ctx, m.members[i], own)
-			for errors.Is(err, source.ErrDisplaced) {
-				m.members[i].ID = "pgweir-" + uuid.NewString()
-				err = s.feed.Share(ctx, m.members[i], own)
-			}
+	for _, group := range m.groups {
+		m.members.Go(func() {
+			err := m.attend(ctx, group)
 			if ctx.Err() == nil {
 				m.fail(err)
 			}
@@ -101,36 +115,58 @@ func (m *membership) enter(ctx context.Context) {
 	}
 }
 
-// withdraw leaves the groups. The last share stands, so a process that comes back and
-// is still the owner goes on at once.
-func (m *membership) withdraw() {
-	m.leave(source.ErrWithdrawn)
-	m.attending.Wait()
+// attend takes one group's assignments until ctx ends or the reader fails. If another
+// process takes this one's member id, it goes on under a new id.
+func (m *membership) attend(ctx context.Context, group *feedGroup) error {
+	hold := func(ctx context.Context, partitions []source.Partition) error {
+		ctx, rejoin := context.WithCancel(ctx)
+		defer rejoin()
+		m.record(group, partitions, rejoin)
+		<-ctx.Done()
+		return nil
+	}
+	for {
+		err := group.assigned.feed.Share(ctx, group.member, hold)
+		if !errors.Is(err, source.ErrDisplaced) {
+			return err
+		}
+		group.member.ID = "pgweir-" + uuid.NewString()
+	}
 }
 
-// hold records an assignment, and returns when it ends or is in doubt.
-func (m *membership) hold(ctx context.Context, s *seat, partitions []source.Partition) {
-	ctx, rejoin := context.WithCancel(ctx)
-	defer rejoin()
-	m.mutex.Lock()
-	s.settled, s.all, s.rejoin, s.partitions = true, false, rejoin, map[source.Partition]bool{}
+// record takes note of a group's assignment, and wakes those who wait for one.
+func (m *membership) record(group *feedGroup, partitions []source.Partition, rejoin context.CancelFunc) {
+	set := make(map[source.Partition]bool, len(partitions))
 	for _, partition := range partitions {
-		s.partitions[partition] = true
+		set[partition] = true
 	}
-	m.count++
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	group.assigned.partitions = set
+	group.assigned.presumed = false
+	group.waiting = false
+	group.rejoin = rejoin
+	m.latest++
 	close(m.changed)
 	m.changed = make(chan struct{})
-	m.mutex.Unlock()
-	<-ctx.Done()
 }
 
-// until waits for a condition, which it tests under the lock.
-func (m *membership) until(ctx context.Context, holds func() bool) bool {
+// withdraw leaves the groups. The last assignments stand, so a process that comes back
+// and is still the owner goes on at once.
+func (m *membership) withdraw() {
+	m.leave(source.ErrWithdrawn)
+	m.members.Wait()
+}
+
+// waitUntil tests a condition under the mutex, now and after each assignment. It
+// reports whether the condition held before ctx ended.
+func (m *membership) waitUntil(ctx context.Context, condition func() bool) bool {
 	for {
 		m.mutex.Lock()
-		done, changed := holds(), m.changed
+		holds := condition()
+		changed := m.changed
 		m.mutex.Unlock()
-		if done {
+		if holds {
 			return true
 		}
 		select {
@@ -141,67 +177,74 @@ func (m *membership) until(ctx context.Context, holds func() bool) bool {
 	}
 }
 
-// await returns the current share, once every group has given one.
-func (m *membership) await(ctx context.Context) (current share, err error) {
-	m.until(ctx, func() bool {
-		current = share{serial: m.count}
-		for _, s := range m.seats {
-			current.seats = append(current.seats, *s)
+// await returns the current assignments, once every group has given one.
+func (m *membership) await(ctx context.Context) (share, error) {
+	var current share
+	m.waitUntil(ctx, func() bool {
+		if slices.ContainsFunc(m.groups, func(group *feedGroup) bool { return group.waiting }) {
+			return false
 		}
-		return !slices.ContainsFunc(m.seats, func(s *seat) bool { return !s.settled })
+		current.serial = m.latest
+		for _, group := range m.groups {
+			current.feeds = append(current.feeds, group.assigned)
+		}
+		return true
 	})
 	return current, context.Cause(ctx)
 }
 
-// awaitChange reports whether other partitions than the share's were assigned
-// before ctx ended.
+// awaitChange reports whether other partitions than those held were assigned before ctx ended.
 func (m *membership) awaitChange(ctx context.Context, held share) bool {
-	return m.until(ctx, func() bool { return m.differs(held) })
+	return m.waitUntil(ctx, func() bool { return m.differsFrom(held) })
 }
 
-func (m *membership) differs(held share) bool {
-	for i, s := range m.seats {
-		if !s.all && !maps.Equal(s.partitions, held.seats[i].partitions) {
+// differsFrom compares the current assignments with those held. The caller has the mutex.
+func (m *membership) differsFrom(held share) bool {
+	for i, group := range m.groups {
+		if !group.assigned.presumed && !maps.Equal(group.assigned.partitions, held.feeds[i].partitions) {
 			return true
 		}
 	}
 	return false
 }
 
+// serial returns the serial number of the last assignment.
 func (m *membership) serial() int {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	return m.count
+	return m.latest
 }
 
-// unclaimed reports whether the share still gives the right to take its partitions.
-func (m *membership) unclaimed(s share) bool {
+// unclaimed reports whether the assignments still give the right to take their
+// partitions from another owner.
+func (m *membership) unclaimed(held share) bool {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	return s.serial > m.claimed
+	return held.serial > m.claimed
 }
 
-// confirm records that this process was the owner of the share's partitions after
-// some assignment, which has then been taken up if it was for the same ones.
+// confirm records that this process owned the held partitions at some time after the
+// assignment numbered serial. If that assignment was of the same partitions, it counts as claimed.
 func (m *membership) confirm(serial int, held share) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if serial == held.serial || !m.differs(held) {
+	if serial == held.serial || !m.differsFrom(held) {
 		m.claimed = max(m.claimed, serial)
 	}
 }
 
-// doubt follows the loss of a partition. Unless a newer assignment is waiting, it
-// asks the groups for one.
+// doubt follows the loss of a partition to another owner. Unless an unclaimed assignment
+// is there already, it asks the groups for a new one.
 func (m *membership) doubt() {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.count > m.claimed {
+	if m.latest > m.claimed {
 		return
 	}
-	for _, s := range m.seats {
-		if s.settled = false; s.rejoin != nil {
-			s.rejoin()
+	for _, group := range m.groups {
+		group.waiting = true
+		if group.rejoin != nil {
+			group.rejoin()
 		}
 	}
 }
