@@ -1,0 +1,184 @@
+// Package operatortest drives one operator over a store in memory, and keeps the relation
+// that its output adds up to.
+package operatortest
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"pgweir/internal/operator"
+	"pgweir/internal/operator/memstore"
+	"pgweir/internal/value"
+	"pgweir/windows"
+)
+
+// Driver is an operator with all that surrounds it.
+type Driver struct {
+	operator.Operator
+	Env   *operator.Env
+	Store *memstore.Store
+	// Replaced and Inserted count the emitted rows that did and didn't replace another.
+	Replaced, Inserted int
+
+	t       testing.TB
+	spec    operator.Spec
+	intake  *operator.Intake
+	buffer  operator.Buffer
+	columns []value.Field
+	rows    map[originID][]string
+}
+
+type originID struct {
+	stage  int
+	window windows.Span
+	hash   int64
+}
+
+// New returns a driver whose times are plain timestamps.
+func New(t testing.TB, spec operator.Spec, shape operator.Shape) *Driver {
+	shape.Time, shape.Zone = operator.TimeType, time.UTC
+	d := &Driver{t: t, spec: spec, Store: memstore.New(), columns: spec.Columns(&shape), rows: map[originID][]string{}}
+	d.intake = operator.NewIntake(&shape, shape.Time)
+	d.Env = &operator.Env{Shape: &shape, Store: d.Store, Timeline: operator.NewTimeline(&shape)}
+	d.Env.Out = operator.NewEmitter(1, &shape, d.columns, d.receive)
+	d.Restart()
+	return d
+}
+
+// Restart replaces the operator with a new one over the same state, and drops the buffer.
+func (d *Driver) Restart() {
+	d.Operator = d.spec.New(d.Env)
+	d.buffer = d.NewBuffer()
+}
+
+// Add buffers a change at a time in milliseconds. The row is the keys and the values. It
+// reports whether the row counted, and was not late.
+func (d *Driver) Add(weight, millis int64, row ...value.Value) bool {
+	chunk := d.Chunk(weight, millis, row...)
+	rule := d.Env.Timeline.Lateness()
+	firstEnd, live := rule.Live(d.Env.Window, millis, d.Env.Timeline.Watermark)
+	if live {
+		chunk.Changes[0].FirstEnd = firstEnd
+		d.AddChunk(chunk)
+	}
+	return live
+}
+
+// Chunk returns a chunk of one change, which lasts until the next call.
+func (d *Driver) Chunk(weight, millis int64, row ...value.Value) *operator.Chunk {
+	values := append([]value.Value{operator.Timestamp(millis)}, row...)
+	chunk := d.intake.Prepare(values, 1, func(_ int, err error) { require.NoError(d.t, err) })
+	chunk.Changes[0].Weight *= weight
+	chunk.Changes[0].Order.Time = millis
+	return chunk
+}
+
+// AddChunk buffers a chunk as it is.
+func (d *Driver) AddChunk(chunk *operator.Chunk) { d.buffer.Add(chunk) }
+
+// Apply applies the buffered changes.
+func (d *Driver) Apply(now *operator.Time) {
+	d.t.Helper()
+	d.Do(func() error { return d.Operator.Apply(d.buffer, now) })
+	d.buffer = d.NewBuffer()
+}
+
+// Commit applies the buffered changes at a watermark.
+func (d *Driver) Commit(watermark int64) {
+	d.t.Helper()
+	d.Apply(&operator.Time{Watermark: watermark, Pending: windows.Forever})
+}
+
+// Finish applies the buffered changes, and publishes all windows.
+func (d *Driver) Finish() {
+	d.t.Helper()
+	d.Apply(&operator.Time{Watermark: windows.Dawn, Pending: windows.Forever, Finished: true})
+}
+
+// ExpireAll deletes the state of the windows that end by a time, a few rows at a time.
+func (d *Driver) ExpireAll(passed int64) {
+	d.t.Helper()
+	for more := true; more; {
+		expiry, err := d.Expire(operator.Horizon{Passed: passed, Limit: 7})
+		require.NoError(d.t, err)
+		d.Env.Timeline.Expire(expiry.Times)
+		more = expiry.More
+	}
+}
+
+// Do calls the operator, and flushes its output as a commit does.
+func (d *Driver) Do(call func() error) {
+	d.t.Helper()
+	require.NoError(d.t, call())
+	require.NoError(d.t, d.Env.Out.Flush())
+}
+
+func (d *Driver) receive(chunk *operator.Chunk, refused []operator.Refusal) error {
+	id := func(o operator.Origin) originID { return originID{o.Stage, o.Span, o.Hash} }
+	for _, origin := range chunk.Withdrawn {
+		delete(d.rows, id(origin))
+	}
+	for _, refusal := range refused {
+		d.rows[id(refusal.Origin)] = append(d.rows[id(refusal.Origin)], "refused: "+refusal.Reason)
+	}
+	for i, change := range chunk.Changes {
+		origin, row := id(chunk.Origins[i]), d.spell(chunk.Row(i))
+		if change.Weight < 0 {
+			at := slices.Index(d.rows[origin], row)
+			require.GreaterOrEqual(d.t, at, 0, "%s was taken back but never emitted", row)
+			d.rows[origin] = slices.Delete(d.rows[origin], at, at+1)
+			continue
+		}
+		d.rows[origin] = append(d.rows[origin], row)
+		if chunk.Origins[i].Replaces {
+			d.Replaced++
+		} else {
+			d.Inserted++
+		}
+	}
+	return nil
+}
+
+// spell joins a row's values with "|". Times are in milliseconds.
+func (d *Driver) spell(row []value.Value) string {
+	fields := make([]string, len(row))
+	for i, v := range row {
+		switch t := d.columns[i].Type; {
+		case v.IsNull():
+			fields[i] = "NULL"
+		case t.IsTimestamp():
+			fields[i] = string(value.AppendText(nil, value.BigIntType, value.Int(operator.Millis(v)), time.UTC))
+		default:
+			fields[i] = string(value.AppendText(nil, t, v, time.UTC))
+		}
+	}
+	return strings.Join(fields, "|")
+}
+
+// Result returns the rows that the output adds up to, sorted. A row is its values joined
+// with "|", with times in milliseconds.
+func (d *Driver) Result() []string {
+	var all []string
+	for _, rows := range d.rows {
+		all = append(all, rows...)
+	}
+	slices.Sort(all)
+	return all
+}
+
+// RequireCountedSlices checks that the index of slices counts the first table's rows.
+func (d *Driver) RequireCountedSlices() {
+	d.t.Helper()
+	var rows int64
+	for _, slice := range d.Store.Slices() {
+		rows += slice.Rows
+	}
+	require.EqualValues(d.t, d.Store.Len(d.Tables()[0]), rows, "the index of slices")
+}
+
+// CollidingKeys are two strings whose encoded keys have one hash.
+var CollidingKeys = [2]string{"c4696", "c41000"}

@@ -1,0 +1,53 @@
+package operator
+
+import (
+	"time"
+
+	"pgweir/internal/value"
+	"pgweir/windows"
+)
+
+// Shape is what all operators have in common: their input rows, and how time cuts those.
+//
+// An input row is the time (NULL if there is no window), the Keys, then the Values.
+type Shape struct {
+	Keys   []value.Field // never nested; names are unique and say what the key is
+	Values []value.Field
+	// LongKeys is set if the Keys are a whole row, which MaxKeyBytes doesn't limit.
+	LongKeys bool
+	// Retracts is set if input rows can have a weight of -1.
+	Retracts bool
+
+	Window   windows.Spec
+	Time     value.Type // TIMESTAMP or TIMESTAMP_LTZ
+	Zone     *time.Location
+	Proctime bool  // the time is the clock's
+	Delay    int64 // how far the watermark trails event time, in milliseconds
+	OnUpdate bool  // rows appear as they change, not when the window closes
+	// Final is set if the rows reach a sink that can't take a row back. Each window is
+	// then published once: idleness doesn't flush it, and later events are late.
+	Final bool
+	// Lateness is the rule for late events, before any state has expired.
+	Lateness windows.Lateness
+}
+
+// The positions of the columns that a window adds to a row, and how many they are.
+const (
+	WindowStart = iota // TIMESTAMP(3)
+	WindowEnd          // TIMESTAMP(3)
+	WindowTime         // TIMESTAMP(3), or TIMESTAMP_LTZ(3) if the time column is
+	WindowColumns
+)
+
+// WindowFields returns the columns that a window on a time column adds.
+func WindowFields(time value.Type) []value.Field {
+	const millis = 3
+	return []value.Field{
+		{Name: "window_start", Type: value.TimestampType(millis)},
+		{Name: "window_end", Type: value.TimestampType(millis)},
+		{Name: "window_time", Type: value.Type{Kind: time.Kind, Precision: millis}},
+	}
+}
+
+// GroupFields returns the columns that a group's rows begin with: the window's, then the Keys.
+func (s *Shape) GroupFields() []value.Field { return append(WindowFields(s.Time), s.Keys...) }
