@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	pageBits     = 12 // entries in a page
+	maxPageBits  = 12 // entries in a page, if they are narrow
+	maxPageWords = 1 << 15
 	keyPageBytes = 1 << 16
 	minSlots     = 8
 )
@@ -46,17 +47,18 @@ var (
 // Table is a list of entries, each a key and a State, with a hash index. With
 // spans, each entry has a time span too.
 type Table struct {
-	layout *aggregate.Layout
-	header int // words before the state
-	stride int
-	count  int
-	words  [][]int64
-	texts  [][][]byte
-	keys   [][]byte
-	slots  []uint32 // open addressing
-	used   int      // slots that are taken
-	size   *int
-	warmth int64 // keeps Warm's reads from being compiled away
+	layout   *aggregate.Layout
+	header   int // words before the state
+	stride   int
+	pageBits uint
+	count    int
+	words    [][]int64
+	texts    [][][]byte
+	keys     [][]byte
+	slots    []uint32 // open addressing
+	used     int      // slots that are taken
+	size     *int
+	warmth   int64 // keeps Warm's reads from being compiled away
 }
 
 // NewTable returns an empty table that adds the memory it takes to *size.
@@ -67,6 +69,7 @@ func NewTable(layout *aggregate.Layout, spans bool, size *int) *Table {
 		t.header = 3
 	}
 	t.stride = t.header + layout.Words
+	t.pageBits = uint(min(maxPageBits, bits.Len(uint(maxPageWords/t.stride))))
 	*size += ownBytes
 	return t
 }
@@ -87,6 +90,9 @@ func (t *Table) Find(key []byte) int {
 	}
 	return int(*slot&entryMask) - 1
 }
+
+// Count adds to the number of rows in a key's entry.
+func (t *Table) Count(key []byte, rows int64) { t.entry(t.Find(key))[t.header] += rows }
 
 // Lookup returns the key's entry, or -1.
 func (t *Table) Lookup(key []byte) int {
@@ -150,7 +156,7 @@ func (t *Table) DropIndex() { t.slots, t.used = nil, 0 }
 func (t *Table) State(i int, s *aggregate.State) {
 	s.Words = t.entry(i)[t.header:]
 	if n := t.layout.Texts; n > 0 {
-		s.Texts = t.texts[i>>pageBits][i%(1<<pageBits)*n:][:n]
+		s.Texts = t.texts[i>>t.pageBits][i&(1<<t.pageBits-1)*n:][:n]
 	}
 }
 
@@ -191,6 +197,7 @@ func (t *Table) CompareKeys(i, j int) int {
 }
 
 func (t *Table) entry(i int) []int64 {
+	pageBits := t.pageBits & 63 // which spares the shifts a check
 	return t.words[i>>pageBits][i&(1<<pageBits-1)*t.stride:][:t.stride]
 }
 
@@ -267,9 +274,9 @@ func (t *Table) add(key []byte, word uint64) int {
 	}
 	i := t.count
 	t.count++
-	*t.size += wordBytes * extend(&t.words, i, t.stride)
+	*t.size += wordBytes * extend(&t.words, i, t.stride, t.pageBits)
 	if n := t.layout.Texts; n > 0 {
-		*t.size += sliceBytes * extend(&t.texts, i, n)
+		*t.size += sliceBytes * extend(&t.texts, i, n, t.pageBits)
 	}
 	t.entry(i)[0] = int64(word)
 	return i
@@ -277,7 +284,7 @@ func (t *Table) add(key []byte, word uint64) int {
 
 // extend makes room for entry i, and returns how many items that allocated. The
 // first page grows by doubling, so that small tables stay small.
-func extend[T int64 | []byte](pages *[][]T, i, stride int) int {
+func extend[T int64 | []byte](pages *[][]T, i, stride int, pageBits uint) int {
 	page, needed := i>>pageBits, (i%(1<<pageBits)+1)*stride
 	if page == len(*pages) {
 		*pages = append(*pages, nil)

@@ -15,8 +15,9 @@ type Store interface {
 	// apart from queueing rows in a Writer.
 	//
 	// Whenever a chunk's worth of rows has been delivered and more remain, Scan calls
-	// pause, which may use the Store but must not change the rows that are still to come.
-	// An error from pause ends the scan. It may be nil if each keeps nothing.
+	// pause, which may use the Store. The scan doesn't find what pause inserts, and may
+	// leave out a row that pause has updated or deleted. An error from pause ends the scan.
+	// It may be nil if each keeps nothing. A scan without ranges costs nothing.
 	Scan(scan *Scan, each func(*Row), pause func() error) error
 
 	// Delete removes at most limit of the rows of a scan's ranges, and counts them.

@@ -1,0 +1,208 @@
+package groupstore
+
+import (
+	"slices"
+	"strconv"
+
+	"pgweir/internal/aggregate"
+	"pgweir/internal/budget"
+	"pgweir/internal/groups"
+	"pgweir/internal/operator"
+	"pgweir/internal/value"
+)
+
+// Aggregates is the state of some aggregate calls: a row of partials for each scope and
+// group, and beside it the values that DISTINCT has seen. Where rows can be taken back, it
+// also keeps the values that MIN, MAX, FIRST_VALUE and LAST_VALUE pick from.
+type Aggregates struct {
+	Layout   *aggregate.Layout
+	Groups   *Table
+	Distinct []ValueSet
+	picks    []pickSet
+	calls    []aggregate.Call
+}
+
+// ValueSet is the values of one call's arguments, for each scope and group.
+type ValueSet struct {
+	*Table
+	Call int
+}
+
+type pickSet struct {
+	*Sorted
+	aggregate.Pick
+}
+
+// AggregatesSpec describes an Aggregates.
+type AggregatesSpec struct {
+	Calls         []aggregate.Call
+	Name, Comment string // of the table of groups
+	Scope         operator.Column
+	HasFirstEnd   bool
+}
+
+// NewAggregates returns the state of calls over an operator's input.
+func NewAggregates(env *operator.Env, spec AggregatesSpec) *Aggregates {
+	a := &Aggregates{Layout: aggregate.NewLayout(spec.Calls, env.Values, env.Retracts), calls: spec.Calls}
+	table := TableSpec{
+		Name: spec.Name, Comment: spec.Comment, Scope: spec.Scope, HasFirstEnd: spec.HasFirstEnd,
+		Keys: env.Keys, Layout: a.Layout, Partials: PartialColumns(a.Layout),
+	}
+	a.Groups = NewTable(env.Store, table)
+
+	// How often a value occurs matters only if it can be taken back.
+	table.Layout, table.Partials = CountOnly, nil
+	if env.Retracts {
+		table.Partials = PartialColumns(CountOnly)
+	}
+	for i, call := range a.Layout.Distinct {
+		table.Name = "distinct" + strconv.Itoa(i+1)
+		table.Comment = "The values of " + spec.Calls[call].Name
+		table.Members = operator.ValueColumns(argumentFields(spec.Calls[call], env.Values), "A value of %s.")
+		a.Distinct = append(a.Distinct, ValueSet{NewTable(env.Store, table), call})
+	}
+	if env.Retracts {
+		for i, pick := range a.Layout.Picks() {
+			a.picks = append(a.picks, newPickSet(env, spec, i+1, pick))
+		}
+	}
+	return a
+}
+
+func argumentFields(call aggregate.Call, values []value.Field) (fields []value.Field) {
+	for _, position := range call.Args {
+		fields = append(fields, values[position])
+	}
+	return fields
+}
+
+// newPickSet returns a set whose members are the argument, and perhaps the event's time.
+func newPickSet(env *operator.Env, spec AggregatesSpec, number int, pick aggregate.Pick) pickSet {
+	call := spec.Calls[pick.Call]
+	sorted := SortedSpec{
+		Name: "sorted" + strconv.Itoa(number), Comment: "The values that " + call.Name + " picks from", Scope: spec.Scope,
+		Keys: env.Keys, Members: argumentFields(call, env.Values), Order: []OrderBy{{Value: 0, Descending: pick.Reverse}},
+	}
+	if pick.ByTime {
+		sorted.Members = append(sorted.Members, value.Field{Name: "place in time", Type: value.BigIntType})
+		sorted.Order = slices.Insert(sorted.Order, 0, OrderBy{Value: 1, Descending: pick.Reverse})
+	}
+	return pickSet{NewSorted(env.Store, sorted), pick}
+}
+
+// Tables lists the table of groups, then those of Distinct, then the rest. A Part has a
+// delta for each.
+func (a *Aggregates) Tables() []*Table {
+	tables := []*Table{a.Groups}
+	for _, set := range a.Distinct {
+		tables = append(tables, set.Table)
+	}
+	for _, set := range a.picks {
+		tables = append(tables, set.Table)
+	}
+	return tables
+}
+
+// DistinctChanged hears of a change to how often a value of the numbered set occurs in a
+// scope. It must not use the Store.
+type DistinctChanged func(set int, part *Part, delta *Delta, entry int, before, after int64)
+
+// Merge adds parts to the state. Give each its stored counts first.
+func (a *Aggregates) Merge(parts []*Part, changed DistinctChanged) error {
+	byScope := map[Scope]*Part{}
+	for _, part := range parts {
+		byScope[part.Groups.Scope] = part
+	}
+	for i, table := range a.Tables()[1:] {
+		var counted CountChanged
+		if i < len(a.Distinct) {
+			counted = func(delta *Delta, entry int, before, after int64) {
+				changed(i, byScope[delta.Scope], delta, entry, before, after)
+			}
+		}
+		if err := table.Merge(eachDelta(parts, func(p *Part) *Delta { return p.Values[i] }), counted); err != nil {
+			return err
+		}
+	}
+	var replaced []aggregate.Pick
+	for _, set := range a.picks {
+		replaced = append(replaced, set.Pick)
+		if err := a.pickAgain(set, parts); err != nil {
+			return err
+		}
+	}
+	return a.Groups.merge(eachDelta(parts, func(p *Part) *Delta { return p.Groups }), nil, replaced)
+}
+
+func eachDelta(parts []*Part, of func(*Part) *Delta) []*Delta {
+	deltas := make([]*Delta, len(parts))
+	for i, part := range parts {
+		deltas[i] = of(part)
+	}
+	return deltas
+}
+
+// CountInGroups returns the DistinctChanged that keeps each DISTINCT call's partial up to
+// date in its group. That is right where a result comes from one scope alone.
+func (a *Aggregates) CountInGroups() DistinctChanged {
+	var (
+		key       []byte
+		state     aggregate.State
+		arguments []value.Value
+	)
+	return func(set int, part *Part, delta *Delta, entry int, before, after int64) {
+		weight := min(max(after, 0), 1) - min(max(before, 0), 1)
+		if weight == 0 {
+			return
+		}
+		values := a.Distinct[set]
+		key = delta.Key(key[:0], entry)
+		group, member := values.SplitKey(key)
+		arguments = slices.Grow(arguments[:0], len(values.entryCodec))[:len(values.entryCodec)]
+		values.DecodeMember(member, arguments)
+		part.Groups.State(part.Groups.Find(group), &state)
+		a.Layout.AddDistinct(&state, values.Call, arguments[0], weight)
+	}
+}
+
+// pickAgain sets a call's partial, in every touched group, from the values as they are now.
+func (a *Aggregates) pickAgain(set pickSet, parts []*Part) error {
+	type target struct {
+		groups *Delta
+		entry  int
+	}
+	var (
+		state    aggregate.State
+		requests []LeaderRequest
+		targets  []target
+		keyBytes int
+	)
+	read := func() error {
+		err := set.Leaders(requests, 1, func(first *Leader) {
+			var time int64
+			if set.ByTime {
+				time = first.Member[1].Int()
+			}
+			targets[first.Request].groups.State(targets[first.Request].entry, &state)
+			a.Layout.OfferPick(&state, set.Call, first.Member[0], time)
+		}, nil)
+		requests, targets, keyBytes = requests[:0], targets[:0], 0
+		return err
+	}
+	for _, part := range parts {
+		for entry := range part.Groups.Len() {
+			part.Groups.State(entry, &state)
+			a.Layout.ClearPick(&state, set.Call)
+			key := part.Groups.Key([]byte{}, entry)
+			requests = append(requests, LeaderRequest{Scope: part.Groups.Scope.ID, Hash: groups.Hash(key), Group: key})
+			targets = append(targets, target{part.Groups, entry})
+			keyBytes += len(key)
+			if budget.ChunkIsFull(len(requests), keyBytes) {
+				if err := read(); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return read()
+}

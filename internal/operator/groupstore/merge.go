@@ -1,0 +1,231 @@
+package groupstore
+
+import (
+	"pgweir/internal/aggregate"
+	"pgweir/internal/budget"
+	"pgweir/internal/operator"
+	"pgweir/internal/value"
+)
+
+// CountChanged hears how many rows a touched entry had and has. It must not use the Store.
+type CountChanged func(delta *Delta, entry int, before, after int64)
+
+// merger adds deltas to a table: it reads the rows that they change, adds those up in
+// memory, writes them back in place, and inserts the rest.
+type merger struct {
+	*Table
+	changed CountChanged
+	// replaced lists the calls whose partials in the deltas take the place of the stored ones.
+	replaced []aggregate.Pick
+
+	scan       *operator.Scan
+	scanned    []*Delta // for each range of the scan
+	expected   int64    // about how many rows the scan will find
+	bystanders int      // the bytes of the entries that were only read
+	sortKeys   value.Arena
+
+	writer        operator.Writer
+	stored, state aggregate.State
+	key           []byte
+	row           []value.Value
+}
+
+// Merge adds deltas to the stored rows. An entry that ends up empty has no row. changed may be nil.
+func (t *Table) Merge(deltas []*Delta, changed CountChanged) error {
+	return t.merge(deltas, changed, nil)
+}
+
+func (t *Table) merge(deltas []*Delta, changed CountChanged, replaced []aggregate.Pick) error {
+	m := &merger{
+		Table: t, changed: changed, replaced: replaced, scan: t.NewScan(), writer: t.store.NewWriter(t.Table),
+		stored: t.Layout.NewState(), row: make([]value.Value, len(t.Columns)+1),
+	}
+	if t.order != nil {
+		m.scan = &operator.Scan{Table: t.Table, Equal: placeAt + 1}
+	}
+	for _, delta := range deltas {
+		if err := m.ask(delta); err != nil {
+			return err
+		}
+	}
+	if err := m.exchange(0); err != nil {
+		return err
+	}
+	for _, delta := range deltas {
+		delta.DropIndex()
+		if err := m.insert(delta); err != nil {
+			return err
+		}
+	}
+	return m.writer.Flush()
+}
+
+// ask has the stored rows of a delta's entries read.
+func (m *merger) ask(d *Delta) error {
+	// Reading a scope through costs less than probing for a third of its rows.
+	const probeCost = 3
+	d.touched = d.Len()
+	// Stored text may be far larger than the change, so it is not brought into the delta.
+	d.Merged = m.Layout.Texts == 0 || d.Stored == 0
+	d.Complete = d.Stored == 0
+	worthReading := d.Stored <= probeCost*int64(d.Len()) && m.order == nil
+	switch {
+	case d.Stored == 0 || d.Len() == 0:
+		return nil
+	case worthReading && m.Mutable == 0:
+		// Rows that are only looked for take no memory, so one range of any size will do.
+		m.askRange(d, 0, 1)
+		return m.exchange(budget.ChunkRows)
+	case worthReading && !m.isSets() && d.Merged && m.hasRoomToRead(d):
+		d.Complete = true
+		ranges := d.Stored/budget.ChunkRows + 1
+		for i := range ranges {
+			m.askRange(d, i, ranges)
+			if err := m.exchange(budget.ChunkRows / 2); err != nil {
+				return err
+			}
+		}
+		return nil
+	default:
+		return m.probe(d)
+	}
+}
+
+// hasRoomToRead reports whether a scope's untouched rows may be held beside a delta's.
+func (m *merger) hasRoomToRead(d *Delta) bool {
+	const wordBytes = 8
+	entryBytes := int64(wordBytes * (m.Layout.Words + 2))
+	return m.bystanders < budget.Working && d.Stored <= budget.Chunk/entryBytes+int64(d.Len()/4)
+}
+
+// askRange asks for the i-th of n equal ranges of a scope's hashes.
+func (m *merger) askRange(d *Delta, i, n int64) {
+	low, high := HashRange(i, n)
+	m.AddGroups(m.scan, d.Scope.ID, low, high)
+	m.scanned = append(m.scanned, d)
+	m.expected += d.Stored/n + 1
+}
+
+// HashRange returns the i-th of n equal ranges of the groups' hashes.
+func HashRange(i, n int64) (low, high int64) {
+	const hashes = 1 << hashBits
+	return hashes * i / n, hashes*(i+1)/n - 1
+}
+
+// probe asks for each of a delta's entries, in the order of the index.
+func (m *merger) probe(d *Delta) error {
+	var key []byte
+	scope, order := m.ScopeValue(d.Scope.ID), m.ByHash(d)
+	for i, ranked := range order {
+		d.WarmAhead(order, i)
+		key = d.Key(key[:0], ranked.Entry())
+		if m.order == nil {
+			hash := value.Int(m.Hash(key))
+			m.scan.Add(scope, hash, hash)
+		} else {
+			m.fillRow(m.row, d.Scope, key)
+			sortKey := m.row[placeAt].Text()
+			m.scan.Add(scope, m.row[hashAt], m.sortKeys.Keep(append(m.sortKeys.Buffer(len(sortKey)), sortKey...)))
+		}
+		m.scanned = append(m.scanned, d)
+		m.expected++
+		if err := m.exchange(budget.ChunkRows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// exchange reads and rewrites the rows that were asked for, once they are enough.
+func (m *merger) exchange(enough int64) error {
+	if m.expected < enough || len(m.scanned) == 0 {
+		return nil
+	}
+	// Entries that share a hash ask for the same rows. Only the first delivery of a row is
+	// used, so a write at a pause can't hide one that is still needed.
+	pause := m.writer.Flush
+	if m.Mutable == 0 {
+		pause = nil
+	}
+	if err := m.Scan(m.scan, m.absorb, pause); err != nil {
+		return err
+	}
+	m.scan.Reset()
+	m.scanned = m.scanned[:0]
+	m.expected = 0
+	m.sortKeys.Reset()
+	return m.writer.Flush()
+}
+
+// absorb merges a stored row with its entry, and queues the row's new version.
+func (m *merger) absorb(stored *Entry) {
+	d := m.scanned[stored.Range]
+	if stored.Scope != d.Scope {
+		return
+	}
+	entry := d.Lookup(stored.Key)
+	if entry < 0 && d.Complete {
+		entry = d.Find(stored.Key)
+		m.bystanders += len(stored.Key) + 8*m.Layout.Words
+	}
+	if entry < 0 || d.WasStored(entry) {
+		return
+	}
+	d.found = append(d.found, make([]bool, d.Len()-len(d.found))...)
+	d.found[entry] = true
+	if m.Mutable == 0 {
+		return
+	}
+	m.Layout.Load(&m.stored, stored.Partials)
+	before := m.stored.Rows()
+	if d.Touched(entry) {
+		for _, pick := range m.replaced {
+			m.Layout.ClearPick(&m.stored, pick.Call)
+		}
+	}
+	d.State(entry, &m.state)
+	merged, other := &m.state, &m.stored
+	if !d.Merged {
+		merged, other = other, merged
+	}
+	m.Layout.Merge(merged, other)
+	if !d.Touched(entry) {
+		return
+	}
+	if m.changed != nil {
+		m.changed(d, entry, before, merged.Rows())
+	}
+	if merged.Empty() {
+		m.writer.Delete(stored.ID)
+		d.Added--
+		return
+	}
+	m.Layout.Store(merged, m.row)
+	m.writer.Update(stored.ID, m.row[:m.Mutable])
+}
+
+// insert adds the entries that weren't stored, in the order of the index.
+func (m *merger) insert(d *Delta) error {
+	order := m.ByHash(d)
+	for i, ranked := range order {
+		d.WarmAhead(order, i)
+		entry := ranked.Entry()
+		d.State(entry, &m.state)
+		if d.WasStored(entry) || m.state.Empty() {
+			continue
+		}
+		m.key = d.Key(m.key[:0], entry)
+		m.Layout.Store(&m.state, m.fillRow(m.row, d.Scope, m.key))
+		m.writer.Insert(m.row)
+		d.Added++
+		if m.changed != nil {
+			m.changed(d, entry, 0, m.state.Rows())
+		}
+		if m.writer.Full() {
+			if err := m.writer.Flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
