@@ -12,6 +12,7 @@ import (
 	"pgweir/internal/kafkaconf"
 	"pgweir/internal/plan"
 	"pgweir/internal/recount"
+	"pgweir/internal/relay"
 	"pgweir/internal/replication"
 	"pgweir/pgstate"
 )
@@ -20,6 +21,7 @@ type resetFlags struct {
 	postgres           postgresFlag
 	kafka              kafkaFlag
 	keepRows, truncate bool
+	dropUnsent         bool
 	files              []string
 	sources            []string
 }
@@ -64,6 +66,7 @@ func newReset() *cobra.Command {
 	flags.kafka.add(command)
 	command.Flags().BoolVar(&flags.keepRows, "keep-rows", false, "leave the result tables as they are")
 	command.Flags().BoolVar(&flags.truncate, "truncate", false, "empty the result tables even if their rows can't be computed again")
+	command.Flags().BoolVar(&flags.dropUnsent, "drop-unsent", false, "reset although records are yet to be sent to Kafka")
 	command.Flags().StringArrayVar(&flags.files, "file", nil, "the job's `FILE`, if Kafka needs the login or TLS settings in it; may be repeated")
 	command.Flags().StringArrayVar(&flags.sources, "source", nil, "a postgres:// `URL` with the login for a source table's server, if that is another; may be repeated")
 	return command
@@ -71,6 +74,11 @@ func newReset() *cobra.Command {
 
 // reset forgets the job, unless that may lose results and no flag says what to do with them.
 func (f *resetFlags) reset(ctx context.Context, url, name string, warnings io.Writer) error {
+	if !f.dropUnsent {
+		if err := relay.CheckAllSent(ctx, url, name); err != nil {
+			return err
+		}
+	}
 	footprint, err := pgstate.ReadFootprint(ctx, url, name)
 	if err != nil {
 		return err

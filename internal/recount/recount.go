@@ -134,15 +134,22 @@ func findCompacted(cluster *kafkaconf.Config, topics []string) ([]string, error)
 		return nil, fmt.Errorf("ask for %s: %w", policy, err)
 	}
 	defer admin.Close()
-	var compacted []string
+	var resources []*sarama.ConfigResource
 	for _, topic := range topics {
-		entries, err := admin.DescribeConfig(sarama.ConfigResource{Type: sarama.TopicResource, Name: topic, ConfigNames: []string{policy}})
-		if err != nil {
-			return compacted, fmt.Errorf("ask for the %s of topic %s: %w", policy, topic, err)
+		resources = append(resources, &sarama.ConfigResource{Type: sarama.TopicResource, Name: topic, ConfigNames: []string{policy}})
+	}
+	results, err := admin.DescribeConfigs(resources, sarama.DescribeConfigsOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("ask for %s: %w", policy, err)
+	}
+	var compacted []string
+	for _, result := range results {
+		if result.ErrorCode != sarama.ErrNoError {
+			return compacted, fmt.Errorf("ask for the %s of topic %s: %w", policy, result.Name, result.ErrorCode)
 		}
-		for _, entry := range entries {
+		for _, entry := range result.Configs {
 			if entry.Name == policy && strings.Contains(entry.Value, "compact") {
-				compacted = append(compacted, topic)
+				compacted = append(compacted, result.Name)
 			}
 		}
 	}
