@@ -42,14 +42,16 @@ type scenario struct {
 	flushed bool
 	// expires has the released program delete the state of closed windows after each round.
 	expires bool
+	// published adds a publication FOR ALL TABLES before the upgrade, so each stored table needs a replica identity.
+	published bool
 	// finish runs after the last round, before the results are compared.
 	finish func(*run)
 }
 
 var scenarios = []scenario{
 	{name: "windows"},
-	{name: "distinct", flushed: true},
-	{name: "ranks"},
+	{name: "distinct", flushed: true, published: true},
+	{name: "ranks", published: true},
 	{name: "tables"},
 	{name: "expired", expires: true},
 	{name: "set_aside", finish: mendAndReplay},
@@ -68,6 +70,9 @@ func TestUpgrade(t *testing.T) {
 			}
 			r := newRun(t, scenario)
 			r.restore()
+			if scenario.published {
+				r.Query(`CREATE PUBLICATION everything FOR ALL TABLES`)
+			}
 			r.send(lastRound)
 			r.RunToEnd()
 			if scenario.finish != nil {
@@ -130,7 +135,7 @@ func (r *run) expectCleanReset() {
 	r.Command("reset", harness.Name, "--truncate").Exits(0)
 	r.Expect(`SELECT relname FROM pg_class WHERE relnamespace = 'pgweir'::regnamespace AND relname ~ '^job_[qr][0-9]'`)
 	r.Expect(`SELECT slot_name FROM pg_replication_slots WHERE database = current_database()`)
-	r.Expect(`SELECT pubname FROM pg_publication`)
+	r.Expect(`SELECT pubname FROM pg_publication WHERE pubname <> 'everything'`)
 }
 
 // mendAndReplay removes the causes of the dead letters and refused rows, most of which
