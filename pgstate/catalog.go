@@ -32,6 +32,11 @@ type foundColumn struct {
 	defaulted bool
 	primary   bool     // it is in the primary key
 	denied    []string // the rights asked about that this role lacks
+
+	baseName       string // of the type with that oid
+	baseType       string // the same in SQL, with its modifier
+	modifier       int    // such as its precision; -1 if it has none
+	looseCollation string // in SQL, if its collation takes different bytes for equal
 }
 
 func (t *foundTable) exists() bool   { return t.oid != 0 }
@@ -54,7 +59,8 @@ func findTable(tx *session, schema, name string, rights []string) (*foundTable, 
 	}
 	var c foundColumn
 	return t, tx.query(fixed("read columns"), []any{t.oid, rights},
-		[]any{&c.name, &c.oid, &c.typeName, &c.category, &c.required, &c.identity, &c.computed, &c.defaulted, &c.primary, &c.denied},
+		[]any{&c.name, &c.oid, &c.typeName, &c.category, &c.required, &c.identity, &c.computed, &c.defaulted, &c.primary, &c.denied,
+			&c.baseName, &c.baseType, &c.modifier, &c.looseCollation},
 		func() { t.columns = append(t.columns, c) })
 }
 

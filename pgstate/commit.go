@@ -2,11 +2,13 @@ package pgstate
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"pgweir/internal/batch"
+	"pgweir/internal/plan"
 	"pgweir/windows"
 )
 
@@ -19,19 +21,31 @@ type commit struct {
 	clock   int64 // the wall clock when the batch was cut
 	written int   // rows added to state
 	final   pgx.Batch
+
+	// replayed holds the letters that the batch was made from. Each has a Place of its
+	// own, by which the batch's records lead back to it.
+	replayed map[*batch.Place]*StoredLetter
+	scope    retryScope
+	rowsDue  bool // some refused rows are to be tried again
 }
 
 // Commit makes a batch's effects durable, all or none. After an error the outcome
 // is unknown, and Load will tell. An unfinished batch leaves the transaction open
 // for the next.
 func (s *Store) Commit(ctx context.Context, b *batch.Batch) (*Report, error) {
+	return s.run(ctx, &commit{batch: b, scope: retryScope{all: b.Retry}})
+}
+
+func (s *Store) run(ctx context.Context, c *commit) (*Report, error) {
 	start := time.Now()
-	c := &commit{batch: b, report: &Report{}, clock: windows.NewZone(s.job.Settings.Zone).Passed(b.Cut.UnixMilli())}
+	c.report = &Report{}
+	c.clock = windows.NewZone(s.job.Settings.Zone).Passed(c.batch.Cut.UnixMilli())
 	err := s.link.use(ctx, func(tx *session) error {
 		c.session = tx
 		return s.commit(c)
 	})
-	c.report.Progress, c.report.Took = s.progress(), time.Since(start)
+	c.report.Progress = s.progress()
+	c.report.Took = time.Since(start)
 	return c.report, err
 }
 
@@ -42,24 +56,36 @@ func (s *Store) commit(c *commit) error {
 		return err
 	}
 	c.report.Finished = !c.batch.Unfinished && c.reached(c.batch.Ends)
+	c.batch.Retry = c.scope.all || c.scope.waiting || c.rowsDue
 
-	// 2. Write the rows that aren't aggregated.
-	for i, insert := range s.job.Inserts {
-		if err := s.sinks[insert.Sink].copy(c, insert, c.batch.Copies[i]); err != nil {
-			return err
+	// 2. Write the sinks, parents first.
+	sinks := s.orderSinks()
+	var copied []*passThrough
+	for _, sink := range sinks {
+		for _, i := range insertsInto(s.job, sink.declared) {
+			p := newPassThrough(sink, s.job.Inserts[i], c.batch.Copies[i])
+			copied = append(copied, p)
+			if err := p.write(c); err != nil {
+				return err
+			}
+			if err := s.commitStages(c, p.insert); err != nil {
+				return err
+			}
 		}
 	}
 
-	// 3. In each stage: merge partials into state, advance the watermark, and
-	// publish the windows that have closed or changed.
-	for i, st := range s.stages {
-		if err := st.commit(c, c.batch.Partials[i]); err != nil {
+	// 3. Write the rows that need each other, and delete from parents, children first.
+	if err := writeCycles(c, copied); err != nil {
+		return err
+	}
+	for _, sink := range slices.Backward(sinks) {
+		if err := sink.finishRemovals(c); err != nil {
 			return err
 		}
 	}
 
 	// 4. Keep the records that were set aside, and delete state that is past use.
-	if err := s.writeLetters(c); err != nil {
+	if err := s.writeLetters(c, copied); err != nil {
 		return err
 	}
 	if err := s.retain(c); err != nil {
@@ -75,10 +101,27 @@ func (s *Store) commit(c *commit) error {
 	return c.send(&c.final)
 }
 
+// commitStages takes each stage of an INSERT in turn: it merges partials into state,
+// advances the watermark, and publishes the windows that have closed or changed.
+func (s *Store) commitStages(c *commit, insert *plan.Insert) error {
+	for i, st := range s.stages {
+		if st.Stage.Insert != insert {
+			continue
+		}
+		if err := st.commit(c, c.batch.Partials[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (s *Store) fence(c *commit) (moved []*offset, err error) {
-	send := c.send
-	if !c.inTransaction() {
-		send = func(reads *pgx.Batch) error { return c.begin(s.job.Name, reads.QueuedQueries...) }
+	send := func(reads *pgx.Batch) error {
+		s.queueWaiting(c, reads)
+		if c.inTransaction() {
+			return c.send(reads)
+		}
+		return c.begin(s.job.Name, reads.QueuedQueries...)
 	}
 	if c.snapshot, err = s.read(c.session, send); err != nil {
 		return nil, err

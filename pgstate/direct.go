@@ -22,9 +22,20 @@ type direct struct {
 	tuple         pgwire.Tuple
 }
 
-func (d *direct) clear(c *commit, env *expr.Env, o origin, head []value.Value) (err error) {
+func (d *direct) clear(c *commit, env *expr.Env, o origin, head []value.Value) error {
+	key, err := d.keyTuple(c, env, head)
+	if key != nil {
+		d.removes = append(d.removes, batch.Write{Tuple: d.store.Keep(key), Remove: true, Unit: removalUnit(len(d.removes))})
+		d.cleared = append(d.cleared, o)
+	}
+	return err
+}
+
+// keyTuple returns a tuple that holds only the key of a group's row, and lasts until the
+// next call. It is nil if the key can't be made, since such a row was never written.
+func (d *direct) keyTuple(c *commit, env *expr.Env, head []value.Value) (_ pgwire.Tuple, err error) {
 	if d.keyOf == nil {
-		return nil
+		return nil, nil
 	}
 	for i := 0; i < len(d.keyOf) && err == nil; i++ {
 		d.row[d.sink.declared.Key[i]], err = d.keyOf[i](env, head)
@@ -32,14 +43,14 @@ func (d *direct) clear(c *commit, env *expr.Env, o origin, head []value.Value) (
 	if err == nil {
 		d.tuple, err = d.encode(c.ctx, env, d.tuple[:0], d.row, true)
 	}
-	// A key that can't be made now was never written.
-	if err == nil {
-		d.removes = append(d.removes, batch.Write{Tuple: d.store.Keep(d.tuple), Remove: true, Unit: int32(-1 - len(d.removes))})
-		d.cleared = append(d.cleared, o)
-	} else if blocked(err) {
-		return err
+	switch {
+	case err == nil:
+		return d.tuple, nil
+	case blocked(err):
+		return nil, err
+	default:
+		return nil, nil
 	}
-	return nil
 }
 
 func (d *direct) put(c *commit, env *expr.Env, o origin, row []value.Value) (err error) {
@@ -53,7 +64,11 @@ func (d *direct) put(c *commit, env *expr.Env, o origin, row []value.Value) (err
 func (d *direct) full() bool { return len(d.puts) >= chunkRows || d.store.Bytes >= chunkBytes }
 
 func (d *direct) flush(c *commit, p *publisher) error {
-	_, err := d.sink.publish(c, p, append(d.removes, d.puts...), d.origins, d.cleared)
-	d.removes, d.puts, d.origins, d.cleared, d.store = d.removes[:0], d.puts[:0], d.origins[:0], d.cleared[:0], pgwire.Store{}
+	_, err := d.sink.publish(c, p, append(d.removes, d.puts...), d.origins, func(i int) func(fault) error { return p.undeletable(d.cleared[i]) })
+	d.removes = d.removes[:0]
+	d.puts = d.puts[:0]
+	d.origins = d.origins[:0]
+	d.cleared = d.cleared[:0]
+	d.store = pgwire.Store{}
 	return err
 }

@@ -1,7 +1,6 @@
 package pgstate
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"pgweir/internal/expr"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/plan"
-	"pgweir/internal/value"
 	"pgweir/windows"
 )
 
@@ -19,7 +17,8 @@ import (
 // remove. Where rows compete for one key of the sink, the newest window's wins.
 type ledger struct {
 	*relation
-	sink *sink
+	sink  *sink
+	flows []*plan.Flow
 }
 
 func newLedger(s *Store, sink *sink, flows []*plan.Flow) *ledger {
@@ -34,7 +33,7 @@ func newLedger(s *Store, sink *sink, flows []*plan.Flow) *ledger {
 				flow.Stage.Inherits() && slices.ContainsFunc(key, func(e *expr.Expr) bool { return copied(e) == plan.WindowColumns }))
 		}
 	}
-	l := &ledger{sink: sink, relation: ownRelation(fmt.Sprintf("%s_r%d_written", s.prefix, first),
+	l := &ledger{sink: sink, flows: flows, relation: ownRelation(fmt.Sprintf("%s_r%d_written", s.prefix, first),
 		fmt.Sprintf("The rows that job %s has made for %s, so that corrections can replace them.", s.job.Name, sink.declared.Name))}
 	l.Columns, l.Indexes = slices.Clone(originColumns), [][]column{originIndex}
 	for _, c := range sink.columns {
@@ -49,11 +48,23 @@ func newLedger(s *Store, sink *sink, flows []*plan.Flow) *ledger {
 // create makes the ledger, or fits it to the sink as that is now. It reports whether
 // it has taken all rows out of the sink, to be published again.
 func (l *ledger) create(tx *session, job string, sinkIsNew bool) (emptied bool, err error) {
+	if err := l.dropKeyIndex(tx); err != nil {
+		return false, err
+	}
+	if emptied, err = l.fit(tx, job, sinkIsNew); err != nil {
+		return false, err
+	}
+	return emptied, l.createKeyIndex(tx)
+}
+
+func (l *ledger) fit(tx *session, job string, sinkIsNew bool) (emptied bool, err error) {
 	stored, err := inspectOwn(tx, l.relation)
 	switch {
 	case err != nil:
 		return false, err
 	case stored == nil:
+		// A job that has run without a ledger fills it by publishing its rows again.
+		tx.later(fixed("ask to republish"), job)
 		return false, tx.script(l.sql("create"))
 	case sinkIsNew:
 		return true, tx.script("DROP TABLE " + l.Name + ";" + l.sql("create"))
@@ -84,8 +95,8 @@ func (l *ledger) create(tx *session, job string, sinkIsNew bool) (emptied bool, 
 // withdraw takes the retained rows out of a table whose columns have been edited,
 // knowing them by those that remain.
 func (l *ledger) withdraw(tx *session, job string, shared []column) error {
-	table, ok := l.sink.destination.(*resultTable)
-	if !ok {
+	table := l.sink.table
+	if table == nil {
 		return nil // a topic's columns never change
 	}
 	narrow := table.narrow(shared)
@@ -96,11 +107,16 @@ func (l *ledger) withdraw(tx *session, job string, shared []column) error {
 	if _, err := tx.exec(render("retained ledger", relation{Name: l.Name, Columns: narrow.Columns}), job); err != nil {
 		return err
 	}
-	var rows []pgwire.Tuple
-	err := tx.fetch("ledger", func(fields [][]byte) { rows = append(rows, join(nil, fields)) }, func() error {
-		page := rows
+	var rows []batch.Write
+	err := tx.fetch("ledger", func(fields [][]byte) {
+		rows = append(rows, batch.Write{Tuple: join(nil, fields), Unit: int32(len(rows))})
+	}, func() error {
+		stay, err := narrow.retract(&commit{session: tx}, rows)
+		for _, found := range stay {
+			return stop("the edit replaces the rows of %s, and one can't be deleted: %s", table.Name, found.reason)
+		}
 		rows = rows[:0]
-		return narrow.retract(&commit{session: tx}, page)
+		return err
 	})
 	if err == nil {
 		_, err = tx.exec(l.sql("forget retained"), job)
@@ -127,186 +143,4 @@ func parseEntry(store *pgwire.Store, fields [][]byte) entry {
 // compareOrigins is the order in which rows win a key, as in the statement "newest".
 func compareOrigins(a, b origin) int {
 	return cmp.Or(cmp.Compare(a.End, b.End), cmp.Compare(a.Start, b.Start), cmp.Compare(a.stage, b.stage), cmp.Compare(a.hash, b.hash))
-}
-
-// ledgerOutlet is one stage's way into a sink with a ledger.
-type ledgerOutlet struct {
-	*ledger
-	encode  batch.Encoder
-	cleared *rowSet
-	puts    []entry
-	store   pgwire.Store
-	tuple   pgwire.Tuple
-}
-
-func (l *ledger) newOutlet() *ledgerOutlet {
-	return &ledgerOutlet{ledger: l, encode: l.sink.newEncoder(), cleared: newRowSet(typesOf(originColumns)...)}
-}
-
-func (l *ledgerOutlet) clear(_ *commit, _ *expr.Env, o origin, _ []value.Value) error {
-	l.cleared.add(o.columns()...)
-	return nil
-}
-
-func (l *ledgerOutlet) put(c *commit, env *expr.Env, o origin, row []value.Value) (err error) {
-	if l.tuple, err = l.encode(c.ctx, env, l.tuple[:0], row, false); err != nil {
-		return err
-	}
-	// The ledger indexes the key, so it must refuse what an index can't hold.
-	const maxIndexed = 2600
-	if len(l.Keys) > 0 && len(l.tuple) > maxIndexed && len(l.tuple.Pick(nil, l.sink.key)) > maxIndexed {
-		return fmt.Errorf("the primary key is longer than %d bytes", maxIndexed)
-	}
-	l.puts = append(l.puts, entry{o, l.store.Keep(l.tuple)})
-	return nil
-}
-
-func (l *ledgerOutlet) full() bool { return len(l.puts) >= chunkRows || l.store.Bytes >= chunkBytes }
-
-func (l *ledgerOutlet) flush(c *commit, p *publisher) error {
-	var gone []entry
-	err := l.cleared.run(c.session, l.sql("take by origin"), func(fields [][]byte) { gone = append(gone, parseEntry(&l.store, fields)) })
-	if err != nil {
-		return err
-	}
-	replace := l.replaceRows
-	if len(l.Keys) > 0 {
-		replace = l.replaceWinners
-	}
-	kept, err := replace(c, p, gone)
-	if err != nil {
-		return err
-	}
-	tuples, types := make([]pgwire.Tuple, len(kept)), typesOf(originColumns)
-	for i, e := range kept {
-		if l.tuple, err = pgwire.Encode(l.tuple[:0], types, e.columns()); err != nil {
-			return err
-		}
-		tuples[i] = l.store.Keep(l.tuple, e.tuple)
-	}
-	l.puts, l.store = l.puts[:0], pgwire.Store{}
-	return c.copyRows(l.relation, tuples)
-}
-
-// send puts entries in the sink, and returns the numbers of those it refused.
-func (l *ledgerOutlet) send(c *commit, p *publisher, entries []entry) (map[int32]string, error) {
-	writes, origins := make([]batch.Write, len(entries)), make([]origin, len(entries))
-	for i, e := range entries {
-		writes[i], origins[i] = batch.Write{Tuple: e.tuple, Unit: int32(i)}, e.origin
-	}
-	return l.sink.publish(c, p, writes, origins, nil)
-}
-
-// replaceRows corrects a sink without a key, and returns the entries that are in it.
-// A row that comes out the same as before is left alone.
-func (l *ledgerOutlet) replaceRows(c *commit, p *publisher, gone []entry) (kept []entry, err error) {
-	stale := map[string]int{}
-	for _, e := range gone {
-		stale[string(e.tuple)]++
-	}
-	var fresh []entry
-	for _, e := range l.puts {
-		if stale[string(e.tuple)] > 0 {
-			stale[string(e.tuple)]--
-			kept = append(kept, e)
-		} else {
-			fresh = append(fresh, e)
-		}
-	}
-	var removes []pgwire.Tuple
-	for _, e := range gone {
-		if stale[string(e.tuple)] > 0 {
-			stale[string(e.tuple)]--
-			removes = append(removes, e.tuple)
-		}
-	}
-	if err := l.sink.remove(c, removes); err != nil {
-		return nil, err
-	}
-	refused, err := l.send(c, p, fresh)
-	for i, e := range fresh {
-		if _, isRefused := refused[int32(i)]; !isRefused {
-			kept = append(kept, e)
-		}
-	}
-	return kept, err
-}
-
-// contest is the rows that have held, and that will hold, one key of the sink.
-type contest struct {
-	before, after *entry
-}
-
-func newer(holder, rival *entry) *entry {
-	if holder == nil || compareOrigins(rival.origin, holder.origin) > 0 {
-		return rival
-	}
-	return holder
-}
-
-// replaceWinners corrects a sink with a key, and returns the entries to record.
-func (l *ledgerOutlet) replaceWinners(c *commit, p *publisher, gone []entry) (kept []entry, err error) {
-	var keys []pgwire.Tuple
-	contests := map[string]*contest{}
-	contestFor := func(e *entry) *contest {
-		l.tuple = e.tuple.Pick(l.tuple[:0], l.sink.key)
-		if contests[string(l.tuple)] == nil {
-			keys = append(keys, l.store.Keep(l.tuple))
-			contests[string(l.tuple)] = &contest{}
-		}
-		return contests[string(l.tuple)]
-	}
-	for i := range gone {
-		held := contestFor(&gone[i])
-		held.before = newer(held.before, &gone[i])
-	}
-	// Of one origin's rows with one key, only the greatest is recorded.
-	slices.SortFunc(l.puts, func(a, b entry) int {
-		return cmp.Or(compareOrigins(a.origin, b.origin), bytes.Compare(b.tuple, a.tuple))
-	})
-	for i := range l.puts {
-		if held := contestFor(&l.puts[i]); newer(held.after, &l.puts[i]) != held.after {
-			held.after, kept = &l.puts[i], append(kept, l.puts[i])
-		}
-	}
-	if len(keys) == 0 {
-		return nil, nil
-	}
-	err = c.bulk(l.sql("newest"), typesOf(l.Keys), keys, func(fields [][]byte) {
-		other := parseEntry(&l.store, fields)
-		held := contestFor(&other)
-		held.before, held.after = newer(held.before, &other), newer(held.after, &other)
-	})
-	if err != nil {
-		return nil, err
-	}
-
-	var (
-		winners  []entry
-		replaced []*entry // for each winner
-		removes  []pgwire.Tuple
-	)
-	for _, key := range keys {
-		switch held := contests[string(key)]; {
-		case held.after == nil:
-			removes = append(removes, held.before.tuple)
-		// A row that was refused is in the ledger but not in the sink.
-		case held.before == nil || p.st.refusals || !bytes.Equal(held.before.tuple, held.after.tuple):
-			winners, replaced = append(winners, *held.after), append(replaced, held.before)
-		}
-	}
-	if err := l.sink.remove(c, removes); err != nil {
-		return nil, err
-	}
-	refused, err := l.send(c, p, winners)
-	if err != nil {
-		return nil, err
-	}
-	removes = removes[:0]
-	for i := range refused {
-		if replaced[i] != nil {
-			removes = append(removes, replaced[i].tuple)
-		}
-	}
-	return kept, l.sink.remove(c, removes)
 }

@@ -1,7 +1,9 @@
 package pgstate
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,42 +25,74 @@ func shorten(text string, length int) string {
 	return pgwire.Printable(text)
 }
 
-var letterColumns = []string{
-	"job", "insert_name", "source", "topic", "partition", "record_offset", "part", "record_time",
-	"key", "payload", "header_keys", "header_values", "reason",
+var (
+	lateColumns = []string{
+		"job", "insert_name", "source", "topic", "partition", "record_offset", "part", "record_time",
+		"key", "payload", "header_keys", "header_values", "reason",
+	}
+	deadColumns = append(slices.Clip(lateColumns), "retry_at", "row_key", "superseded")
+	// A letter that fails again keeps its place among the others, and its age.
+	keptColumns = append(slices.Clip(deadColumns), "id", "set_aside_at", "transaction_id")
+)
+
+// deadLetter is a record that is set aside, with what a later try must know.
+type deadLetter struct {
+	batch.Letter
+	unit       int32  // in its INSERT's copies, if the table refused its row
+	waits      bool   // the job is to try it again
+	rowKey     *int64 // the hash of its row's key, if that is known
+	superseded bool   // a later record has written that key
 }
 
-// writeLetters stores the records that the batch has set aside.
-func (s *Store) writeLetters(c *commit) error {
-	byTable := map[string][]*batch.Letter{}
-	for i := range c.batch.Letters {
-		letter, table := &c.batch.Letters[i], "late_events"
-		if !letter.Late {
-			table, c.report.Reason = "dead_letters", shorten(letter.Reason, maxReason)
-		}
-		byTable[table] = append(byTable[table], letter)
-	}
-	for table, letters := range byTable {
-		rows := pgx.CopyFromSlice(len(letters), func(i int) ([]any, error) { return s.letterRow(letters[i]), nil })
-		err := c.call(func(ctx context.Context) error {
-			_, err := c.conn.CopyFrom(ctx, pgx.Identifier{"pgweir", table}, letterColumns, rows)
-			return err
-		})
-		if err != nil {
-			return err
+// writeLetters stores the records that the batch and the result tables have set aside.
+func (s *Store) writeLetters(c *commit, copied []*passThrough) error {
+	var late, dead []deadLetter
+	for _, letter := range c.batch.Letters {
+		if letter.Late {
+			late = append(late, deadLetter{Letter: letter})
+		} else {
+			dead = append(dead, deadLetter{Letter: letter})
 		}
 	}
-	return nil
+	for _, p := range copied {
+		refused := p.settle(c)
+		if err := p.supersede(c, s.job.Name, refused); err != nil {
+			return err
+		}
+		dead = append(dead, refused...)
+	}
+	if len(dead) > 0 {
+		c.report.Reason = shorten(dead[len(dead)-1].Reason, maxReason)
+	}
+	if err := copyLetters(c, "late_events", lateColumns, late, s.lateRow); err != nil {
+		return err
+	}
+	if len(c.replayed) > 0 {
+		return copyLetters(c, "dead_letters", keptColumns, dead, s.keptRow)
+	}
+	return copyLetters(c, "dead_letters", deadColumns, dead, s.deadRow)
 }
 
-func (s *Store) letterRow(letter *batch.Letter) []any {
+func copyLetters(c *commit, table string, columns []string, letters []deadLetter, row func(*commit, deadLetter) []any) error {
+	if len(letters) == 0 {
+		return nil
+	}
+	rows := pgx.CopyFromSlice(len(letters), func(i int) ([]any, error) { return row(c, letters[i]), nil })
+	return c.call(func(ctx context.Context) error {
+		_, err := c.conn.CopyFrom(ctx, pgx.Identifier{"pgweir", table}, columns, rows)
+		return err
+	})
+}
+
+func (s *Store) lateRow(_ *commit, letter deadLetter) []any {
 	var sent *time.Time
 	if 0 <= letter.Timestamp && letter.Timestamp <= value.MaxTimestamp/1000 {
 		sent = new(time.UnixMilli(letter.Timestamp))
 	}
 	var names, values [][]byte
 	for _, header := range letter.Headers {
-		names, values = append(names, header.Key), append(values, header.Value)
+		names = append(names, header.Key)
+		values = append(values, header.Value)
 	}
 	return []any{
 		s.job.Name, letter.Insert, letter.Source, letter.Topic, letter.Number, letter.Offset, letter.Part, sent,
@@ -66,15 +100,45 @@ func (s *Store) letterRow(letter *batch.Letter) []any {
 	}
 }
 
-// takeLetters deletes the dead letters that a batch has replayed. If one is gone,
-// another replay has counted it.
+func (s *Store) deadRow(c *commit, letter deadLetter) []any {
+	const firstWait = 100 * time.Millisecond
+	var retryAt *time.Time
+	if letter.waits {
+		retryAt = new(c.batch.Cut.Add(firstWait))
+		if stored := c.replayed[letter.Place]; stored != nil {
+			retryAt = cmp.Or(stored.retryAt, retryAt)
+		}
+	}
+	return append(s.lateRow(c, letter), retryAt, letter.rowKey, letter.superseded)
+}
+
+func (s *Store) keptRow(c *commit, letter deadLetter) []any {
+	stored := c.replayed[letter.Place]
+	if letter.rowKey == nil || stored.rowKey != nil && *stored.rowKey == *letter.rowKey {
+		letter.rowKey = stored.rowKey
+		letter.superseded = letter.superseded || stored.superseded
+	}
+	return append(s.deadRow(c, letter), stored.ID, stored.setAsideAt, stored.transaction)
+}
+
+// takeLetters deletes the dead letters that a batch has replayed, and reads what other
+// commits may have changed in them. If one is gone, another replay has counted it.
 func (s *Store) takeLetters(c *commit) error {
 	if len(c.batch.Replayed) == 0 {
 		return nil
 	}
-	deleted, err := c.exec(fixed("delete letters"), s.job.Name, c.batch.Replayed)
-	if err == nil && deleted != int64(len(c.batch.Replayed)) {
+	var (
+		id    int64
+		state letterState
+	)
+	taken := map[int64]letterState{}
+	err := c.query(fixed("delete letters"), []any{s.job.Name, c.batch.Replayed},
+		[]any{&id, &state.setAsideAt, &state.retryAt, &state.rowKey, &state.superseded, &state.transaction}, func() { taken[id] = state })
+	if err == nil && len(taken) != len(c.batch.Replayed) {
 		return ErrStale
+	}
+	for _, letter := range c.replayed {
+		letter.letterState = taken[letter.ID]
 	}
 	return err
 }
@@ -83,6 +147,16 @@ func (s *Store) takeLetters(c *commit) error {
 type StoredLetter struct {
 	ID int64
 	batch.Letter
+	letterState
+}
+
+// letterState is what is read of a letter only under the job's lock.
+type letterState struct {
+	setAsideAt  time.Time
+	retryAt     *time.Time
+	rowKey      *int64
+	superseded  bool
+	transaction *uint32
 }
 
 // Backlog returns the id of the job's newest dead letter, and how many refused rows
@@ -98,7 +172,11 @@ func (s *Store) Backlog(ctx context.Context) (lastLetter, refusedRows int64, err
 }
 
 // Letters returns the next few megabytes of the dead letters with ids in (after, last].
-func (s *Store) Letters(ctx context.Context, after, last int64) (letters []StoredLetter, err error) {
+func (s *Store) Letters(ctx context.Context, after, last int64) ([]StoredLetter, error) {
+	return s.readLetters(ctx, fixed("read letters"), s.job.Name, after, last)
+}
+
+func (s *Store) readLetters(ctx context.Context, sql string, args ...any) (letters []StoredLetter, err error) {
 	var (
 		row           StoredLetter
 		place         batch.Place
@@ -106,11 +184,13 @@ func (s *Store) Letters(ctx context.Context, after, last int64) (letters []Store
 		names, values [][]byte
 	)
 	err = s.link.use(ctx, func(tx *session) error {
-		return tx.query(fixed("read letters"), []any{s.job.Name, after, last}, []any{
+		return tx.query(sql, args, []any{
 			&row.ID, &row.Insert, &place.Source, &place.Topic, &place.Number, &row.Offset, &row.Part, &sent,
 			&row.Key, &row.Value, &names, &values,
 		}, func() {
-			row.Place, row.Timestamp, row.Headers = new(place), -1, nil
+			row.Place = new(place)
+			row.Timestamp = -1
+			row.Headers = nil
 			if sent != nil {
 				row.Timestamp = sent.UnixMilli()
 			}

@@ -84,12 +84,16 @@ func namesWindow(stage *plan.Stage, columns []*expr.Expr) bool {
 	})
 }
 
+// aggregated reports whether any of the flows comes from a stage.
+func aggregated(flows []*plan.Flow) bool {
+	return slices.ContainsFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil })
+}
+
 // needsLedger reports whether correcting a sink takes a record of what was written.
 // It doesn't if one stage alone writes a table, and the key names exactly one group.
 func needsLedger(sink *plan.Sink, flows []*plan.Flow) bool {
-	aggregated := slices.ContainsFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil })
 	switch {
-	case !aggregated, sink.Topic != nil && !sink.Topic.Upsert && !sink.Topic.Changes:
+	case !aggregated(flows), sink.Topic != nil && !sink.Topic.Upsert && !sink.Topic.Changes:
 		return false
 	// A topic must get a tombstone or a deletion for just the rows that it had, also after an edit.
 	case len(flows) > 1, len(sink.Key) == 0, flows[0].Stage.Rank != nil, sink.Topic != nil:

@@ -1,100 +1,105 @@
 package pgstate
 
 import (
-	"errors"
-	"slices"
 	"strings"
 
 	"pgweir/internal/value"
-	"pgweir/windows"
-
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// rowFault returns the reason, if Postgres refused a write for what some row holds
-// and not for something that would stop every row.
-func rowFault(err error, written []column) (string, bool) {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok || !hasCode(err, classData, classIntegrity, classRaised, codeKeyTwice, codeTooLarge) || failure.Code == codeSequenceEnd {
-		return "", false
-	}
-	if failure.Code == codeNotNull && failure.ColumnName != "" &&
-		!slices.ContainsFunc(written, func(c column) bool { return c.Name == failure.ColumnName }) {
-		return "", false
-	}
-	return failure.Message, true
-}
-
+// refusal is a row that a stage could not compute or store.
 type refusal struct {
 	origin
 	reason string
+	label  string // the key to show, if not the group's
+	waits  bool   // it is to be tried again
 }
 
-func (p *publisher) refuse(o origin, reason string) {
-	p.refused = append(p.refused, refusal{o, reason})
+func (p *publisher) refuse(o origin, reason string) { p.addRefusal(refusal{origin: o, reason: reason}) }
+
+func (p *publisher) refuseFor(o origin, found fault) {
+	p.addRefusal(refusal{origin: o, reason: found.reason, waits: found.mayPass()})
+}
+
+func (p *publisher) addRefusal(r refusal) {
+	p.refused = append(p.refused, r)
 	p.pending++
 }
 
+// undeletable returns a function that records at once why an origin's earlier row stays.
+func (p *publisher) undeletable(o origin) func(fault) error {
+	return func(found fault) error { return p.insertRefusals([]refusal{undeletableRow(o, found)}) }
+}
+
+func undeletableRow(o origin, found fault) refusal {
+	return refusal{origin: o, reason: "the earlier row can't be deleted: " + found.reason, waits: found.mayPass()}
+}
+
+// originArrays is some origins as a statement's parameters.
+type originArrays struct {
+	stages       []int
+	starts, ends []wall
+	hashes       []int64
+}
+
+func columnsOf(origins []origin) (columns originArrays) {
+	for _, o := range origins {
+		columns.stages = append(columns.stages, o.stage)
+		columns.starts = append(columns.starts, wall(o.Start))
+		columns.ends = append(columns.ends, wall(o.End))
+		columns.hashes = append(columns.hashes, o.hash)
+	}
+	return columns
+}
+
+// storeRefusals replaces the refusals of the origins that have been published again.
 func (p *publisher) storeRefusals() error {
-	job := p.st.job.Name
-	var (
-		stages        []int
-		starts, ends  []wall
-		hashes        []int64
-		keys, reasons []string
-	)
-	add := func(o origin) {
-		starts, ends, hashes = append(starts, wall(o.Start)), append(ends, wall(o.End)), append(hashes, o.hash)
-	}
-	for _, o := range p.cleared {
-		add(o)
-	}
-	if len(hashes) > 0 {
-		if _, err := p.c.exec(fixed("clear refusals"), job, p.st.Stage.Number, starts, ends, hashes); err != nil {
+	if len(p.cleared) > 0 {
+		cleared := columnsOf(p.cleared)
+		if _, err := p.c.exec(fixed("clear refusals"), p.st.job.Name, cleared.stages, cleared.starts, cleared.ends, cleared.hashes); err != nil {
 			return err
 		}
 	}
-	if len(p.refused) == 0 {
+	return p.insertRefusals(p.refused)
+}
+
+func (p *publisher) insertRefusals(refused []refusal) error {
+	if len(refused) == 0 {
 		return nil
 	}
-	starts, ends, hashes = nil, nil, nil
-	for _, r := range p.refused {
-		add(r.origin)
-		stages, keys, reasons = append(stages, r.stage), append(keys, p.keyText(r.key)), append(reasons, shorten(r.reason, maxReason))
+	var (
+		origins       []origin
+		keys, reasons []string
+		waits         []bool
+	)
+	for _, r := range refused {
+		if r.label == "" {
+			r.label = p.keyText(r.key)
+		}
+		origins = append(origins, r.origin)
+		keys = append(keys, shorten(r.label, maxKeyText))
+		reasons = append(reasons, shorten(r.reason, maxReason))
+		waits = append(waits, r.waits)
 	}
 	p.st.refusals = true
-	p.c.report.Refused += int64(len(p.refused))
+	p.c.report.Refused += int64(len(refused))
 	p.c.report.Reason = reasons[0]
-	_, err := p.c.exec(fixed("refuse rows"), job, stages, starts, ends, hashes, keys, reasons)
+	columns := columnsOf(origins)
+	_, err := p.c.exec(fixed("refuse rows"), p.st.job.Name, columns.stages, columns.starts, columns.ends, columns.hashes, keys, reasons, waits)
 	return err
 }
 
+const maxKeyText = 500
+
 // keyText spells a group's key for people.
 func (p *publisher) keyText(key []byte) string {
-	const maxLength = 500
 	if key == nil {
 		return ""
 	}
-	values, parts := make([]value.Value, len(p.st.Key)), make([]string, len(p.st.Key))
+	values := make([]value.Value, len(p.st.Key))
 	p.st.Key.Decode(key, values)
+	parts := make([]string, len(values))
 	for i, field := range p.st.Stage.Keys {
 		parts[i] = field.Name + "=" + string(value.AppendJSON(nil, field.Type, values[i]))
 	}
-	return shorten(strings.Join(parts, ", "), maxLength)
-}
-
-// retry tries the refused rows again.
-func (st *stage) retry(c *commit) error {
-	if _, err := c.exec(fixed("read refusals"), st.job.Name, st.Stage.Number); err != nil {
-		return err
-	}
-	var refused []origin
-	return c.fetch("refusals", func(fields [][]byte) {
-		span := windows.Span{Start: unstamp(fields[0]), End: unstamp(fields[1])}
-		refused = append(refused, origin{Span: span, hash: bigintType.Decode(fields[2]).Int()})
-	}, func() error {
-		page := refused
-		refused = refused[:0]
-		return st.retrySome(c, page)
-	})
+	return strings.Join(parts, ", ")
 }

@@ -16,12 +16,23 @@ import (
 // outside the key.
 type resultTable struct {
 	*relation
+	oid     uint32
 	schema  string
 	key     []int
 	locator []int // the columns to find a row by
 	convert []expr.Eval
+
+	KeyColumns []keyColumn
+	// Others is the columns that the job leaves to the table, and could copy to a new row.
+	Others      []column
+	foreignKeys []foreignKey
+	cascades    bool // deleting a row changes the rows that refer to it
+	rewrites    bool // a trigger may change a row on its way in
+
 	// copyable is set if its columns store the bytes that we send, as COPY needs.
 	copyable bool
+	// copyPause is how many writes go without trying COPY, and sinceCopy how many have.
+	copyPause, sinceCopy int
 }
 
 // newResult is the table that a sink gets if it has none.
@@ -71,6 +82,9 @@ func (s *Store) createResults(tx *session) (map[*plan.Sink]bool, error) {
 			return nil, err
 		}
 		if found.exists() {
+			if err := found.giveIdentity(tx); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		script := newResult(declared, found.schema, flowsInto(s.job, declared)).sql("create result")
@@ -102,14 +116,8 @@ func openResultTable(tx *session, declared *plan.Sink, flows []*plan.Flow) (*res
 	case found.kind != "r" && found.kind != "p":
 		return nil, &mismatch{[]string{found.quoted() + " is not a table; give the sink the name of one in 'table-name'"}}
 	}
-	t := &resultTable{relation: &relation{Name: found.quoted(), bare: found.name}, schema: found.schema, key: declared.Key, copyable: true}
+	t := &resultTable{relation: &relation{Name: found.quoted(), bare: found.name}, oid: found.oid, schema: found.schema, key: declared.Key, copyable: true}
 	problems := t.bind(found, declared.Columns, tx.conn.Config().User)
-	for i, c := range t.Columns {
-		// A keyed ledger holds refused rows too, and jsonb would refuse them again.
-		if c.Type.OID == pgtype.JSONBOID && len(t.key) > 0 && needsLedger(declared, flows) {
-			t.Columns[i].Type, t.Columns[i].Parsed, t.copyable = pgwire.As(pgtype.TextOID, c.Type.Value), true, false
-		}
-	}
 	if len(t.key) > 0 {
 		var key []string
 		for _, i := range t.key {
@@ -121,19 +129,54 @@ func openResultTable(tx *session, declared *plan.Sink, flows []*plan.Flow) (*res
 		}
 		problems = append(problems, unkeyed...)
 	}
+	if len(t.key) > 0 || needsLedger(declared, flows) {
+		unidentified, err := found.checkIdentity(tx)
+		if err != nil {
+			return nil, err
+		}
+		problems = append(problems, unidentified...)
+	}
 	if len(problems) > 0 {
 		return nil, &mismatch{problems}
 	}
-	t.Keys = pick(t.Columns, t.key)
-	for i, c := range t.Columns {
-		if !slices.Contains(t.key, i) {
-			t.Partials = append(t.Partials, c)
+	t.arrange(found, declared, flows)
+	if err := tx.query(fixed("rewrites rows"), []any{t.oid}, []any{&t.rewrites}, nil); err != nil {
+		return nil, err
+	}
+	return t, t.readForeignKeys(tx)
+}
+
+// arrange gives the columns of a table that fits their parts in the statements.
+func (t *resultTable) arrange(found *foundTable, declared *plan.Sink, flows []*plan.Flow) {
+	for _, i := range t.key {
+		field := declared.Columns[i]
+		t.KeyColumns = append(t.KeyColumns, found.column(field.Name).asKey(field.Type, t.Columns[i]))
+	}
+	keyedLedger := len(t.key) > 0 && (needsLedger(declared, flows) || t.hasLooseKey() && aggregated(flows))
+	for i := range t.Columns {
+		c := &t.Columns[i]
+		// A keyed ledger holds refused rows too, and jsonb would refuse them again.
+		if c.Type.OID == pgtype.JSONBOID && keyedLedger {
+			c.Type = pgwire.As(pgtype.TextOID, c.Type.Value)
+			c.Parsed = true
+			t.copyable = false
+		}
+		// The row that wins a loose key brings its own spelling.
+		if !slices.Contains(t.key, i) || t.hasLooseKey() {
+			t.Partials = append(t.Partials, *c)
 		}
 	}
-	if t.locator = t.key; len(t.key) == 0 {
+	t.Keys = pick(t.Columns, t.key)
+	for _, stored := range found.columns {
+		written := slices.ContainsFunc(t.Columns, func(c column) bool { return c.Name == stored.name })
+		if !written && !stored.computed && len(stored.denied) == 0 {
+			t.Others = append(t.Others, column{Name: stored.name})
+		}
+	}
+	t.locator = t.key
+	if len(t.key) == 0 {
 		t.locator = slices.DeleteFunc(locator(flows), func(i int) bool { return t.Columns[i].Parsed })
 	}
-	return t, nil
 }
 
 // bind matches a sink's columns with the table's, and lists what stands in the way.

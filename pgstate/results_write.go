@@ -1,8 +1,11 @@
 package pgstate
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"pgweir/internal/batch"
@@ -60,50 +63,178 @@ func (t *resultTable) guarded(c *commit, work func() error) error {
 	if undo := c.script("ROLLBACK TO results; RELEASE results"); undo != nil {
 		return undo
 	}
+	if errors.Is(err, errUndo) {
+		return err
+	}
 	return fmt.Errorf("write to %s: %w", t.Name, err)
 }
 
-func (t *resultTable) write(c *commit, removes, puts []pgwire.Tuple) (removed []pgwire.Tuple, err error) {
-	err = t.guarded(c, func() error {
-		if len(removes) > 0 {
-			statement, keys := "delete by key", make([]pgwire.Tuple, len(removes))
-			if c.tailed {
-				statement = "delete and tell"
+// put adds rows to a table without a key, and returns the units that it refused.
+func (t *resultTable) put(c *commit, puts []batch.Write) (faults, error) {
+	copied, err := t.tryCopy(c, puts)
+	if copied || err != nil {
+		return nil, err
+	}
+	return t.statement("insert", t.Columns).run(c, puts)
+}
+
+// putAndRead adds rows as put does, and gives each write the tuple that the table stored,
+// or nil if a trigger dropped the row. Each write is a unit of its own.
+func (t *resultTable) putAndRead(c *commit, puts []batch.Write) (faults, error) {
+	insert := t.statement("insert", t.Columns)
+	var refused faults
+	for todo := [][]batch.Write{puts}; len(todo) > 0 && len(puts) > 0; {
+		part := todo[len(todo)-1]
+		todo = todo[:len(todo)-1]
+		var stored []pgwire.Tuple
+		wanted := accepted(part, refused)
+		err := t.guarded(c, func() error {
+			err := insert.runAll(c, wanted, func(fields [][]byte) { stored = append(stored, join(nil, fields)) })
+			if err == nil && len(stored) > 0 && len(stored) < len(wanted) {
+				return errUndo // there is no telling which rows were dropped
 			}
-			for i, row := range removes {
-				keys[i] = row.Pick(nil, t.key)
+			return err
+		})
+		found, isRows := t.rowFault(err)
+		switch {
+		case isRows && refused == nil:
+			if refused, err = t.rehearse(c, func() (faults, error) { return insert.search(c, part) }); err != nil {
+				return nil, err
 			}
-			if err := c.bulk(t.sql(statement), typesOf(t.Keys), keys, func(fields [][]byte) { removed = append(removed, join(nil, fields)) }); err != nil {
-				return err
+			todo = append(todo, part)
+		case isRows && len(part) == 1:
+			refused[part[0].Unit] = found
+		case isRows || errors.Is(err, errUndo):
+			todo = append(todo, part[len(part)/2:], part[:len(part)/2])
+		case err != nil:
+			return nil, err
+		default:
+			for i := range part {
+				part[i].Tuple = nil
+				if !refused.has(part[i].Unit) && len(stored) > 0 {
+					part[i].Tuple = stored[0]
+					stored = stored[1:]
+				}
 			}
 		}
-		if len(puts) == 0 {
-			return nil
-		}
-		return c.bulk(t.sql("insert"), typesOf(t.Columns), puts, nil)
+	}
+	return refused, nil
+}
+
+// errUndo has guarded take back work that succeeded.
+var errUndo = errors.New("undone")
+
+// rehearse returns what some work would refuse, and takes the work back.
+func (t *resultTable) rehearse(c *commit, work func() (faults, error)) (refused faults, _ error) {
+	err := t.guarded(c, func() (err error) {
+		refused, err = work()
+		return cmp.Or(err, errUndo)
 	})
-	return removed, err
+	if errors.Is(err, errUndo) {
+		return refused, nil
+	}
+	return nil, err
 }
 
-// retraction is the data of the statement "retract".
-type retraction struct {
-	*relation
-	Equal, Null []column
+// tryCopy tries COPY, which takes a third of the time of an upsert, and reports whether
+// that did it. A row that is refused or there already makes it fail, and then it is
+// tried ever less often.
+func (t *resultTable) tryCopy(c *commit, puts []batch.Write) (bool, error) {
+	const worthCopying = 100
+	if !t.copyable || len(puts) < worthCopying {
+		return false, nil
+	}
+	t.sinceCopy++
+	if t.sinceCopy <= t.copyPause {
+		return false, nil
+	}
+	err := t.guarded(c, func() error { return c.copyRows(t.relation, tuplesOf(puts)) })
+	_, isRows := t.rowFault(err)
+	switch {
+	// COPY is not supported under row-level security.
+	case hasCode(err, codeUnsupported), len(t.key) > 0 && hasCode(err, codeDuplicate):
+		t.copyPause = 16 * max(t.copyPause, 4)
+	case isRows:
+		t.copyPause = min(2*t.copyPause+1, 16)
+	case err == nil:
+		t.copyPause = 0
+		return true, nil
+	default:
+		return false, err
+	}
+	t.sinceCopy = 0
+	return false, nil
 }
 
-// retract takes one statement for each pattern of NULLs in the locator, since no
-// index serves a comparison that matches NULL with NULL.
-func (t *resultTable) retract(c *commit, rows []pgwire.Tuple) error {
-	byNulls := map[string][]pgwire.Tuple{}
+// deleteByKey deletes the rows with the keys of some tuples. If tail is listening, it
+// returns them.
+func (t *resultTable) deleteByKey(c *commit, removes []batch.Write) (deleted []pgwire.Tuple, _ faults, _ error) {
+	var each func([][]byte)
+	if c.tailed {
+		each = func(fields [][]byte) { deleted = append(deleted, join(nil, fields)) }
+	}
+	keys := t.keysOf(removes)
+	statement := t.statement("delete by key", t.Keys)
+	err := statement.runAll(c, keys, each)
+	if err == nil {
+		return deleted, nil, nil
+	}
+	refused, err := statement.recoverFrom(c, keys, err)
+	return tuplesOf(accepted(removes, refused)), refused, err
+}
+
+func (t *resultTable) keysOf(writes []batch.Write) []batch.Write {
+	keys := make([]batch.Write, len(writes))
+	for i, write := range writes {
+		keys[i] = batch.Write{Tuple: write.Tuple.Pick(nil, t.key), Unit: write.Unit}
+	}
+	return keys
+}
+
+// moveTogether replaces rows that are in each other's way in a unique or exclusion
+// constraint, as two that swap ranks are, and reports whether it did. Postgres checks
+// such a constraint row by row, so one statement deletes them all and adds them again.
+// A row that is in conflict with some other is left as it is.
+func (t *resultTable) moveTogether(c *commit, puts []batch.Write) (bool, error) {
+	// Each round drops the rows that can't move, which may be in the way of others.
+	const maxRounds = 10
+	for round := 0; round < maxRounds && len(puts) > 1 && !t.cascades; round++ {
+		err := t.statement("move", t.Columns).runAll(c, puts, nil)
+		if hasCode(err, codeNoRight) {
+			return false, nil
+		}
+		if _, isRows := t.rowFault(err); !isRows {
+			return err == nil, err
+		}
+		stuck, err := t.rehearse(c, func() (faults, error) {
+			if _, err := t.statement("delete by key", t.Keys).run(c, t.keysOf(puts)); err != nil {
+				return nil, err
+			}
+			return t.statement("insert", t.Columns).run(c, puts)
+		})
+		if err != nil || len(stuck) == 0 {
+			return false, err
+		}
+		puts = accepted(puts, stuck)
+	}
+	return false, nil
+}
+
+// retract deletes one row equal to each of these, and returns the units whose rows must
+// stay. It takes one statement for each pattern of NULLs in the locator, since no index
+// serves a comparison that matches NULL with NULL.
+func (t *resultTable) retract(c *commit, rows []batch.Write) (faults, error) {
+	byNulls := map[string][]batch.Write{}
 	nulls := make([]byte, len(t.Columns))
 	for _, row := range rows {
-		for i, field := range row.Fields() {
+		for i, field := range row.Tuple.Fields() {
 			nulls[i] = byte(value.Bool(field == nil && slices.Contains(t.locator, i)).Int())
 		}
 		byNulls[string(nulls)] = append(byNulls[string(nulls)], row)
 	}
+	stay := faults{}
 	for nulls, rows := range byNulls {
-		statement := retraction{relation: t.relation}
+		statement := t.statement("retract", t.Columns)
 		for _, i := range t.locator {
 			if nulls[i] == 0 {
 				statement.Equal = append(statement.Equal, t.Columns[i])
@@ -111,32 +242,20 @@ func (t *resultTable) retract(c *commit, rows []pgwire.Tuple) error {
 				statement.Null = append(statement.Null, t.Columns[i])
 			}
 		}
-		if err := t.retractSome(c, render("retract", statement), rows); err != nil {
-			return err
+		refused, err := statement.run(c, rows)
+		if err != nil {
+			return nil, err
 		}
+		maps.Copy(stay, refused)
 	}
-	return nil
-}
-
-// retractSome passes over rows that the table's types can't hold: those are in a
-// ledger if they were refused, and so aren't in the table.
-func (t *resultTable) retractSome(c *commit, sql string, rows []pgwire.Tuple) error {
-	err := t.guarded(c, func() error { return c.bulk(sql, typesOf(t.Columns), rows, nil) })
-	switch {
-	case !hasCode(err, classData):
-		return err
-	case len(rows) == 1:
-		return nil
-	}
-	if err := t.retractSome(c, sql, rows[:len(rows)/2]); err != nil {
-		return err
-	}
-	return t.retractSome(c, sql, rows[len(rows)/2:])
+	// A row that the table's types can't hold is not in it.
+	maps.DeleteFunc(stay, func(_ int32, found fault) bool { return found.kind == faultValue })
+	return stay, nil
 }
 
 // narrow returns the table as it would be with only some of its columns.
 func (t *resultTable) narrow(kept []column) *resultTable {
-	narrow := &resultTable{relation: &relation{Name: t.Name}}
+	narrow := &resultTable{relation: &relation{Name: t.Name, bare: t.bare}}
 	for i, c := range t.Columns {
 		if slices.ContainsFunc(kept, func(k column) bool { return k.Name == c.Name }) {
 			if slices.Contains(t.locator, i) {

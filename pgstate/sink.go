@@ -16,45 +16,55 @@ type destination interface {
 	// shape gives the fields of its tuples, and which of them are the key.
 	shape() (columns []column, key []int)
 	newEncoder() batch.Encoder
-	// write removes rows by key and puts rows, no key twice. It returns the rows
-	// that it removed.
-	write(c *commit, removes, puts []pgwire.Tuple) (removed []pgwire.Tuple, err error)
-	// retract removes one row equal to each of these.
-	retract(c *commit, rows []pgwire.Tuple) error
 }
 
 // sink is a destination together with what it takes to correct its rows.
 type sink struct {
 	destination
+	table *resultTable // the destination, if it is a table
+	topic *topic       // or if it is a topic
+
 	declared *plan.Sink
 	uuid     outbox.Job
 	columns  []column
 	key      []int
 	ledger   *ledger // if a row's key doesn't tell which group it was made from
 
-	skip, skipped int // how many writes to go without trying COPY
+	isParent bool // one of the job's tables refers to it
+	inCycle  bool // it is its own ancestor
+	// postponed holds a parent's deletions, by key, until its children are written.
+	postponed map[string]removal
+
+	// As the last commit found the job's dead letters and refused rows:
+	lettersDue   bool // some letters are to be tried again
+	keyedLetters bool // some letters may be superseded
 }
 
 func (s *Store) newSink(tx *session, declared *plan.Sink) (out *sink, err error) {
-	out = &sink{declared: declared, uuid: s.UUID()}
+	out = &sink{declared: declared, uuid: s.UUID(), postponed: map[string]removal{}}
 	flows := flowsInto(s.job, declared)
 	if declared.Topic != nil {
-		out.destination, err = newTopic(declared, s.UUID(), s.job.Settings.Zone, s.log)
+		out.topic, err = newTopic(declared, s.UUID(), s.job.Settings.Zone, s.log)
+		out.destination = out.topic
 	} else {
-		out.destination, err = openResultTable(tx, declared, flows)
+		out.table, err = openResultTable(tx, declared, flows)
+		out.destination = out.table
 	}
 	if err != nil {
 		return nil, err
 	}
-	if out.columns, out.key = out.shape(); needsLedger(declared, flows) {
+	out.columns, out.key = out.shape()
+	if needsLedger(declared, flows) || out.hasLooseKey() && aggregated(flows) {
 		out.ledger = newLedger(s, out, flows)
 	}
 	return out, nil
 }
 
+func (s *sink) hasLooseKey() bool { return s.table != nil && s.table.hasLooseKey() }
+
 func (s *sink) newOutlet(flow *plan.Flow) outlet {
-	if s.ledger != nil {
-		return s.ledger.newOutlet()
+	if s.ledger != nil && needsLedger(s.declared, s.ledger.flows) {
+		return s.ledger.newOutlet(nil)
 	}
 	out := &direct{sink: s, encode: s.newEncoder(), row: make([]value.Value, len(s.declared.Columns))}
 	if len(s.key) > 0 {
@@ -62,190 +72,150 @@ func (s *sink) newOutlet(flow *plan.Flow) outlet {
 			out.keyOf = append(out.keyOf, expr.Compile(e))
 		}
 	}
+	if s.ledger != nil {
+		return s.ledger.newOutlet(out)
+	}
 	return out
 }
 
-// copy writes the rows of an INSERT without aggregation. A record whose row is
-// refused becomes a dead letter.
-func (s *sink) copy(c *commit, insert *plan.Insert, copies batch.Copies) error {
-	if topic := s.declared.Topic; topic != nil && topic.Changes {
-		// A change event says by itself whether it adds or deletes its row.
-		for i := range copies.Writes {
-			copies.Writes[i].Remove = false
-		}
-	}
-	for writes := copies.Writes; len(writes) > 0; {
-		n := unitsEnd(writes, min(len(writes), 2*chunkRows))
-		refused, err := s.apply(c, writes[:n], func(int32) bool { return false })
-		if err != nil {
-			return err
-		}
-		for i, write := range writes[:n] {
-			reason, isRefused := refused[write.Unit]
-			switch {
-			case !isRefused && !write.Remove:
-				c.report.Published++
-			case isRefused && (i == 0 || writes[i-1].Unit != write.Unit):
-				c.batch.Letters = append(c.batch.Letters, batch.Letter{Origin: copies.Origins[write.Unit], Insert: insert.Name, Reason: reason})
-				c.report.Add(batch.Counts{Counted: -1, Rejected: 1})
-			}
-		}
-		writes = writes[n:]
-	}
-	return nil
+// writeSet is some writes, in order, with what a sink needs to know of their units.
+type writeSet struct {
+	writes []batch.Write
+	// corrects reports whether a unit changes a published result. Nil means that none does.
+	corrects func(unit int32) bool
+	// onUndeletable returns what to do if a unit's row can't be deleted. That may be
+	// called at the end of the commit, so it must hold on to nothing that is reused.
+	onUndeletable func(unit int32) func(fault) error
 }
 
-// unitsEnd returns the first place from n on that isn't inside a unit.
-func unitsEnd(writes []batch.Write, n int) int {
-	for n < len(writes) && writes[n].Unit == writes[n-1].Unit {
-		n++
+// apply has the effect of the writes in order, and returns the units whose puts were refused.
+func (s *sink) apply(c *commit, set writeSet) (faults, error) {
+	switch {
+	case len(set.writes) == 0:
+		return nil, nil
+	case s.topic != nil:
+		return nil, s.applyToTopic(c, set)
+	case len(s.key) > 0:
+		return s.applyByKey(c, set)
 	}
-	return n
-}
-
-// apply does writes in order, and returns the units that were refused, with their
-// reasons. When Postgres refuses a statement for one row's sake, it is tried again
-// by halves.
-func (s *sink) apply(c *commit, writes []batch.Write, corrects func(unit int32) bool) (map[int32]string, error) {
-	refused := map[int32]string{}
-	for todo := [][]batch.Write{writes}; len(todo) > 0 && len(writes) > 0; {
-		part := todo[len(todo)-1]
-		todo = todo[:len(todo)-1]
-		err := s.attempt(c, part, corrects)
-		reason, rowsFault := rowFault(err, s.columns)
-		if !rowsFault {
-			if err != nil {
-				return nil, err
-			}
-			continue
-		}
-		half := unitsEnd(part, (len(part)+1)/2)
-		if half == len(part) {
-			half = unitsEnd(part, 1)
-		}
-		if half == len(part) {
-			refused[part[0].Unit] = reason
-		} else {
-			todo = append(todo, part[half:], part[:half])
-		}
-	}
-	return refused, nil
-}
-
-// attempt does all of the writes or none.
-func (s *sink) attempt(c *commit, writes []batch.Write, corrects func(unit int32) bool) (err error) {
-	var removes, puts, removed []pgwire.Tuple
-	var done bool
-	if !slices.ContainsFunc(writes, func(w batch.Write) bool { return w.Remove }) {
-		done, err = s.hurry(c, writes)
-	}
-	if !done && err == nil {
-		writes = s.lastOfEachKey(writes)
-		for _, write := range writes {
-			if write.Remove {
-				removes = append(removes, write.Tuple)
-			} else {
-				puts = append(puts, write.Tuple)
-			}
-		}
-		removed, err = s.write(c, removes, puts)
-	}
-	if err != nil || !c.tailed {
-		return err
-	}
-	told := s.newTelling()
-	told.add(outbox.Deleted, removed...)
-	for _, write := range writes {
-		switch {
-		case write.Remove:
-		case corrects(write.Unit):
-			told.add(outbox.Corrected, write.Tuple)
-		default:
-			told.add(outbox.Published, write.Tuple)
-		}
-	}
-	return told.send(c)
-}
-
-// hurry tries COPY, which takes a third of the time of an upsert, and reports whether
-// that did it. A key that is there already makes it fail, and then it is tried ever
-// less often.
-func (s *sink) hurry(c *commit, puts []batch.Write) (bool, error) {
-	const worthCopying = 100
-	table, ok := s.destination.(*resultTable)
-	if !ok || !table.copyable || len(puts) < worthCopying {
-		return false, nil
-	}
-	if s.skipped++; s.skipped <= s.skip {
-		return false, nil
-	}
-	err := table.guarded(c, func() error {
-		return c.copyFrom(table.relation, func() (next pgwire.Tuple, _ error) {
-			if len(puts) > 0 {
-				next, puts = puts[0].Tuple, puts[1:]
-			}
-			return next, nil
-		})
-	})
-	// COPY is not supported under row-level security.
-	if hasCode(err, codeUnsupported) || len(s.key) > 0 && hasCode(err, codeDuplicate) {
-		s.skip, s.skipped = 16*max(s.skip, 4), 0
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// lastOfEachKey drops the writes that a later one overrides. A topic's readers see
-// every record, so there only a removal gives way, to the put that replaces it.
-func (s *sink) lastOfEachKey(writes []batch.Write) []batch.Write {
-	if len(s.key) == 0 || len(writes) < 2 {
-		return writes
-	}
-	var keys pgwire.Store
-	var key pgwire.Tuple
-	seen, kept := make(map[string]struct{}, len(writes)), make([]batch.Write, 0, len(writes))
-	for _, write := range slices.Backward(writes) {
-		key = write.Tuple.Pick(key[:0], s.key)
-		if _, overridden := seen[string(key)]; !overridden || s.declared.Topic != nil && !write.Remove {
-			seen[value.Bytes(keys.Keep(key)).Text()] = struct{}{}
-			kept = append(kept, write)
-		}
-	}
-	slices.Reverse(kept)
-	return kept
-}
-
-// remove retracts rows that were written earlier.
-func (s *sink) remove(c *commit, rows []pgwire.Tuple) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	if err := s.retract(c, rows); err != nil || !c.tailed {
-		return err
-	}
-	told := s.newTelling()
-	told.add(outbox.Deleted, rows...)
-	return told.send(c)
-}
-
-// publish applies writes whose units count up through origins, and down from -1
-// through cleared. It tells the publisher of each, and returns those that were refused.
-func (s *sink) publish(c *commit, p *publisher, writes []batch.Write, origins, cleared []origin) (map[int32]string, error) {
-	refused, err := s.apply(c, writes, func(unit int32) bool { return p.corrects(origins[unit]) })
+	refused, err := s.table.put(c, set.writes)
 	if err != nil {
 		return nil, err
 	}
+	return refused, s.announceAccepted(c, set.writes, refused, set.corrects)
+}
+
+// applyToTopic sends every put, since a topic's readers see each record. A removal
+// gives way to any later write of its key.
+func (s *sink) applyToTopic(c *commit, set writeSet) error {
+	var removes []pgwire.Tuple
+	puts := set.writes
+	if slices.ContainsFunc(set.writes, isRemove) {
+		removes = tuplesOf(where(pick(set.writes, lastOfEachKey(spellings(set.writes, s.key))), isRemove))
+		// The topic sends removals first, so a put that one of them follows must go.
+		removed := map[string]bool{}
+		for _, row := range removes {
+			removed[string(row.Pick(nil, s.key))] = true
+		}
+		puts = where(set.writes, func(w batch.Write) bool { return !w.Remove && !removed[string(w.Tuple.Pick(nil, s.key))] })
+	}
+	if _, err := s.topic.write(c, removes, tuplesOf(puts)); err != nil {
+		return err
+	}
+	return s.announce(c, removes, puts, set.corrects)
+}
+
+func isRemove(w batch.Write) bool { return w.Remove }
+func isPut(w batch.Write) bool    { return !w.Remove }
+
+// lastOfEachKey returns, in order, the places of the keys that don't occur again.
+func lastOfEachKey(keys []string) []int {
+	seen := make(map[string]struct{}, len(keys))
+	places := make([]int, 0, len(keys))
+	for place, key := range slices.Backward(keys) {
+		if _, overridden := seen[key]; !overridden {
+			seen[key] = struct{}{}
+			places = append(places, place)
+		}
+	}
+	slices.Reverse(places)
+	return places
+}
+
+// retract removes one row equal to each write's from a sink without a key, and returns
+// the units whose rows must stay.
+func (s *sink) retract(c *commit, rows []batch.Write) (refused faults, err error) {
+	switch {
+	case len(rows) == 0:
+		return nil, nil
+	case s.topic != nil:
+		err = s.topic.retract(c, tuplesOf(rows))
+	default:
+		refused, err = s.table.retract(c, rows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return refused, s.announce(c, tuplesOf(accepted(rows, refused)), nil, nil)
+}
+
+func accepted(writes []batch.Write, refused faults) []batch.Write {
+	if len(refused) == 0 {
+		return writes
+	}
+	return where(writes, func(w batch.Write) bool { return !refused.has(w.Unit) })
+}
+
+func (s *sink) announceAccepted(c *commit, puts []batch.Write, refused faults, corrects func(int32) bool) error {
+	if !c.tailed {
+		return nil
+	}
+	return s.announce(c, nil, accepted(puts, refused), corrects)
+}
+
+// announce tells pgweir tail, if it is listening, of rows that were deleted and put.
+func (s *sink) announce(c *commit, deleted []pgwire.Tuple, puts []batch.Write, corrects func(int32) bool) error {
+	if !c.tailed {
+		return nil
+	}
+	lines := s.newTelling()
+	lines.add(outbox.Deleted, deleted...)
+	for _, put := range puts {
+		if corrects != nil && corrects(put.Unit) {
+			lines.add(outbox.Corrected, put.Tuple)
+		} else {
+			lines.add(outbox.Published, put.Tuple)
+		}
+	}
+	return lines.send(c)
+}
+
+// publish applies a stage's writes, and tells the publisher of each put's fate. The
+// units of the puts count up through origins. Those of the removals count down from
+// -1, and onUndeletable takes their positions from 0.
+func (s *sink) publish(c *commit, p *publisher, writes []batch.Write, origins []origin, onUndeletable func(int) func(fault) error) (faults, error) {
+	refused, err := s.apply(c, writeSet{
+		writes:        writes,
+		corrects:      func(unit int32) bool { return p.corrects(origins[unit]) },
+		onUndeletable: func(unit int32) func(fault) error { return onUndeletable(int(-1 - unit)) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.tellFates(origins, refused)
+	return refused, nil
+}
+
+// tellFates counts or refuses the rows whose units count through origins.
+func (p *publisher) tellFates(origins []origin, refused faults) {
 	for i, o := range origins {
-		if reason, isRefused := refused[int32(i)]; isRefused {
-			p.refuse(o, reason)
+		if found, isRefused := refused[int32(i)]; isRefused {
+			p.refuseFor(o, found)
 		} else {
 			p.wrote(o)
 		}
 	}
-	for unit, reason := range refused {
-		if unit < 0 {
-			p.refuse(cleared[-1-unit], "the earlier row can't be deleted: "+reason)
-		}
-	}
-	return refused, nil
 }
+
+// removalUnit is the unit of a stage's removal at some position.
+func removalUnit(position int) int32 { return int32(-1 - position) }

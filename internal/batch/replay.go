@@ -46,3 +46,6 @@ func (p *Replayer) Replay(ctx context.Context, id int64, letter Letter) (bool, e
 	c.filling.Replayed = append(c.filling.Replayed, id)
 	return full(c.filling, 0), nil
 }
+
+// Cut takes the batch of the letters that have been replayed since the last.
+func (p *Replayer) Cut() *Batch { return p.collector.Cut() }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"pgweir/internal/batch"
 	"pgweir/pgstate"
@@ -18,7 +19,7 @@ func (e *Engine) Replay(ctx context.Context) (Totals, error) {
 			err = e.store.Register(ctx, e.options.AcceptChange)
 		}
 		if err == nil {
-			// Letters that fail again get new ids, so this run doesn't meet them twice.
+			// A running job may go on adding letters.
 			last, _, err = e.store.Backlog(ctx)
 		}
 		return err
@@ -39,20 +40,25 @@ func (e *Engine) Replay(ctx context.Context) (Totals, error) {
 			return err
 		}
 		for replayer, more := batch.NewReplayer(collector), true; more; {
-			next, err := e.refill(ctx, replayer, done, last)
+			letters, err := e.store.Letters(ctx, done, last)
 			if err != nil {
 				return err
 			}
-			b := collector.Cut()
-			more = next > done
+			b, err := refill(ctx, replayer, letters)
+			if err != nil {
+				return err
+			}
+			more = len(letters) > 0
 			b.Retry = !more
-			report, err := e.store.Commit(ctx, b)
+			report, err := e.store.CommitReplay(ctx, b, letters, false)
 			if err != nil {
 				return err
 			}
 			collector.Committed(report.Progress)
 			e.committed(report, b)
-			done = next
+			if more {
+				done = slices.Max(b.Replayed)
+			}
 		}
 		_, e.totals.Refused, err = e.store.Backlog(ctx)
 		return err
@@ -63,21 +69,63 @@ func (e *Engine) Replay(ctx context.Context) (Totals, error) {
 	return e.totals, causeOf(ctx, err)
 }
 
-// refill replays letters after one id until the batch is full, and returns the id of
-// the last.
-func (e *Engine) refill(ctx context.Context, replayer *batch.Replayer, after, last int64) (int64, error) {
-	letters, err := e.store.Letters(ctx, after, last)
-	if err != nil {
-		return 0, err
+// retryWaiting tries again the dead letters that wait for a partition or another row, and
+// are due. At the job's end it tries all that wait, refused rows too, for as long as
+// that gets any further.
+func (e *Engine) retryWaiting(ctx context.Context, wiring batch.Wiring, last *pgstate.Report) error {
+	collector := batch.NewCollector(wiring, nil, last.Progress)
+	replayer := batch.NewReplayer(collector)
+	var done int64
+	progressed := false
+	for {
+		letters, err := e.store.ClaimLetters(ctx, done, last.Finished)
+		if err != nil || len(letters) == 0 && !last.Finished {
+			return err
+		}
+		b, err := refill(ctx, replayer, letters)
+		if err != nil {
+			return err
+		}
+		report, err := e.store.CommitReplay(ctx, b, letters, len(letters) == 0)
+		if err != nil {
+			return err
+		}
+		collector.Committed(report.Progress)
+		e.totals.retried(report, len(b.Replayed))
+		progressed = progressed || report.Rejected < int64(len(b.Replayed))
+		switch {
+		case !last.Finished:
+			return nil // the rest waits for the next commit, so that reading goes on
+		case len(letters) > 0:
+			done = slices.Max(b.Replayed)
+		case progressed:
+			done = 0
+			progressed = false
+		default:
+			return nil
+		}
 	}
+}
+
+// retried moves the records that a retry has counted out of Rejected. An earlier run may
+// have rejected them.
+func (t *Totals) retried(report *pgstate.Report, letters int) {
+	t.Add(report.Counts)
+	t.Rejected = max(t.Rejected-int64(letters), 0)
+	t.Published += report.Published
+	t.Corrected += report.Corrected
+}
+
+// refill replays letters until the batch is full, and returns it.
+func refill(ctx context.Context, replayer *batch.Replayer, letters []pgstate.StoredLetter) (*batch.Batch, error) {
 	for _, letter := range letters {
 		full, err := replayer.Replay(ctx, letter.ID, letter.Letter)
 		if err != nil {
-			return 0, final(err)
+			return nil, final(err)
 		}
-		if after = letter.ID; full {
+		if full {
 			break
 		}
 	}
-	return after, nil
+	return replayer.Cut(), nil
 }

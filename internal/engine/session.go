@@ -53,7 +53,13 @@ func (e *Engine) session(ctx context.Context, group *membership, share share) er
 		}
 		collector.Committed(report.Progress)
 		group.confirm(serial, share)
-		if e.committed(report, b); report.Finished {
+		e.committed(report, b)
+		if report.Finished || cause == nil && !b.Unfinished && e.store.LettersDue() {
+			if err := e.retryWaiting(committing, collector.Wiring, report); err != nil {
+				return err
+			}
+		}
+		if report.Finished {
 			return nil
 		}
 		if cause != nil {

@@ -1,0 +1,84 @@
+package pgstate
+
+import (
+	"maps"
+	"slices"
+
+	"pgweir/internal/batch"
+	"pgweir/internal/plan"
+)
+
+// passThrough is what one commit does for an INSERT without aggregation.
+type passThrough struct {
+	sink   *sink
+	insert *plan.Insert
+	copies batch.Copies
+	faults faults
+	// withheld lists the replayed units that are not written, since their key has moved on.
+	withheld map[int32]bool
+}
+
+func newPassThrough(sink *sink, insert *plan.Insert, copies batch.Copies) *passThrough {
+	return &passThrough{sink: sink, insert: insert, copies: copies, faults: faults{}, withheld: map[int32]bool{}}
+}
+
+// write takes the rows to the sink.
+func (p *passThrough) write(c *commit) error {
+	if topic := p.sink.declared.Topic; topic != nil && topic.Changes {
+		// A change event says by itself whether it adds or deletes its row.
+		for i := range p.copies.Writes {
+			p.copies.Writes[i].Remove = false
+		}
+	}
+	if err := p.withholdOutdated(c); err != nil {
+		return err
+	}
+	onUndeletable := func(unit int32) func(fault) error {
+		return func(found fault) error {
+			p.faults[unit] = found
+			return nil
+		}
+	}
+	for writes := p.copies.Writes; len(writes) > 0; {
+		n := chunkEnd(writes)
+		refused, err := p.sink.apply(c, writeSet{writes: writes[:n], onUndeletable: onUndeletable})
+		if err != nil {
+			return err
+		}
+		maps.Copy(p.faults, refused)
+		writes = writes[n:]
+	}
+	return nil
+}
+
+// chunkEnd returns how many writes to apply at once. It keeps an update's two halves
+// together, or the row would be deleted in between.
+func chunkEnd(writes []batch.Write) int {
+	n := unitsEnd(writes, min(len(writes), 2*chunkRows))
+	if n < len(writes) && writes[n-1].Remove {
+		return unitsEnd(writes, n+1)
+	}
+	return n
+}
+
+// settle counts the rows, and returns a dead letter for each record whose row was refused.
+func (p *passThrough) settle(c *commit) []deadLetter {
+	for _, write := range p.copies.Writes {
+		if !write.Remove && !p.faults.has(write.Unit) {
+			c.report.Published++
+		}
+	}
+	var letters []deadLetter
+	for _, unit := range slices.Sorted(maps.Keys(p.faults)) {
+		origin, found := p.copies.Origins[unit], p.faults[unit]
+		letters = append(letters, deadLetter{
+			Letter: batch.Letter{Origin: origin, Insert: p.insert.Name, Reason: found.reason},
+			unit:   unit,
+			// A table of changes was consistent, so its rows conflict only for a while. Any
+			// other record is a duplicate, which must not come in when its twin is purged.
+			waits: found.mayPass() && (found.kind != faultConflict || origin.Part != 0),
+		})
+		c.report.Add(batch.Counts{Counted: -1, Rejected: 1})
+	}
+	return letters
+}

@@ -1,0 +1,187 @@
+package pgstate
+
+import (
+	"maps"
+	"slices"
+
+	"pgweir/internal/batch"
+)
+
+// removal is a row to delete from a table with a key.
+type removal struct {
+	batch.Write
+	onUndeletable func(fault) error
+}
+
+// applyByKey writes only the last of each key's writes, unless the table refuses that.
+func (s *sink) applyByKey(c *commit, set writeSet) (faults, error) {
+	if len(s.postponed) == 0 && !slices.ContainsFunc(set.writes, isRemove) {
+		copied, err := s.table.tryCopy(c, set.writes)
+		if err != nil {
+			return nil, err
+		}
+		if copied {
+			return nil, s.announce(c, nil, set.writes, set.corrects)
+		}
+	}
+	keys := spellings(set.writes, s.key)
+	last := lastOfEachKey(keys)
+	// Puts go in order, so spellings of one key matter only where a deletion may pass one.
+	if s.hasLooseKey() && (len(s.postponed) > 0 || slices.ContainsFunc(pick(set.writes, last), isRemove)) {
+		var err error
+		if keys, err = s.table.identify(c, set.writes); err != nil {
+			return nil, err
+		}
+		last = lastOfEachKey(keys)
+	}
+	puts := make([]batch.Write, 0, len(last))
+	for _, place := range last {
+		if write := set.writes[place]; write.Remove {
+			write.Tuple = slices.Clone(write.Tuple)
+			s.postponed[keys[place]] = removal{write, set.onUndeletable(write.Unit)}
+		} else {
+			delete(s.postponed, keys[place])
+			puts = append(puts, write)
+		}
+	}
+	if !s.isParent {
+		if err := s.finishRemovals(c); err != nil {
+			return nil, err
+		}
+	}
+	refused, err := s.table.statement("insert", s.columns).run(c, puts)
+	if err == nil && len(refused) > 0 {
+		err = s.settleRefusals(c, set.writes, puts, refused)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return refused, s.announceAccepted(c, puts, refused, set.corrects)
+}
+
+// finishRemovals deletes the postponed rows, and reports those that must stay.
+func (s *sink) finishRemovals(c *commit) error {
+	refused, err := s.tryRemovals(c)
+	if err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.postponed)) {
+		if err := s.postponed[key].onUndeletable(refused[key]); err != nil {
+			return err
+		}
+	}
+	clear(s.postponed)
+	return nil
+}
+
+// tryRemovals deletes the postponed rows that can go now. It returns the faults of the
+// others, by key.
+func (s *sink) tryRemovals(c *commit) (map[string]fault, error) {
+	stay := map[string]fault{}
+	for keys := range slices.Chunk(slices.Sorted(maps.Keys(s.postponed)), 2*chunkRows) {
+		removes := make([]batch.Write, len(keys))
+		for i, key := range keys {
+			removes[i] = batch.Write{Tuple: s.postponed[key].Tuple, Unit: int32(i)}
+		}
+		refused, err := s.deleteByKey(c, removes)
+		if err != nil {
+			return nil, err
+		}
+		for i, key := range keys {
+			// A key that its columns can't hold is not in the table.
+			if found, isRefused := refused[int32(i)]; isRefused && found.kind != faultValue {
+				stay[key] = found
+			} else {
+				delete(s.postponed, key)
+			}
+		}
+	}
+	return stay, nil
+}
+
+func (s *sink) deleteByKey(c *commit, removes []batch.Write) (faults, error) {
+	deleted, refused, err := s.table.deleteByKey(c, removes)
+	if err != nil {
+		return nil, err
+	}
+	return refused, s.announce(c, deleted, nil, nil)
+}
+
+// settleRefusals deals with the keys whose last put was refused, and brings refused up
+// to date. Rows that were only in each other's way are written after all. Each other
+// key is left as its earlier writes would have left it.
+func (s *sink) settleRefusals(c *commit, writes, lastPuts []batch.Write, refused faults) error {
+	conflicting := func() []batch.Write {
+		return where(lastPuts, func(put batch.Write) bool { return refused[put.Unit].kind == faultConflict })
+	}
+	if len(s.postponed) > 0 && len(conflicting()) > 0 {
+		if _, err := s.tryRemovals(c); err != nil {
+			return err
+		}
+		if err := s.putAgain(c, conflicting(), refused); err != nil {
+			return err
+		}
+	}
+	moved, err := s.table.moveTogether(c, conflicting())
+	if err == nil && moved {
+		err = s.putAgain(c, conflicting(), refused)
+	}
+	if err != nil || len(refused) == 0 || len(writes) == len(lastPuts) {
+		return err
+	}
+	stale, err := s.putEarlier(c, writes, refused)
+	// Deleting a row for want of its successor must not take other tables' rows along.
+	if err != nil || len(stale) == 0 || s.table.cascades {
+		return err
+	}
+	// A stale row that can't be deleted needs no report: its successor has one.
+	if _, err := s.deleteByKey(c, stale); err != nil {
+		return err
+	}
+	return s.putAgain(c, conflicting(), refused)
+}
+
+// putAgain tries puts once more, and brings refused up to date.
+func (s *sink) putAgain(c *commit, puts []batch.Write, refused faults) error {
+	again, err := s.table.statement("insert", s.columns).run(c, puts)
+	for _, put := range puts {
+		delete(refused, put.Unit)
+	}
+	maps.Copy(refused, again)
+	return err
+}
+
+// putEarlier goes through all the puts of the keys whose last was refused, in order. It
+// returns the removals of those keys that no accepted put follows.
+func (s *sink) putEarlier(c *commit, writes []batch.Write, refused faults) (stale []batch.Write, err error) {
+	keys, err := s.table.identify(c, writes)
+	if err != nil {
+		return nil, err
+	}
+	unsettled := map[string]bool{}
+	for _, place := range lastOfEachKey(keys) {
+		if refused.has(writes[place].Unit) {
+			unsettled[keys[place]] = true
+		}
+	}
+	var history []int
+	for place, key := range keys {
+		if unsettled[key] {
+			history = append(history, place)
+		}
+	}
+	if puts := where(pick(writes, history), isPut); len(puts) > len(unsettled) {
+		if err := s.putAgain(c, puts, refused); err != nil {
+			return nil, err
+		}
+	}
+	for _, place := range slices.Backward(history) {
+		if write := writes[place]; unsettled[keys[place]] && !refused.has(write.Unit) {
+			delete(unsettled, keys[place])
+			if write.Remove {
+				stale = append(stale, write)
+			}
+		}
+	}
+	return stale, nil
+}
