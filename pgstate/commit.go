@@ -56,7 +56,6 @@ func (s *Store) commit(c *commit) error {
 		return err
 	}
 	c.report.Finished = !c.batch.Unfinished && c.reached(c.batch.Ends)
-	c.batch.Retry = c.scope.all || c.scope.waiting || c.rowsDue
 
 	// 2. Write the sinks, parents first.
 	sinks := s.orderSinks()
@@ -104,6 +103,9 @@ func (s *Store) commit(c *commit) error {
 // commitStages takes each stage of an INSERT in turn: it merges partials into state,
 // advances the watermark, and publishes the windows that have closed or changed.
 func (s *Store) commitStages(c *commit, insert *plan.Insert) error {
+	// Refused rows that are due go with any batch, which doesn't make that a replay.
+	defer func(asked bool) { c.batch.Retry = asked }(c.batch.Retry)
+	c.batch.Retry = c.batch.Retry || c.scope.waiting || c.rowsDue
 	for i, st := range s.stages {
 		if st.Stage.Insert != insert {
 			continue

@@ -134,7 +134,7 @@ func parseEntry(store *pgwire.Store, fields [][]byte) entry {
 	return entry{
 		origin{
 			stage: int(intType.Decode(fields[0]).Int()), hash: bigintType.Decode(fields[3]).Int(),
-			Span: windows.Span{Start: unstamp(fields[1]), End: unstamp(fields[2])}, corrected: true,
+			Span: windows.Span{Start: unstamp(fields[1]), End: unstamp(fields[2])}, corrected: true, replaces: true,
 		},
 		store.Keep(join(nil, fields[len(originColumns):])),
 	}

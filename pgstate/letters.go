@@ -47,19 +47,24 @@ type deadLetter struct {
 // writeLetters stores the records that the batch and the result tables have set aside.
 func (s *Store) writeLetters(c *commit, copied []*passThrough) error {
 	var late, dead []deadLetter
+	failed := map[string][]deadLetter{} // by INSERT
 	for _, letter := range c.batch.Letters {
 		if letter.Late {
 			late = append(late, deadLetter{Letter: letter})
 		} else {
-			dead = append(dead, deadLetter{Letter: letter})
+			failed[letter.Insert] = append(failed[letter.Insert], deadLetter{Letter: letter})
 		}
 	}
 	for _, p := range copied {
-		refused := p.settle(c)
-		if err := p.supersede(c, s.job.Name, refused); err != nil {
+		letters := failed[p.insert.Name]
+		if err := s.findKeys(c, p, letters); err != nil {
 			return err
 		}
-		dead = append(dead, refused...)
+		refused := p.settle(c)
+		if err := p.supersede(c, s.job.Name, letters, refused); err != nil {
+			return err
+		}
+		dead = append(dead, mergeLetters(letters, refused)...)
 	}
 	if len(dead) > 0 {
 		c.report.Reason = shorten(dead[len(dead)-1].Reason, maxReason)
@@ -71,6 +76,20 @@ func (s *Store) writeLetters(c *commit, copied []*passThrough) error {
 		return copyLetters(c, "dead_letters", keptColumns, dead, s.keptRow)
 	}
 	return copyLetters(c, "dead_letters", deadColumns, dead, s.deadRow)
+}
+
+// mergeLetters puts two lists of letters in the order of their records, since a replay
+// goes by their ids.
+func mergeLetters(a, b []deadLetter) []deadLetter {
+	merged := make([]deadLetter, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		if follows(a[0].Origin, b[0].Origin) {
+			a, b = b, a
+		}
+		merged = append(merged, a[0])
+		a = a[1:]
+	}
+	return slices.Concat(merged, a, b)
 }
 
 func copyLetters(c *commit, table string, columns []string, letters []deadLetter, row func(*commit, deadLetter) []any) error {

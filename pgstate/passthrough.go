@@ -78,6 +78,7 @@ func (p *passThrough) settle(c *commit) []deadLetter {
 			// other record is a duplicate, which must not come in when its twin is purged.
 			waits: found.mayPass() && (found.kind != faultConflict || origin.Part != 0),
 		})
+		c.batch.Letters = append(c.batch.Letters, letters[len(letters)-1].Letter)
 		c.report.Add(batch.Counts{Counted: -1, Rejected: 1})
 	}
 	return letters

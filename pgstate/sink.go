@@ -35,13 +35,15 @@ type sink struct {
 	// postponed holds a parent's deletions, by key, until its children are written.
 	postponed map[string]removal
 
+	keyFinders map[*plan.Insert]*batch.KeyFinder
+
 	// As the last commit found the job's dead letters and refused rows:
 	lettersDue   bool // some letters are to be tried again
 	keyedLetters bool // some letters may be superseded
 }
 
 func (s *Store) newSink(tx *session, declared *plan.Sink) (out *sink, err error) {
-	out = &sink{declared: declared, uuid: s.UUID(), postponed: map[string]removal{}}
+	out = &sink{declared: declared, uuid: s.UUID(), postponed: map[string]removal{}, keyFinders: map[*plan.Insert]*batch.KeyFinder{}}
 	flows := flowsInto(s.job, declared)
 	if declared.Topic != nil {
 		out.topic, err = newTopic(declared, s.UUID(), s.job.Settings.Zone, s.log)

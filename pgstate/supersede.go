@@ -1,6 +1,7 @@
 package pgstate
 
 import (
+	"bytes"
 	"math"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 
 	"pgweir/internal/batch"
 	"pgweir/internal/pgwire"
+	"pgweir/internal/plan"
 	"pgweir/internal/value"
 )
 
@@ -66,11 +68,58 @@ func (p *passThrough) withholdOutdated(c *commit) error {
 	return err
 }
 
-// supersede gives the INSERT's new letters their keys, and marks the letters, new and
-// stored, that this commit's rows supersede.
-func (p *passThrough) supersede(c *commit, job string, letters []deadLetter) error {
+// findKeys gives letters that never got as far as the table the keys that they were meant for.
+func (s *Store) findKeys(c *commit, p *passThrough, letters []deadLetter) error {
+	if !p.sink.isKeyedTable() || len(letters) == 0 {
+		return nil
+	}
+	finder := p.sink.keyFinders[p.insert]
+	if finder == nil {
+		newEncoder := func(*plan.Sink) batch.Encoder { return p.sink.newEncoder() }
+		finder = batch.NewKeyFinder(batch.Wiring{Job: s.job, Log: s.log, NewEncoder: newEncoder}, p.insert)
+		p.sink.keyFinders[p.insert] = finder
+	}
+	var found []batch.Write
+	err := c.keepAlive(func() error {
+		for i := range letters {
+			if write, ok := finder.Find(c.ctx, letters[i].Origin); ok {
+				write.Unit = int32(i)
+				found = append(found, write)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	hashes, err := p.sink.rowKeys(c, found)
+	for i, hash := range hashes {
+		letters[found[i].Unit].rowKey = &hash
+	}
+	return err
+}
+
+// follows reports whether one record, or part of one, came after another.
+func follows(a, b batch.Origin) bool {
+	switch {
+	case *a.Place != *b.Place:
+		return a.Timestamp >= b.Timestamp
+	case a.Offset != b.Offset:
+		return a.Offset > b.Offset
+	// The changes of one transaction share an offset. Each takes the row before it away
+	// first, so the last to write a key is no earlier than any other.
+	case !bytes.Equal(a.Value, b.Value):
+		return true
+	default:
+		return a.Part > b.Part
+	}
+}
+
+// supersede marks the letters that this commit's rows supersede: the INSERT's new ones,
+// which failed before the table or were refused by it, and those that are stored.
+func (p *passThrough) supersede(c *commit, job string, failed, refused []deadLetter) error {
 	writes := p.copies.Writes
-	if !p.sink.isKeyedTable() || len(writes) == 0 || len(letters) == 0 && !p.sink.keyedLetters {
+	if !p.sink.isKeyedTable() || len(writes) == 0 || len(failed)+len(refused) == 0 && !p.sink.keyedLetters {
 		return nil
 	}
 	hashes, err := p.sink.rowKeys(c, writes)
@@ -86,11 +135,16 @@ func (p *passThrough) supersede(c *commit, job string, letters []deadLetter) err
 			newest[hashes[place]] = write.Unit
 		}
 	}
-	for i := range letters {
-		letter := &letters[i]
+	for i, letter := range refused {
 		if keys := refusedKeys[letter.unit]; len(keys) == 1 {
-			letter.rowKey = &keys[0]
-			letter.superseded = newest[keys[0]] > letter.unit
+			refused[i].rowKey = &keys[0]
+			refused[i].superseded = newest[keys[0]] > letter.unit
+		}
+	}
+	for i, letter := range failed {
+		if letter.rowKey != nil {
+			unit, written := newest[*letter.rowKey]
+			failed[i].superseded = written && follows(p.copies.Origins[unit], letter.Origin)
 		}
 	}
 	if !p.sink.keyedLetters {

@@ -55,14 +55,17 @@ func TestReplayLeavesNewerRowsAlone(t *testing.T) {
 	const copying = "INSERT INTO copied SELECT k, 100 / v FROM events"
 	f := newFixture(t, eventColumns, table("copied", keyAndValue)+copying)
 	f.Query("CREATE TABLE copied (k text PRIMARY KEY, v integer CONSTRAINT positive CHECK (v > 0))")
-	f.run(event("older", 1, 0))
-	f.run(event("refused", -1, 0), event("failed", 0, 0), event("older", 0, 0), event("alone", -1, 0))
-	f.run(event("refused", 2, 0), event("failed", 2, 0))
+	// The key of a message that isn't JSON can't be told.
+	broken := func(k string) string { return "#" + event(k, 5, 0) }
+	f.run(event("unread, older", 1, 0))
+	f.run(event("older", 1, 0), event("older", 0, 0), event("at once", 0, 0), event("at once", 2, 0),
+		event("refused", -1, 0), event("failed", 0, 0), event("alone", -1, 0), broken("unread"), broken("unread, older"))
+	f.run(event("refused", 2, 0), event("failed", 2, 0), event("unread", 2, 0))
 	f.Query(`ALTER TABLE copied DROP CONSTRAINT positive;
-		UPDATE pgweir.dead_letters SET payload = convert_to(replace(convert_from(payload, 'UTF8'), '"v":0', '"v":4'), 'UTF8')`)
+		UPDATE pgweir.dead_letters SET payload = convert_to(ltrim(replace(convert_from(payload, 'UTF8'), '"v":0', '"v":4'), '#'), 'UTF8')`)
 	f.Command("replay", f.Path).Exits(0)
-	f.Expect("TABLE copied", "refused|50", "failed|50", "older|25", "alone|-100")
-	f.Expect(deadLetters, event("failed", 4, 0))
+	f.Expect("TABLE copied", "older|25", "at once|50", "refused|50", "failed|50", "alone|-100", "unread|50", "unread, older|20")
+	f.Expect(deadLetters, event("unread", 5, 0))
 }
 
 func TestRefusalsTakeFewRoundTrips(t *testing.T) {
