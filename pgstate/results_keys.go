@@ -44,7 +44,7 @@ func (c *foundColumn) asKey(t value.Type, carrier column) keyColumn {
 		key.Fold = "lower"
 	case carrier.Parsed, c.oid == pgtype.JSONBOID:
 		convert(c.category != categoryEnum)
-	case c.oid == pgtype.NumericOID && c.modifier >= 0 && (isFloat || c.scale() < int(t.Scale)):
+	case c.oid == pgtype.NumericOID && c.modifier >= 0 && (isFloat || c.scale() < t.Scale):
 		surround("round(CAST(", fmt.Sprintf(" AS numeric), %d)", c.scale()), true)
 	case c.oid == pgtype.NumericOID && isFloat:
 		surround("CAST(", " AS numeric)", true)
@@ -52,7 +52,7 @@ func (c *foundColumn) asKey(t value.Type, carrier column) keyColumn {
 		surround("round(", ")", true)
 	case (c.oid == pgtype.Float4OID || c.oid == pgtype.Float8OID) && carrier.Type.OID != c.oid:
 		convert(true)
-	case c.oid == pgtype.DateOID && t.IsTimestamp(), c.category == categoryTime && 0 <= c.modifier && c.modifier < int(t.Precision):
+	case c.oid == pgtype.DateOID && t.IsTimestamp(), c.category == categoryTime && 0 <= c.modifier && c.modifier < t.Precision:
 		surround("CAST(", " AS "+c.baseType+")", true)
 	}
 	if c.looseCollation != "" {

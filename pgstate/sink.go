@@ -107,24 +107,29 @@ func (s *sink) apply(c *commit, set writeSet) (faults, error) {
 	return refused, s.announceAccepted(c, set.writes, refused, set.corrects)
 }
 
-// applyToTopic sends every put, since a topic's readers see each record. A removal
-// gives way to any later write of its key.
+// applyToTopic sends the writes in order. A topic's readers see every record, so only a
+// removal gives way, to any later write of its key.
 func (s *sink) applyToTopic(c *commit, set writeSet) error {
-	var removes []pgwire.Tuple
-	puts := set.writes
-	if slices.ContainsFunc(set.writes, isRemove) {
-		removes = tuplesOf(where(pick(set.writes, lastOfEachKey(spellings(set.writes, s.key))), isRemove))
-		// The topic sends removals first, so a put that one of them follows must go.
-		removed := map[string]bool{}
-		for _, row := range removes {
-			removed[string(row.Pick(nil, s.key))] = true
+	writes := set.writes
+	if slices.ContainsFunc(writes, isRemove) {
+		last := lastOfEachKey(spellings(writes, s.key))
+		writes = nil
+		for place, write := range set.writes {
+			if _, isLast := slices.BinarySearch(last, place); isLast || !write.Remove {
+				writes = append(writes, write)
+			}
 		}
-		puts = where(set.writes, func(w batch.Write) bool { return !w.Remove && !removed[string(w.Tuple.Pick(nil, s.key))] })
 	}
-	if _, err := s.topic.write(c, removes, tuplesOf(puts)); err != nil {
+	records := tuplesOf(writes)
+	for i, write := range writes {
+		if write.Remove {
+			records[i] = pgwire.AppendField(write.Tuple.Pick(nil, s.key), nil) // a tombstone
+		}
+	}
+	if _, err := s.topic.write(c, nil, records); err != nil || !c.tailed {
 		return err
 	}
-	return s.announce(c, removes, puts, set.corrects)
+	return s.announce(c, tuplesOf(where(writes, isRemove)), where(writes, isPut), set.corrects)
 }
 
 func isRemove(w batch.Write) bool { return w.Remove }
