@@ -72,7 +72,8 @@ func ResultType(name string, args []value.Type, distinct bool) (value.Type, erro
 	var result value.Type
 	for _, arg := range args {
 		var ok bool
-		if result, ok = functions[name].result(arg); !ok || distinct && arg.IsNested() {
+		result, ok = functions[name].result(arg)
+		if !ok || distinct && arg.IsNested() {
 			return value.Type{}, fmt.Errorf("%s can't take a value of type %s; CAST it, or pick a field of it", name, arg)
 		}
 	}

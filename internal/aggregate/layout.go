@@ -131,7 +131,8 @@ func (c *Call) argument(values []value.Value) (v value.Value, ok bool) {
 		return v, false
 	}
 	for _, arg := range c.Args {
-		if v = values[arg]; v.IsNull() {
+		v = values[arg]
+		if v.IsNull() {
 			return v, false
 		}
 	}
@@ -149,7 +150,8 @@ func (l *Layout) Merge(into, from *State) {
 // Results finishes every call into out.
 func (l *Layout) Results(s *State, out []value.Value) (err error) {
 	for i := range l.calls {
-		if out[i], err = l.calls[i].result(s); err != nil {
+		out[i], err = l.calls[i].result(s)
+		if err != nil {
 			return fmt.Errorf("%w (from %s)", err, l.calls[i].Name)
 		}
 	}

@@ -134,7 +134,8 @@ func (a *floatSpread) result(s *State) (value.Value, error) {
 	if f < squares.hi*noise {
 		f = 0
 	}
-	if f /= float64(n) * float64(n-a.less); a.root {
+	f /= float64(n) * float64(n-a.less)
+	if a.root {
 		f = math.Sqrt(f)
 	}
 	if a.t.IsFloat() {

@@ -52,7 +52,9 @@ func isNaN(cell string) bool { return cell == "NaN" || cell == "nan" || cell == 
 const firstSerial, lastSerial = 32874, 58440
 
 func (c *column) study(sample []record, i int) error {
-	values, serials, lists := 0, 0, false
+	values := 0
+	serials := 0
+	lists := false
 	for _, r := range sample {
 		cell := r.cell(i)
 		if n, ok := readNumber(cell); ok {
@@ -73,8 +75,10 @@ func (c *column) study(sample []record, i int) error {
 		}
 	}
 	// Beside 1,2,3 or 1.2.3, the cell 1,2 is a list or a version too.
-	if c.typed = values >= c.words && !lists; !c.typed {
-		c.mark, c.order = 0, 0
+	c.typed = values >= c.words && !lists
+	if !c.typed {
+		c.mark = 0
+		c.order = 0
 	}
 	if serials > 0 && serials == values && c.words == 0 && dateName.MatchString(c.name) {
 		for _, r := range sample {

@@ -73,7 +73,9 @@ func Open(ctx context.Context, path string, layout Layout) (*Reader, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.name, r.file, r.cleanUp = path, file, []func() error{file.Close}
+		r.name = path
+		r.file = file
+		r.cleanUp = []func() error{file.Close}
 	}
 	if info, err := r.file.Stat(); err == nil && info.Mode().IsRegular() {
 		r.in, r.size = r.file, info.Size()

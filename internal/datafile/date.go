@@ -54,11 +54,15 @@ func readDate(cell string) (d date, ok bool) {
 		return d, false
 	}
 	if parts[6] != "" {
-		if d.clock, ok = readClock(parts[6]); !ok {
+		d.clock, ok = readClock(parts[6])
+		if !ok {
 			return d, false
 		}
 	}
-	first, second, last, separator := parts[1], parts[3], parts[5], parts[2]
+	first := parts[1]
+	second := parts[3]
+	last := parts[5]
+	separator := parts[2]
 	named := first[0] > '9' || second[0] > '9'
 	switch {
 	case separator == " " && !named:
@@ -66,15 +70,19 @@ func readDate(cell string) (d date, ok bool) {
 	case len(first) == 4 && first[0] <= '9':
 		// Without padding or a time, 2024.1.5 is more likely a version.
 		if separator != "." || len(second)+len(last) == 4 || d.clock != "" {
-			d.dayFirst, d.fixed = spellDate(first, second, last), true
+			d.dayFirst = spellDate(first, second, last)
+			d.fixed = true
 		}
 	case len(last) == 2 && (separator == "/" || named || d.clock != ""):
-		d.dayFirst, d.shortYear = cmp.Or(spellDate("20"+last, second, first), spellDate("20"+last, first, second)), true
+		d.dayFirst = cmp.Or(spellDate("20"+last, second, first), spellDate("20"+last, first, second))
+		d.shortYear = true
 	case len(last) != 4:
 	case named:
-		d.dayFirst, d.fixed = cmp.Or(spellDate(last, second, first), spellDate(last, first, second)), true
+		d.dayFirst = cmp.Or(spellDate(last, second, first), spellDate(last, first, second))
+		d.fixed = true
 	case separator == ".":
-		d.dayFirst, d.fixed = spellDate(last, second, first), true
+		d.dayFirst = spellDate(last, second, first)
+		d.fixed = true
 	default:
 		d.dayFirst, d.monthFirst = spellDate(last, second, first), spellDate(last, first, second)
 	}
@@ -108,7 +116,8 @@ func readClock(text string) (string, bool) {
 		if hour < 1 || hour > 12 {
 			return "", false
 		}
-		if hour %= 12; half == "PM" {
+		hour %= 12
+		if half == "PM" {
 			hour += 12
 		}
 	}

@@ -65,7 +65,8 @@ func newNode(from parquet.Node, name string, parent *node, columns *int) (*node,
 		}
 		n.fields = append(n.fields, child)
 	}
-	if n.end = *columns; n.end == n.first {
+	n.end = *columns
+	if n.end == n.first {
 		return nil, fmt.Errorf("the Parquet file has a group %q without columns", name)
 	}
 	if len(n.fields) == 1 && n.fields[0].repeated {
@@ -76,7 +77,8 @@ func newNode(from parquet.Node, name string, parent *node, columns *int) (*node,
 			}
 		case *format.ListType:
 			// Old writers repeat the element itself, under one of these names.
-			if n.shape = asWrapper; len(inner.fields) == 1 && inner.name != "array" && !strings.HasSuffix(inner.name, "_tuple") {
+			n.shape = asWrapper
+			if len(inner.fields) == 1 && inner.name != "array" && !strings.HasSuffix(inner.name, "_tuple") {
 				inner.shape = asWrapper
 			}
 		}
@@ -140,7 +142,8 @@ func (a assembly) appendElement(dst []byte, n *node) []byte {
 
 func (a assembly) appendEntry(dst []byte, n *node) []byte {
 	start := len(dst)
-	if dst = a.appendField(dst, n.fields[0]); dst[start] != '"' {
+	dst = a.appendField(dst, n.fields[0])
+	if dst[start] != '"' {
 		dst = appendString(dst[:start], string(dst[start:]))
 	}
 	return a.appendField(append(dst, ':'), n.fields[1])
@@ -214,7 +217,9 @@ func appendFloat(dst []byte, t value.Type, f float64) []byte {
 }
 
 func halfFloat(bits uint16) float64 {
-	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
+	sign := 1 - 2*float64(bits>>15)
+	exponent := int(bits >> 10 & 31)
+	fraction := float64(bits & 1023)
 	switch {
 	case exponent == 0:
 		return sign * math.Ldexp(fraction, -24)

@@ -49,7 +49,8 @@ func (r record) cell(i int) string {
 func (r record) filled() (count, width int) {
 	for i, cell := range r.cells {
 		if cell != "" {
-			count, width = count+1, i+1
+			count++
+			width = i + 1
 		}
 	}
 	return count, width
@@ -202,7 +203,8 @@ func (t *table) study(separator rune) error {
 	}
 	for _, c := range t.columns {
 		// A column that shows nothing itself follows the others, if they agree.
-		if c.plainPoint = separator != ';' && !slices.Contains(marks, ','); len(marks) == 1 {
+		c.plainPoint = separator != ';' && !slices.Contains(marks, ',')
+		if len(marks) == 1 {
 			c.fileMark = marks[0]
 		}
 		if len(orders) == 1 {
@@ -252,7 +254,8 @@ func (t *table) next() (Row, error) {
 		return Row{}, t.err
 	}
 	r := t.ahead[0]
-	if t.ahead = t.ahead[1:]; len(t.ahead) == 0 {
+	t.ahead = t.ahead[1:]
+	if len(t.ahead) == 0 {
 		if err := t.checkTotals(r); err != nil {
 			return Row{}, err
 		}
@@ -270,7 +273,8 @@ func (t *table) next() (Row, error) {
 			continue
 		}
 		var err error
-		if message, err = c.appendCell(append(message, c.key...), r.cells[i]); err != nil {
+		message, err = c.appendCell(append(message, c.key...), r.cells[i])
+		if err != nil {
 			return Row{}, c.refuse(r.line, r.cells[i], err)
 		}
 		message = append(message, ',')

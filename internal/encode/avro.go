@@ -32,7 +32,8 @@ func newAvro(format *decode.Part, subject string, log *slog.Logger) (*avroWriter
 	node := schemaOf(w.row, "record")
 	node.Namespace = "org.apache.flink.avro.generated" // as in Flink, so that the schemas are compatible
 	var err error
-	if w.Schema, err = node.Schema(); err != nil {
+	w.Schema, err = node.Schema()
+	if err != nil {
 		return nil, refuse(format.Option, "the columns make no Avro schema, whose names are letters, digits and underscores: %v", err)
 	}
 	return w, nil
@@ -99,7 +100,8 @@ func nullable(t value.Type, name string) avro.SchemaNode {
 
 func (w *avroWriter) write(ctx context.Context, dst []byte, fields []value.Value) (_ []byte, err error) {
 	if w.id == 0 {
-		if w.id, err = w.Registry.Register(ctx, w.Subject, w.Schema.String(), w.log); err != nil {
+		w.id, err = w.Registry.Register(ctx, w.Subject, w.Schema.String(), w.log)
+		if err != nil {
 			return nil, fmt.Errorf("write Avro: %w", err)
 		}
 	}
@@ -107,7 +109,8 @@ func (w *avroWriter) write(ctx context.Context, dst []byte, fields []value.Value
 	if err != nil {
 		return nil, err
 	}
-	if dst, err = w.Schema.AppendEncode(binary.BigEndian.AppendUint32(append(dst, 0), uint32(w.id)), datum); err != nil {
+	dst, err = w.Schema.AppendEncode(binary.BigEndian.AppendUint32(append(dst, 0), uint32(w.id)), datum)
+	if err != nil {
 		return nil, unwritable("the row doesn't fit the Avro schema: %v", err)
 	}
 	return dst, nil
@@ -148,7 +151,8 @@ func nativeList(t value.Type, items []value.Value) (any, error) {
 	list := make([]any, len(items))
 	for i, item := range items {
 		var err error
-		if list[i], err = native(t.Item(i), item); err != nil {
+		list[i], err = native(t.Item(i), item)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -26,10 +26,12 @@ func (w *csvWriter) write(_ context.Context, dst []byte, fields []value.Value) (
 			continue
 		}
 		field := w.fields[i]
-		if w.cell, err = w.appendCell(w.cell[:0], field, v); err != nil {
+		w.cell, err = w.appendCell(w.cell[:0], field, v)
+		if err != nil {
 			return nil, err
 		}
-		if dst, err = w.appendQuoted(dst, string(w.cell), field.Name); err != nil {
+		dst, err = w.appendQuoted(dst, string(w.cell), field.Name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -52,7 +54,8 @@ func (w *csvWriter) appendCell(dst []byte, field value.Field, v value.Value) ([]
 			dst = append(dst, w.ItemDelimiter...)
 		}
 		start := len(dst)
-		if dst = w.appendScalar(dst, field.Type.Item(i), item); bytes.Contains(dst[start:], []byte(w.ItemDelimiter)) {
+		dst = w.appendScalar(dst, field.Type.Item(i), item)
+		if bytes.Contains(dst[start:], []byte(w.ItemDelimiter)) {
 			return nil, unwritable("an item of %s holds %q, which separates the items; choose another 'csv.array-element-delimiter'", field.Name, w.ItemDelimiter)
 		}
 	}

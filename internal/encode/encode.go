@@ -60,7 +60,8 @@ func Check(options map[string]string, columns []value.Field, key []int, upsert b
 func New(options map[string]string, columns []value.Field, key []int, upsert bool, topic string, _ *time.Location, log *slog.Logger) (*Encoder, error) {
 	if upsert {
 		var err error
-		if options, err = withKeyFields(options, columns, key); err != nil {
+		options, err = withKeyFields(options, columns, key)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -76,11 +77,13 @@ func New(options map[string]string, columns []value.Field, key []int, upsert boo
 	}
 	e := &Encoder{}
 	if format.Key != nil {
-		if e.key, err = newPart(format.Key, topic+"-key", log); err != nil {
+		e.key, err = newPart(format.Key, topic+"-key", log)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if e.value, err = newPart(format.Value, topic+"-value", log); err != nil {
+	e.value, err = newPart(format.Value, topic+"-value", log)
+	if err != nil {
 		return nil, err
 	}
 	return e, nil

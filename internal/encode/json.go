@@ -45,11 +45,14 @@ func (w *jsonWriter) appendList(dst []byte, t value.Type, items []value.Value) (
 		var key value.Value
 		switch t.Kind {
 		case value.KindRow:
-			if key = value.String(t.Fields[i].Name); w.OmitNulls && items[i].IsNull() {
+			key = value.String(t.Fields[i].Name)
+			if w.OmitNulls && items[i].IsNull() {
 				continue
 			}
 		case value.KindMap:
-			if key, i = items[i], i+1; key.IsNull() {
+			key = items[i]
+			i++
+			if key.IsNull() {
 				switch w.NullKeys {
 				case "DROP":
 					continue
@@ -65,7 +68,8 @@ func (w *jsonWriter) appendList(dst []byte, t value.Type, items []value.Value) (
 		if !key.IsNull() {
 			dst = append(value.AppendJSON(dst, value.StringType, key), ':')
 		}
-		if dst, err = w.appendValue(dst, t.Item(i), items[i]); err != nil {
+		dst, err = w.appendValue(dst, t.Item(i), items[i])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -91,10 +95,12 @@ func appendDecimal(dst []byte, t value.Type, v value.Value, scientific bool) []b
 	if negative {
 		dst = append(dst, '-')
 	}
-	if dst = append(dst, digits[0]); len(digits) > 1 {
+	dst = append(dst, digits[0])
+	if len(digits) > 1 {
 		dst = append(append(dst, '.'), digits[1:]...)
 	}
-	if dst = append(dst, 'E'); exponent > 0 {
+	dst = append(dst, 'E')
+	if exponent > 0 {
 		dst = append(dst, '+')
 	}
 	return strconv.AppendInt(dst, int64(exponent), 10)

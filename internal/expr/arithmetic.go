@@ -60,7 +60,9 @@ func operator(name string, decimal func(a, b value.Type) value.Type,
 }
 
 func exactly(e *Expr, exact exactFunc) binaryFunc {
-	divides, aScale, bScale := e.Op == "/" || e.Op == "%", e.Args[0].Type.Scale, e.Args[1].Type.Scale
+	divides := e.Op == "/" || e.Op == "%"
+	aScale := e.Args[0].Type.Scale
+	bScale := e.Args[1].Type.Scale
 	if e.Op == "/" && e.Type.IsInteger() {
 		exact = divideWhole
 	}
@@ -220,7 +222,8 @@ func cutDigits(n value.Int128, digits int) value.Int128 {
 	const step = 18
 	negative := n.Sign() < 0
 	for ; digits > 0 && n.Sign() != 0; digits -= step {
-		if n, _ = n.QuoRem64(uint64(math.Pow10(min(digits, step)))); negative {
+		n, _ = n.QuoRem64(uint64(math.Pow10(min(digits, step))))
+		if negative {
 			n = n.Neg()
 		}
 	}

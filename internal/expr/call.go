@@ -62,7 +62,8 @@ func Call(name string, args ...*Expr) (*Expr, error) {
 	for _, d := range forms {
 		e := &Expr{Op: d.name, Args: slices.Clone(args), compile: d.compile, volatile: d.volatile}
 		var err error
-		if e.Type, err = d.signature.check(e.Args); errors.Is(err, errMismatch) {
+		e.Type, err = d.signature.check(e.Args)
+		if errors.Is(err, errMismatch) {
 			continue
 		} else if err == nil {
 			_, err = d.compile(e, make([]Eval, len(args)))

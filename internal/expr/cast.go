@@ -124,7 +124,8 @@ func listConverter(from, to value.Type, checked bool) (conversion, bool) {
 	parts := make([]conversion, len(from.Fields))
 	for i := range parts {
 		var ok bool
-		if parts[i], ok = converter(from.Item(i), to.Item(i), checked); !ok {
+		parts[i], ok = converter(from.Item(i), to.Item(i), checked)
+		if !ok {
 			return nil, false
 		}
 	}
@@ -133,7 +134,8 @@ func listConverter(from, to value.Type, checked bool) (conversion, bool) {
 		for i, item := range v.List() {
 			if convert := parts[i%len(parts)]; convert != nil && !item.IsNull() {
 				var ok bool
-				if item, ok = convert(env, item); !ok {
+				item, ok = convert(env, item)
+				if !ok {
 					return value.Null, false
 				}
 			}

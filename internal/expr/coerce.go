@@ -61,7 +61,8 @@ func unify(args []*Expr) (value.Type, error) { return unifyEvery(args, 0, 1) }
 func unifyEvery(args []*Expr, from, step int) (common value.Type, err error) {
 	for i := from; i < len(args); i += step {
 		var ok bool
-		if common, ok = CommonType(common, args[i].Type); !ok {
+		common, ok = CommonType(common, args[i].Type)
+		if !ok {
 			return common, errMismatch
 		}
 	}

@@ -91,7 +91,8 @@ func uniqueKeys(key value.Type, items []value.Value, width int) []value.Value {
 		spelling = value.AppendJSON(spelling[:0], key, entry[0])
 		at, seen := positions[string(spelling)]
 		if !seen {
-			at, end = end, end+width
+			at = end
+			end += width
 			positions[string(spelling)] = at
 		}
 		copy(items[at:], entry)
@@ -138,10 +139,12 @@ func element(_ *Env, v, index value.Value) (value.Value, error) {
 
 func lookupType(args []*Expr) (t value.Type, err error) {
 	key, ok := CommonType(args[0].Type.Item(0), args[1].Type)
-	if t = args[0].Type.Item(1); !ok {
+	t = args[0].Type.Item(1)
+	if !ok {
 		return t, errMismatch
 	}
-	if args[0], err = Cast(args[0], value.MapType(key, t)); err == nil {
+	args[0], err = Cast(args[0], value.MapType(key, t))
+	if err == nil {
 		args[1], err = Cast(args[1], key)
 	}
 	return t, err
@@ -179,7 +182,8 @@ func withElement(result value.Type) func(args []*Expr) (value.Type, error) {
 		if !ok {
 			return t, errMismatch
 		}
-		if args[0], err = Cast(args[0], value.ArrayType(t)); err == nil {
+		args[0], err = Cast(args[0], value.ArrayType(t))
+		if err == nil {
 			args[1], err = Cast(args[1], t)
 		}
 		if result.Kind == value.KindNull {

@@ -170,7 +170,8 @@ func scale(e *Expr, args []Eval) (Eval, error) {
 			if factor == 0 {
 				return value.Null, fmt.Errorf("%w in %s", errZero, describeCall(e, v, by))
 			}
-			exact, f = divideIntegers, float64(v.Int())/factor
+			exact = divideIntegers
+			f = float64(v.Int()) / factor
 		}
 		n, ok := int64(f), math.Abs(f) < math.MaxInt64
 		if t.IsInteger() && !by.IsWide() {

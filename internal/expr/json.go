@@ -24,7 +24,8 @@ func validJSON(env *Env, s string) bool { return json.Valid(append(env.Arena.Buf
 func isContainer(found string) bool { return found != "" && (found[0] == '{' || found[0] == '[') }
 
 func jsonValueType(args []*Expr) (t value.Type, err error) {
-	if t = args[2].Type; t.Kind == value.KindNull {
+	t = args[2].Type
+	if t.Kind == value.KindNull {
 		t = value.StringType
 	}
 	if t.Kind != value.KindString && parser(t) == nil {

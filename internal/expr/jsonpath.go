@@ -41,7 +41,8 @@ func compileJSONPath(s string) (jsonPath, error) {
 		if index, err := strconv.Atoi(match[5]); err == nil {
 			step.index = index
 		}
-		path.steps, rest = append(path.steps, step), rest[len(match[0]):]
+		path.steps = append(path.steps, step)
+		rest = rest[len(match[0]):]
 	}
 	return path, nil
 }
@@ -50,7 +51,8 @@ func compileJSONPath(s string) (jsonPath, error) {
 func (p jsonPath) find(document string) string {
 	found := trim(document)
 	for _, step := range p.steps {
-		if found = step.find(found); found == "" {
+		found = step.find(found)
+		if found == "" {
 			break
 		}
 	}
@@ -65,14 +67,16 @@ func (step jsonStep) find(container string) (found string) {
 	rest := container[1:]
 	for i := 0; ; i++ {
 		var item, member string
-		if item, rest = nextJSON(rest); item == "" || i == step.index {
+		item, rest = nextJSON(rest)
+		if item == "" || i == step.index {
 			if isArray {
 				return item
 			}
 			return found
 		}
 		if !isArray { // the last of repeated names counts
-			if member, rest = nextJSON(rest); unquoteJSON(item) == step.name {
+			member, rest = nextJSON(rest)
+			if unquoteJSON(item) == step.name {
 				found = member
 			}
 		}

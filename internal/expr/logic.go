@@ -61,7 +61,8 @@ func checkCase(args []*Expr) (value.Type, error) {
 	var results []*Expr
 	for i := 0; i < last; i += 2 {
 		var err error
-		if args[i], err = boolean.accept(args[i]); err != nil {
+		args[i], err = boolean.accept(args[i])
+		if err != nil {
 			return value.Type{}, err
 		}
 		results = append(results, args[i+1])

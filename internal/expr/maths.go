@@ -142,7 +142,9 @@ func roundDigits(n value.Int128, digits int) value.Int128 {
 func rounding(drop func(n value.Int128, digits int) value.Int128) compiler {
 	return typed(func(_ *Env, e *Expr, args []value.Value) (value.Value, error) {
 		const mostPlaces = 400 // past the digits of any number
-		v, t, places := args[0], e.Args[0].Type, min(max(intOr(args, 1, 0), -mostPlaces), mostPlaces)
+		v := args[0]
+		t := e.Args[0].Type
+		places := min(max(intOr(args, 1, 0), -mostPlaces), mostPlaces)
 		if t.IsFloat() {
 			return floatOf(t.Kind, roundFloat(v.Float(), places, drop)), nil
 		}

@@ -146,7 +146,8 @@ func regexpMatches(_ *Env, re *regexp.Regexp, args []value.Value) (value.Value, 
 type finder struct{ re, following *regexp.Regexp }
 
 func compileFinder(pattern string) (f finder, err error) {
-	if f.re, err = compileRegexp(pattern); err == nil {
+	f.re, err = compileRegexp(pattern)
+	if err == nil {
 		f.following, err = compileRegexp(`\A(?s:.)(?:` + pattern + ")")
 	}
 	return f, err
@@ -187,7 +188,9 @@ func regexpReplace(env *Env, f finder, args []value.Value) (value.Value, error) 
 	}
 	b := env.Arena.Buffer(len(s))
 	for _, match := range matches {
-		if b, done = append(append(b, s[done:match[0]]...), args[2].Text()...), match[1]; len(b) > maxResult {
+		b = append(append(b, s[done:match[0]]...), args[2].Text()...)
+		done = match[1]
+		if len(b) > maxResult {
 			return value.Null, errTooLong
 		}
 	}
@@ -235,7 +238,8 @@ func strToMap(e *Expr, args []Eval) (Eval, error) {
 	delimiters := []*regexp.Regexp{regexp.MustCompile(","), regexp.MustCompile("=")}
 	for i, arg := range e.Args[1:] {
 		var err error
-		if delimiters[i], err = compileRegexp(arg.Value.Text()); err != nil {
+		delimiters[i], err = compileRegexp(arg.Value.Text())
+		if err != nil {
 			return nil, err
 		}
 	}

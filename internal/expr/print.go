@@ -24,7 +24,8 @@ func (e *Expr) String() string {
 	}
 	args := make([]string, len(e.Args))
 	for i, arg := range e.Args {
-		if args[i] = arg.String(); arg.isOperator() && (e.isOperator() || i == 0 && (e.Op == "FIELD" || e.Op == "ITEM")) {
+		args[i] = arg.String()
+		if arg.isOperator() && (e.isOperator() || i == 0 && (e.Op == "FIELD" || e.Op == "ITEM")) {
 			args[i] = "(" + args[i] + ")"
 		}
 	}

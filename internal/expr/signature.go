@@ -114,9 +114,13 @@ func takes(result value.Type, params ...param) signature {
 // derives is the signature of a function whose result type depends on its
 // arguments. They have passed params when result sees them, and it may cast them.
 func derives(result func(args []*Expr) (value.Type, error), params ...param) signature {
-	names, required, open := make([]string, len(params)), 0, false
+	names := make([]string, len(params))
+	required := 0
+	open := false
 	for i, p := range params {
-		if names[i], open = p.name, p.repeated; open {
+		names[i] = p.name
+		open = p.repeated
+		if open {
 			names[i] += ", ..."
 		}
 		if p.optional {
@@ -131,7 +135,8 @@ func derives(result func(args []*Expr) (value.Type, error), params ...param) sig
 		}
 		for i := range args {
 			var err error
-			if args[i], err = params[min(i, len(params)-1)].accept(args[i]); err != nil {
+			args[i], err = params[min(i, len(params)-1)].accept(args[i])
+			if err != nil {
 				return value.Type{}, err
 			}
 		}

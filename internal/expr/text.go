@@ -75,7 +75,8 @@ func join(env *Env, parts []value.Value, separator string) (value.Value, error) 
 	b, before := env.Arena.Buffer(size), ""
 	for _, part := range parts {
 		if !part.IsNull() {
-			b, before = append(append(b, before...), part.Text()...), separator
+			b = append(append(b, before...), part.Text()...)
+			before = separator
 		}
 	}
 	return keep(env, b)
@@ -174,7 +175,8 @@ func substring(_ *Env, args []value.Value) (value.Value, error) {
 		return value.Null, nil
 	}
 	if from < 0 { // counts from the end
-		if from += utf8.RuneCountInString(s) + 1; from < 1 {
+		from += utf8.RuneCountInString(s) + 1
+		if from < 1 {
 			return value.String(""), nil
 		}
 	}
@@ -218,7 +220,9 @@ func position(_ *Env, args []value.Value) (value.Value, error) {
 }
 
 func replace(env *Env, args []value.Value) (value.Value, error) {
-	s, old, with := args[0].Text(), args[1].Text(), args[2].Text()
+	s := args[0].Text()
+	old := args[1].Text()
+	with := args[2].Text()
 	size := len(s) + strings.Count(s, old)*(len(with)-len(old))
 	if size > maxResult {
 		return value.Null, errTooLong
@@ -228,7 +232,8 @@ func replace(env *Env, args []value.Value) (value.Value, error) {
 	}
 	b, before := env.Arena.Buffer(size), ""
 	for part := range strings.SplitSeq(s, old) {
-		b, before = append(append(b, before...), part...), with
+		b = append(append(b, before...), part...)
+		before = with
 	}
 	return keep(env, b)
 }
@@ -276,7 +281,9 @@ func reverse(env *Env, v value.Value) (value.Value, error) {
 
 func pad(before bool) compiler {
 	return strict(func(env *Env, args []value.Value) (value.Value, error) {
-		s, length, filler := args[0].Text(), int(args[1].Int()), args[2].Text()
+		s := args[0].Text()
+		length := int(args[1].Int())
+		filler := args[2].Text()
 		if length < 0 || filler == "" {
 			return value.Null, nil
 		}
@@ -296,13 +303,16 @@ func pad(before bool) compiler {
 
 // splitIndex counts from 0. An empty string has no parts.
 func splitIndex(_ *Env, args []value.Value) (value.Value, error) {
-	s, separator, index := args[0].Text(), args[1].Text(), args[2].Int()
+	s := args[0].Text()
+	separator := args[1].Text()
+	index := args[2].Int()
 	if separator == "" {
 		separator = " "
 	}
 	for more := s != ""; more && index >= 0; index-- {
 		var part string
-		if part, s, more = strings.Cut(s, separator); index == 0 {
+		part, s, more = strings.Cut(s, separator)
+		if index == 0 {
 			return value.String(part), nil
 		}
 	}

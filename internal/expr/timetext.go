@@ -83,7 +83,8 @@ func toInstant(e *Expr, args []Eval) (Eval, error) {
 	var prepareZone func(string) (*time.Location, error)
 	if len(args) > 2 {
 		var err error
-		if prepareZone, err = preparer(e.Args[2], timefmt.Zone); err != nil {
+		prepareZone, err = preparer(e.Args[2], timefmt.Zone)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +92,8 @@ func toInstant(e *Expr, args []Eval) (Eval, error) {
 		zone := time.UTC
 		if len(v) > 2 {
 			var err error
-			if zone, err = prepareZone(v[2].Text()); err != nil {
+			zone, err = prepareZone(v[2].Text())
+			if err != nil {
 				return value.Null, err
 			}
 		}

@@ -100,7 +100,8 @@ func Parse(options map[string]string) (*Config, error) {
 	if err := c.parseSecurity(p); err != nil {
 		return nil, err
 	}
-	if c.Brokers, err = c.parseBrokers(p); err != nil {
+	c.Brokers, err = c.parseBrokers(p)
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -112,7 +113,8 @@ func (c *Config) parseSecurity(p properties) error {
 		return err
 	}
 	if strings.HasSuffix(protocol, "SSL") {
-		if c.tls, err = parseTLS(p); err != nil {
+		c.tls, err = parseTLS(p)
+		if err != nil {
 			return err
 		}
 	} else if key := p.firstWith("ssl."); key != "" {
@@ -172,7 +174,8 @@ func (c *Config) Sarama() (*sarama.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.Net.TLS.Enable, s.Net.TLS.Config = true, config
+		s.Net.TLS.Enable = true
+		s.Net.TLS.Config = config
 	}
 	if c.login != nil {
 		c.login.apply(s)

@@ -63,7 +63,8 @@ func readJKSEntry(in *kbin.Reader) (sealedKey []byte, chain []*x509.Certificate,
 	in.Span(int(in.Uint16()) + 8) // alias and date
 	count := int32(1)
 	if kind == jksKeyEntry {
-		sealedKey, count = in.Bytes(), in.Int32()
+		sealedKey = in.Bytes()
+		count = in.Int32()
 	}
 	for range count {
 		in.Span(int(in.Uint16())) // "X.509"
@@ -90,7 +91,9 @@ func unsealJKSKey(der []byte, password string) (crypto.PrivateKey, error) {
 		return nil, errDamagedJKS
 	}
 	end := len(sealed.Data) - sha1.Size
-	pad, key, check := sealed.Data[:sha1.Size], sealed.Data[sha1.Size:end], sealed.Data[end:]
+	pad := sealed.Data[:sha1.Size]
+	key := sealed.Data[sha1.Size:end]
+	check := sealed.Data[end:]
 	for part := range slices.Chunk(key, sha1.Size) {
 		pad = jksDigest(password, pad)
 		subtle.XORBytes(part, part, pad)

@@ -63,7 +63,8 @@ func parseLogin(p properties) (*login, error) {
 			return nil, refuse(jaasKey, "has an option other than username and password, which pgweir does not support")
 		}
 	}
-	if rest = strings.TrimSpace(rest); rest != ";" && rest != "" || l.user == "" || l.password == "" {
+	rest = strings.TrimSpace(rest)
+	if rest != ";" && rest != "" || l.user == "" || l.password == "" {
 		return nil, malformed
 	}
 	return l, nil
@@ -83,8 +84,11 @@ func unquote(value string) string {
 
 func (l *login) apply(s *sarama.Config) {
 	sasl := &s.Net.SASL
-	sasl.Enable, sasl.Version = true, sarama.SASLHandshakeV1
-	sasl.Mechanism, sasl.User, sasl.Password = l.mechanism, l.user, l.password
+	sasl.Enable = true
+	sasl.Version = sarama.SASLHandshakeV1
+	sasl.Mechanism = l.mechanism
+	sasl.User = l.user
+	sasl.Password = l.password
 	hash := scram.SHA256
 	if l.mechanism == sarama.SASLTypeSCRAMSHA512 {
 		hash = scram.SHA512

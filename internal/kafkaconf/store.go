@@ -60,7 +60,8 @@ func parseStore(p properties, prefix string, inline ...string) (*store, error) {
 		case !pemBlock.MatchString(p[key]):
 			return nil, refuse(key, "must be PEM text, from -----BEGIN to -----END; a file goes in 'properties.%s.location'", prefix)
 		default:
-			s.property, s.text = prefix+"."+inline[0], s.text+p[key]
+			s.property = prefix + "." + inline[0]
+			s.text += p[key]
 		}
 	}
 	switch {
@@ -105,7 +106,8 @@ func (s *store) certificate() (tls.Certificate, error) {
 func (s *store) open() (held contents, err error) {
 	data := []byte(s.text)
 	if s.path != "" {
-		if data, err = os.ReadFile(s.path); err != nil {
+		data, err = os.ReadFile(s.path)
+		if err != nil {
 			return held, refuse(s.property, "cannot be read: %v", err)
 		}
 	}

@@ -38,10 +38,12 @@ func parseTLS(p properties) (*tlsSettings, error) {
 	if t.minVersion > t.maxVersion {
 		return nil, refuse("ssl.enabled.protocols", "must include TLSv1.2 or TLSv1.3, and agree with 'properties.ssl.protocol'")
 	}
-	if t.trust, err = parseStore(p, "ssl.truststore", "certificates"); err != nil {
+	t.trust, err = parseStore(p, "ssl.truststore", "certificates")
+	if err != nil {
 		return nil, err
 	}
-	if t.identity, err = parseStore(p, "ssl.keystore", "key", "certificate.chain"); err != nil {
+	t.identity, err = parseStore(p, "ssl.keystore", "key", "certificate.chain")
+	if err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -51,7 +53,8 @@ func (t *tlsSettings) load() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: t.minVersion, MaxVersion: t.maxVersion}
 	var err error
 	if t.trust != nil {
-		if config.RootCAs, err = t.trust.roots(); err != nil {
+		config.RootCAs, err = t.trust.roots()
+		if err != nil {
 			return nil, err
 		}
 	}

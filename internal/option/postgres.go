@@ -59,7 +59,8 @@ func ParsePostgres(address, user, password string) (Postgres, error) {
 		return Postgres{}, errMalformed
 	}
 	inURL, _ := u.User.Password()
-	user, password = cmp.Or(query.Get("user"), u.User.Username(), user), cmp.Or(query.Get("password"), inURL, password)
+	user = cmp.Or(query.Get("user"), u.User.Username(), user)
+	password = cmp.Or(query.Get("password"), inURL, password)
 	if password != "" {
 		u.User = url.UserPassword(user, password)
 	} else if user != "" {
@@ -70,11 +71,13 @@ func ParsePostgres(address, user, password string) (Postgres, error) {
 		query.Del(key)
 	}
 	if jdbc {
-		if query, err = fromJDBC(query); err != nil {
+		query, err = fromJDBC(query)
+		if err != nil {
 			return Postgres{}, err
 		}
 	}
-	u.RawQuery, u.ForceQuery = strings.ReplaceAll(query.Encode(), "+", "%20"), false
+	u.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+	u.ForceQuery = false
 	database := DatabaseAddress(u.Hostname(), u.Port(), strings.TrimPrefix(u.Path, "/"))
 	return Postgres{URL: u.String(), Database: database, Schema: strings.TrimSpace(schema)}, nil
 }

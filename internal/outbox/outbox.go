@@ -47,11 +47,13 @@ func Records(content []byte, each func(key, value []byte)) error {
 				return ErrMalformed
 			}
 			length := int(int32(binary.BigEndian.Uint32(content)))
-			if content = content[4:]; length > len(content) {
+			content = content[4:]
+			if length > len(content) {
 				return ErrMalformed
 			}
 			if length >= 0 {
-				record[i], content = content[:length], content[length:]
+				record[i] = content[:length]
+				content = content[length:]
 			}
 		}
 		each(record[0], record[1])

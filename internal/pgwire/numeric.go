@@ -48,7 +48,9 @@ func appendNumeric(dst []byte, n value.Int128, scale int) []byte {
 // decodeNumeric cuts digits past the scale. NaN, the infinities and numbers past
 // 128 bits have no DECIMAL, and are NULL.
 func decodeNumeric(b []byte, scale int) value.Value {
-	count, weight, sign := int(be.Uint16(b)), int(int16(be.Uint16(b[2:]))), be.Uint16(b[4:])
+	count := int(be.Uint16(b))
+	weight := int(int16(be.Uint16(b[2:])))
+	sign := be.Uint16(b[4:])
 	if sign&^negative != 0 {
 		return value.Null
 	}

@@ -19,7 +19,8 @@ func (t Tuple) Fields() iter.Seq2[int, []byte] {
 			if be.Uint32(field) != null {
 				body = field[4:]
 			}
-			if t = rest; !yield(i, body) {
+			t = rest
+			if !yield(i, body) {
 				return
 			}
 		}
@@ -59,7 +60,8 @@ func AppendField(dst Tuple, body []byte) Tuple {
 // Encode appends a row's fields to dst.
 func Encode(dst Tuple, types []Type, row []value.Value) (_ Tuple, err error) {
 	for i := range types {
-		if dst, err = types[i].Append(dst, row[i]); err != nil {
+		dst, err = types[i].Append(dst, row[i])
+		if err != nil {
 			return dst, err
 		}
 	}
@@ -95,7 +97,8 @@ func (s *Store) Keep(parts ...[]byte) []byte {
 
 func (s *Store) nextBlock(size int) {
 	if last := len(s.spare) - 1; last >= 0 && size <= maxBlock {
-		s.block, s.spare = s.spare[last], s.spare[:last]
+		s.block = s.spare[last]
+		s.spare = s.spare[:last]
 	} else {
 		s.block = make([]byte, 0, max(size, min(2*cap(s.block), maxBlock), minBlock))
 	}
@@ -154,7 +157,8 @@ func (s *copyStream) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if s.ended = tuple == nil; !s.ended {
+		s.ended = tuple == nil
+		if !s.ended {
 			s.pending = append(be.AppendUint16(s.pending, s.columns), tuple...)
 		}
 	}

@@ -59,7 +59,8 @@ func (p *Producer) queue(ctx context.Context, feed Feed, next func() (datafile.R
 		}
 		var key []byte
 		if feed.Key != "" {
-			if key, err = keyOf(row.Message, feed.Key, first); err != nil {
+			key, err = keyOf(row.Message, feed.Key, first)
+			if err != nil {
 				return fmt.Errorf("line %d: %w", row.Line, err)
 			}
 		}

@@ -147,7 +147,8 @@ func (c *Client) parse(ctx context.Context, doc document, types *avro.SchemaCach
 		if seen[path] {
 			continue
 		}
-		if seen[path] = true; len(seen) > maxReferences {
+		seen[path] = true
+		if len(seen) > maxReferences {
 			return nil, fmt.Errorf("the schema refers to more than %d others", maxReferences)
 		}
 		referred, err := c.call(ctx, path, nil, log, func(*refusal) bool { return false })
@@ -213,7 +214,8 @@ func (c *Client) endTurn() { <-c.turn }
 // call repeats a request until it succeeds, ctx ends, or a refusal is final.
 func (c *Client) call(ctx context.Context, path string, body []byte, log *slog.Logger, final func(*refusal) bool) (document, error) {
 	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = 50*time.Millisecond, longestPause
+	pauses.InitialInterval = 50 * time.Millisecond
+	pauses.MaxInterval = longestPause
 	waited := false
 	doc, err := backoff.Retry(ctx, func() (document, error) {
 		doc, err := c.request(ctx, c.urls[c.current]+path, body)
@@ -225,7 +227,8 @@ func (c *Client) call(ctx context.Context, path string, body []byte, log *slog.L
 		if !waited {
 			log.Warn("waiting for the schema registry", "url", c.urls[c.current], "error", err)
 		}
-		waited, c.current = true, (c.current+1)%len(c.urls)
+		waited = true
+		c.current = (c.current + 1) % len(c.urls)
 	}))
 	if waited && ctx.Err() == nil {
 		log.Info("the schema registry answers again", "url", c.urls[c.current])

@@ -33,7 +33,8 @@ func connect(kafka *kafkaconf.Config) (sarama.Client, error) {
 	config.Metadata.AllowAutoTopicCreation = true // as for Flink, the broker decides
 	config.Metadata.RefreshFrequency = 30 * time.Second
 	config.Net.DialTimeout = 5 * time.Second
-	config.Net.ReadTimeout, config.Net.WriteTimeout = 15*time.Second, 15*time.Second
+	config.Net.ReadTimeout = 15 * time.Second
+	config.Net.WriteTimeout = 15 * time.Second
 	return sarama.NewClient(kafka.Brokers, config)
 }
 

@@ -73,10 +73,12 @@ func (r *Relay) forward(ctx context.Context, conn *pgx.Conn, stream *replication
 
 // open makes the producers, and finds out how far each topic has been written.
 func (f *forwarder) open(ctx context.Context) (err error) {
-	if f.secret, err = f.store.MessageSecret(ctx); err != nil {
+	f.secret, err = f.store.MessageSecret(ctx)
+	if err != nil {
 		return err
 	}
-	if f.stored, err = f.store.ReadRelayed(ctx, purpose); err != nil {
+	f.stored, err = f.store.ReadRelayed(ctx, purpose)
+	if err != nil {
 		return err
 	}
 	for prefix, topic := range f.topics {

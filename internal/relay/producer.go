@@ -42,7 +42,8 @@ type producer struct {
 
 func newProducer(sink *plan.TopicSink, id string) (_ *producer, err error) {
 	p := &producer{partitioner: newPartitioner(sink), maxBatch: outbox.MaxRecord, sequences: map[int32]int32{}, used: time.Now()}
-	if p.client, err = connect(sink.Kafka); err != nil {
+	p.client, err = connect(sink.Kafka)
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -50,16 +51,19 @@ func newProducer(sink *plan.TopicSink, id string) (_ *producer, err error) {
 			_ = p.client.Close() // the first error says more
 		}
 	}()
-	if _, err = p.client.Partitions(sink.Topic); errors.Is(err, sarama.ErrUnknownTopicOrPartition) {
+	_, err = p.client.Partitions(sink.Topic)
+	if errors.Is(err, sarama.ErrUnknownTopicOrPartition) {
 		return nil, errors.New("the topic doesn't exist and the broker hasn't created it; create it")
 	} else if err != nil {
 		return nil, err
 	}
-	if err = checkVersion(p.client); err != nil {
+	err = checkVersion(p.client)
+	if err != nil {
 		return nil, err
 	}
 	// After this, the position is final.
-	if p.transactor, err = takeOver(p.client, id, sink.Topic); err != nil {
+	p.transactor, err = takeOver(p.client, id, sink.Topic)
+	if err != nil {
 		return nil, err
 	}
 	position, err := p.position()
@@ -89,7 +93,8 @@ func (p *producer) send(position replication.LSN, content []byte) error {
 	if err := p.produce(p.records); err != nil {
 		return p.blame(err)
 	}
-	p.sent, p.used = position, time.Now()
+	p.sent = position
+	p.used = time.Now()
 	return nil
 }
 

@@ -61,7 +61,8 @@ func Open(ctx context.Context, job *plan.Job, store *pgstate.Store, log *slog.Lo
 		return nil, nil
 	}
 	var err error
-	if r.server, err = replication.NewServer(job.Postgres); err != nil {
+	r.server, err = replication.NewServer(job.Postgres)
+	if err != nil {
 		return nil, err
 	}
 	err = r.Retry(ctx, func() error {

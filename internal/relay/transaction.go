@@ -36,7 +36,8 @@ func takeOver(client sarama.Client, id, topic string) (*transactor, error) {
 		if err != nil {
 			return 0, err
 		}
-		t.producer, t.epoch = response.ProducerID, response.ProducerEpoch
+		t.producer = response.ProducerID
+		t.epoch = response.ProducerEpoch
 		return response.Err, nil
 	})
 }

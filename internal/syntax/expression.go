@@ -21,7 +21,8 @@ func (p *parser) call(pos Pos, name string, args ...*Expr) *Expr {
 
 func (p *parser) cast(pos Pos, name string, arg *Expr, to Type) *Expr {
 	e := p.call(pos, name, arg)
-	e.Kind, e.Type = Cast, to
+	e.Kind = Cast
+	e.Type = to
 	return e
 }
 
@@ -90,7 +91,8 @@ func (p *parser) test(pos Pos, e *Expr) *Expr {
 		if p.isAny("VALUE", "OBJECT", "ARRAY", "SCALAR") {
 			shape = keyword(pos, p.take().key)
 		}
-		if e = p.call(pos, "IS JSON", e, shape); name == "IS NOT " {
+		e = p.call(pos, "IS JSON", e, shape)
+		if name == "IS NOT " {
 			return p.call(pos, "NOT", e)
 		}
 		return e
@@ -181,7 +183,9 @@ func (p *parser) access() *Expr {
 }
 
 func (p *parser) primary() *Expr {
-	pos, t, next := p.pos(), p.peek(0), p.peek(1)
+	pos := p.pos()
+	t := p.peek(0)
+	next := p.peek(1)
 	switch {
 	case t.kind == tokenNumber:
 		return &Expr{Pos: pos, Kind: Number, Text: p.take().text}

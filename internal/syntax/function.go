@@ -9,7 +9,9 @@ import (
 
 // function parses a call, with the keywords that some functions take in place of commas.
 func (p *parser) function() *Expr {
-	pos, shown, name := p.pos(), p.found(), strings.ToUpper(p.take().text)
+	pos := p.pos()
+	shown := p.found()
+	name := strings.ToUpper(p.take().text)
 	p.expect("(")
 	var e *Expr
 	switch name {

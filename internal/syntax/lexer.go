@@ -163,7 +163,8 @@ func (l *lexer) quoted(kind tokenKind, rest string) error {
 		if length < 0 {
 			return l.unclosed(quote)
 		}
-		if i += length + 1; strings.HasPrefix(rest[i:], quote) {
+		i += length + 1
+		if strings.HasPrefix(rest[i:], quote) {
 			continue
 		}
 		text := strings.ReplaceAll(rest[1:i-1], quote+quote, quote)

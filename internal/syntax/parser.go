@@ -108,7 +108,8 @@ func (p *parser) found() string {
 
 // nest guards a rule that can hold itself; defer its result.
 func (p *parser) nest() func() {
-	if p.depth++; p.depth > MaxNesting {
+	p.depth++
+	if p.depth > MaxNesting {
 		p.fail("this is nested more than %d levels deep; simplify it", MaxNesting)
 	}
 	return func() { p.depth-- }
@@ -137,7 +138,8 @@ func (p *parser) anyName() Name {
 func (p *parser) path() Path {
 	path := Path{p.name()}
 	for !p.is(".", "*") && p.accept(".") {
-		if path = append(path, p.anyName()); len(path) > MaxNesting {
+		path = append(path, p.anyName())
+		if len(path) > MaxNesting {
 			p.fail("this name has more than %d parts", MaxNesting)
 		}
 	}

@@ -144,7 +144,8 @@ func (p *parser) from() *From {
 		p.expect("SYSTEM_TIME", "AS", "OF")
 		f.AsOf = p.expr()
 	}
-	if f.Alias = p.alias(); f.Alias != "" && p.is("(") {
+	f.Alias = p.alias()
+	if f.Alias != "" && p.is("(") {
 		f.Columns = enclosed(p, p.name)
 	}
 	f.Hints = append(f.Hints, p.hints()...)
@@ -201,7 +202,8 @@ func (p *parser) windowArgument(w *Window) {
 	switch {
 	case w.Data == nil && (label == "DATA" || label == ""):
 		w.Data = &From{Pos: p.pos()}
-		if p.accept("TABLE"); p.is("(", "TABLE") {
+		p.accept("TABLE")
+		if p.is("(", "TABLE") {
 			p.expect("(", "TABLE")
 			w.Data.Table = p.path()
 			p.expect(")")
@@ -250,7 +252,8 @@ func (p *parser) over() *Over {
 	o.Order = list(p, func() Order {
 		order := Order{Expr: p.expr(), Descending: !p.accept("ASC") && p.accept("DESC")}
 		// Flink sorts NULL as the least value.
-		if order.NullsFirst = !order.Descending; p.accept("NULLS") {
+		order.NullsFirst = !order.Descending
+		if p.accept("NULLS") {
 			order.NullsFirst = p.oneOf("FIRST", "LAST") == "FIRST"
 		}
 		return order

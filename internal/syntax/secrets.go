@@ -38,7 +38,8 @@ func findSecrets(text string, public func(key string) bool) []span {
 		for _, match := range keys.FindAllStringSubmatchIndex(text, -1) {
 			if match[1] >= done && hides(match) {
 				secret := valueAt(text, match[1])
-				found, done = append(found, secret), secret.to
+				found = append(found, secret)
+				done = secret.to
 			}
 		}
 	}

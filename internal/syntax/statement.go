@@ -215,7 +215,8 @@ func (p *parser) column(t *CreateTable) *Column {
 	c.Type = declared.Type
 	c.NotNull = declared.NotNull
 	if p.accept("METADATA") {
-		if c.Metadata = c.Name.Text; p.accept("FROM") {
+		c.Metadata = c.Name.Text
+		if p.accept("FROM") {
 			if p.peek(0).text == "" {
 				p.expected("a metadata key such as 'timestamp'")
 			}

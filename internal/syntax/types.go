@@ -58,7 +58,9 @@ func (p *parser) baseType() Type {
 	if p.peek(0).kind != tokenWord {
 		p.expected("a type")
 	}
-	pos, shown, name := p.pos(), p.found(), p.take().key
+	pos := p.pos()
+	shown := p.found()
+	name := p.take().key
 	if t, ok := plainTypes[name]; ok {
 		p.accept("PRECISION")
 		return Type{Type: t}
@@ -102,7 +104,8 @@ func (p *parser) parameter(what string, otherwise, least, most int) int {
 func (p *parser) decimalType() value.Type {
 	precision, scale := defaultDecimalDigits, 0
 	if p.accept("(") {
-		if precision = p.integer("a DECIMAL's precision", 1, value.MaxPrecision); p.accept(",") {
+		precision = p.integer("a DECIMAL's precision", 1, value.MaxPrecision)
+		if p.accept(",") {
 			scale = p.integer("this DECIMAL's scale", 0, precision)
 		}
 		p.expect(")")

@@ -35,7 +35,8 @@ func Table(w io.Writer) Printer {
 			if err != nil {
 				return fmt.Errorf("read a result row: %w", err)
 			}
-			rows.Headings, rows.Cells = headings, append(rows.Cells, cells)
+			rows.Headings = headings
+			rows.Cells = append(rows.Cells, cells)
 		}
 		if _, err := fmt.Fprintln(w); err != nil {
 			return err
@@ -53,19 +54,22 @@ func split(line []byte) (headings []pgstate.Heading, cells []*string, err error)
 	if err := json.Unmarshal(line, &change); err != nil {
 		return nil, nil, err
 	}
-	headings, cells = []pgstate.Heading{{Name: change.Table}}, []*string{&change.Change}
+	headings = []pgstate.Heading{{Name: change.Table}}
+	cells = []*string{&change.Change}
 	row := json.NewDecoder(bytes.NewReader(change.Row))
 	for _, err = row.Token(); err == nil && row.More(); {
 		var name json.Token
 		var raw json.RawMessage
-		if name, err = row.Token(); err == nil {
+		name, err = row.Token()
+		if err == nil {
 			err = row.Decode(&raw)
 		}
 		var cell *string
 		if json.Unmarshal(raw, &cell) != nil { // neither a string nor null
 			cell = new(string(raw))
 		}
-		headings, cells = append(headings, pgstate.Heading{Name: fmt.Sprint(name)}), append(cells, cell)
+		headings = append(headings, pgstate.Heading{Name: fmt.Sprint(name)})
+		cells = append(cells, cell)
 	}
 	return headings, cells, err
 }

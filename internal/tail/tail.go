@@ -30,10 +30,12 @@ type follower struct {
 // Follow prints rows until ctx ends. It waits out outages, whose rows it misses.
 func Follow(ctx context.Context, url, name string, printer Printer, log *slog.Logger) (err error) {
 	f := &follower{Waiter: replication.Waiter{Log: log, Subject: "following the job"}, url: url, name: name, print: printer}
-	if f.server, err = replication.NewServer(url); err != nil {
+	f.server, err = replication.NewServer(url)
+	if err != nil {
 		return err
 	}
-	if f.job, err = pgstate.FindJob(ctx, url, name); err != nil {
+	f.job, err = pgstate.FindJob(ctx, url, name)
+	if err != nil {
 		return err
 	}
 	err = f.server.Visit(ctx, func(conn *pgx.Conn) error {
@@ -42,7 +44,8 @@ func Follow(ctx context.Context, url, name string, printer Printer, log *slog.Lo
 		}
 		return replication.ProvideEmptyPublication(ctx, conn, f.job.TailPublication())
 	})
-	if err = replication.AtStart(err); err == nil {
+	err = replication.AtStart(err)
+	if err == nil {
 		err = f.Retry(ctx, func() error { return replication.AtStart(f.follow(ctx)) })
 	}
 	if ctx.Err() != nil {

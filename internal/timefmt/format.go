@@ -97,7 +97,8 @@ func (it item) appendOffset(dst []byte, seconds int) []byte {
 	case seconds == 0 && zulu:
 		return append(dst, 'Z')
 	case seconds < 0:
-		dst, seconds = append(dst, '-'), -seconds
+		dst = append(dst, '-')
+		seconds = -seconds
 	default:
 		dst = append(dst, '+')
 	}

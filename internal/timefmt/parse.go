@@ -109,7 +109,8 @@ func (r *reader) has(f field) bool { return r.seen&(1<<f) != 0 }
 // set fails if the field has been read before with another value.
 func (r *reader) set(f field, n int) bool {
 	agrees := !r.has(f) || r.values[f] == n
-	r.values[f], r.seen = n, r.seen|1<<f
+	r.values[f] = n
+	r.seen = r.seen | 1<<f
 	return agrees
 }
 
@@ -172,14 +173,19 @@ func (r *reader) read(items []item) bool {
 
 func (r *reader) readNumber(it item) bool {
 	const mostDigits = 9
-	f, fewest, most, reserve := fieldOf[it.letter], it.width, it.width, 0
+	f := fieldOf[it.letter]
+	fewest := it.width
+	most := it.width
+	reserve := 0
 	switch {
 	case r.lenient && !it.abuts:
 		r.rest = strings.TrimLeft(r.rest, " \t")
-		fewest, most = 1, mostDigits
+		fewest = 1
+		most = mostDigits
 	case r.lenient || it.letter == 'S':
 	case it.width == 1 || it.letter == 'n' || f == year && it.width == 3 || f == dayOfYear && it.width == 2:
-		most, reserve = mostDigits, it.reserve
+		most = mostDigits
+		reserve = it.reserve
 	}
 	n, size, ok := r.digits(fewest, most, reserve)
 	switch {
@@ -213,7 +219,8 @@ func (r *reader) readName(it item) bool {
 
 func (r *reader) readOffset(it item) bool {
 	zulu, colon, withSeconds := it.offsetStyle()
-	r.result.offset, r.result.hasOffset = 0, true
+	r.result.offset = 0
+	r.result.hasOffset = true
 	if (zulu || r.lenient) && r.skip("Z") {
 		return true
 	}
@@ -251,7 +258,8 @@ func (r *reader) readZone() bool {
 		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && !strings.ContainsRune("/_+-:", c)
 	})
 	zone, err := Zone(r.rest[:size])
-	r.result.zone, r.rest = zone, r.rest[size:]
+	r.result.zone = zone
+	r.rest = r.rest[size:]
 	return err == nil
 }
 
@@ -263,7 +271,9 @@ func (r *reader) resolve() (Time, bool) {
 }
 
 func (r *reader) date() (int64, bool) {
-	y, m, d := r.or(year, 1970), r.or(month, 1), r.or(day, 1)
+	y := r.or(year, 1970)
+	m := r.or(month, 1)
+	d := r.or(day, 1)
 	newYear, ok := value.DateOf(y, 1, 1)
 	var days int64
 	switch {
@@ -300,7 +310,8 @@ func (r *reader) clock() (int64, bool) {
 	h, ok := r.values[hour], true
 	if r.has(hourOfHalf) && !r.has(hour) {
 		// Without AM or PM, hh was surely meant as HH.
-		if h = r.values[hourOfHalf]; r.has(half) {
+		h = r.values[hourOfHalf]
+		if r.has(half) {
 			h, ok = h%12+12*r.values[half], h <= 12
 		}
 	} else if r.has(hour) && r.has(half) {

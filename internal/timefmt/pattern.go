@@ -57,7 +57,8 @@ func Compile(pattern string) (*Pattern, error) {
 	}
 	for i := len(items) - 2; i >= 0; i-- {
 		if next := items[i+1]; next.isNumber() {
-			items[i].abuts, items[i].reserve = true, next.width+next.reserve
+			items[i].abuts = true
+			items[i].reserve = next.width + next.reserve
 		}
 	}
 	p := &Pattern{items: items}
@@ -67,13 +68,15 @@ func Compile(pattern string) (*Pattern, error) {
 
 func (p *Pattern) findUsual(pattern string) {
 	if rest, ok := strings.CutSuffix(pattern, "'Z'"); ok {
-		pattern, p.suffix = rest, "Z"
+		pattern = rest
+		p.suffix = "Z"
 	}
 	pattern = strings.Replace(pattern, "dd'T'HH", "ddTHH", 1)
 	const longest = "HH:mm:ss.SSSSSSSSS"
 	if n := len(pattern); (n == 19 || n > 20) && strings.HasPrefix(pattern, "yyyy-MM-dd") &&
 		(pattern[10] == ' ' || pattern[10] == 'T') && strings.HasPrefix(longest, pattern[11:]) {
-		p.usual, p.between = n, pattern[10]
+		p.usual = n
+		p.between = pattern[10]
 	}
 }
 
@@ -82,7 +85,8 @@ func scan(s string) ([]item, error) {
 	var open []int
 	closeSection := func() {
 		start := open[len(open)-1]
-		items[start].width, open = len(items)-start-1, open[:len(open)-1]
+		items[start].width = len(items) - start - 1
+		open = open[:len(open)-1]
 	}
 	for s != "" {
 		c, size := s[0], 1
@@ -95,12 +99,14 @@ func scan(s string) ([]item, error) {
 			items = append(items, item{letter: c, width: size})
 		case c == '\'':
 			var text string
-			if text, size = quoted(s); size == 0 {
+			text, size = quoted(s)
+			if size == 0 {
 				return nil, errors.New("has a quote that is never closed; write two for an apostrophe")
 			}
 			items = append(items, item{text: text})
 		case c == '[' && len(open) < maxDepth:
-			open, items = append(open, len(items)), append(items, item{letter: c})
+			open = append(open, len(items))
+			items = append(items, item{letter: c})
 		case c == ']' && len(open) > 0:
 			closeSection()
 			items = append(items, item{}) // so that numbers don't abut across the bracket

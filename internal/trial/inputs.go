@@ -33,7 +33,8 @@ func adapt(job *plan.Job, hasPostgres bool) error {
 			return fmt.Errorf("try reads files, and table %s is postgres-cdc; to try the query on a file of changes, "+
 				"declare the table with 'connector' = 'kafka' and 'format' = 'debezium-json'", table.Name)
 		}
-		table.Start, table.End = source.Bound{Mode: source.FromEarliest}, nil
+		table.Start = source.Bound{Mode: source.FromEarliest}
+		table.End = nil
 	}
 	for i, sink := range job.Sinks {
 		if sink.Topic != nil {
@@ -116,7 +117,8 @@ func assign(job *plan.Job, options Options) (map[string]*input, error) {
 			inputs[topic] = &input{}
 		}
 		in := inputs[topic]
-		in.tables, names = append(in.tables, table), append(names, table.Name)
+		in.tables = append(in.tables, table)
+		names = append(names, table.Name)
 		if path, given := options.Inputs[table.Name]; given {
 			in.path = path
 		}
@@ -159,7 +161,8 @@ func (in *input) send(ctx context.Context, topic string, layout datafile.Layout)
 		if err != nil {
 			return row, err
 		}
-		if size += int64(len(row.Message)); size > maxBytes {
+		size += int64(len(row.Message))
+		if size > maxBytes {
 			return row, fmt.Errorf("%s holds more than the %d GB of messages that try keeps in memory; use a part of it, or pgweir produce and pgweir run --until-end", in.path, maxBytes>>30)
 		}
 		if in.fields == nil && len(in.lineNumbers) < fieldSearch {

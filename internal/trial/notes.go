@@ -80,7 +80,8 @@ func (r *Result) explainNulls(in *input, table string, read []decode.Column, unf
 		if column.Metadata != "" {
 			continue
 		}
-		if physical++; !slices.Contains(unfilled, column.Name) {
+		physical++
+		if !slices.Contains(unfilled, column.Name) {
 			continue
 		}
 		if slices.ContainsFunc(in.fields, func(field string) bool { return strings.EqualFold(field, column.Name) }) {

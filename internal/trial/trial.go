@@ -52,7 +52,9 @@ func Run(ctx context.Context, options Options) (result *Result, err error) {
 	// The file's own addresses are all replaced, so it need have none. Nothing
 	// connects to the stand-in: the throwaway database takes its place.
 	offline := options.Plan
-	offline.Kafka, offline.PlainKafka, offline.Offline = broker.Brokers(), true, true
+	offline.Kafka = broker.Brokers()
+	offline.PlainKafka = true
+	offline.Offline = true
 	offline.Postgres = cmp.Or(offline.Postgres, "postgres://stand-in.invalid/none")
 	job, err := plan.Load(options.Paths, offline)
 	if err != nil {
@@ -77,7 +79,8 @@ func Run(ctx context.Context, options Options) (result *Result, err error) {
 	}
 	defer func() { err = errors.Join(err, drop()) }()
 	job.Postgres, result = scratch.URL, &Result{Job: job, Notes: job.Notes}
-	if result.Totals, err = run(ctx, job); err != nil {
+	result.Totals, err = run(ctx, job)
+	if err != nil {
 		return nil, err
 	}
 	for _, sink := range job.Sinks {
@@ -102,7 +105,8 @@ func aggregated(job *plan.Job, sink *plan.Sink) bool {
 // openScratch makes the throwaway database in the given Postgres, or in one of its own.
 func openScratch(ctx context.Context, job *plan.Job, options Options) (scratch *pgstate.Scratch, drop func() error, err error) {
 	if options.Plan.Postgres != "" {
-		if scratch, err = pgstate.NewScratch(ctx, job.Postgres); !errors.Is(err, pgstate.ErrNoScratch) {
+		scratch, err = pgstate.NewScratch(ctx, job.Postgres)
+		if !errors.Is(err, pgstate.ErrNoScratch) {
 			return scratch, scratch.Drop, err
 		}
 		options.Log.Info("starting a throwaway Postgres", "cause", err)
@@ -113,7 +117,8 @@ func openScratch(ctx context.Context, job *plan.Job, options Options) (scratch *
 	} else if err != nil {
 		return nil, nil, err
 	}
-	if scratch, err = pgstate.NewScratch(ctx, server.URL()); err != nil {
+	scratch, err = pgstate.NewScratch(ctx, server.URL())
+	if err != nil {
 		return nil, nil, errors.Join(err, server.Close())
 	}
 	return scratch, func() error { return errors.Join(scratch.Drop(), server.Close()) }, nil

@@ -42,7 +42,8 @@ func (a *Arena) Items(n int) []Value {
 // Reset ends the life of every value made from the arena.
 func (a *Arena) Reset() {
 	clear(a.items)
-	a.text, a.items = a.text[:0], a.items[:0]
+	a.text = a.text[:0]
+	a.items = a.items[:0]
 	if cap(a.text) > maxKept || cap(a.items) > maxKept {
 		*a = Arena{}
 	}

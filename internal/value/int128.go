@@ -176,7 +176,8 @@ func Divide(a Int128, aScale int, b Int128, bScale, scale int) (Int128, bool) {
 	shift, negative := scale+bScale-aScale, a.Hi^b.Hi < 0
 	x, xFits := a.Rescale(0, max(shift, 0))
 	y, yFits := b.Rescale(0, max(-shift, 0))
-	if y = y.magnitude(); xFits && yFits && y.Hi == 0 {
+	y = y.magnitude()
+	if xFits && yFits && y.Hi == 0 {
 		quotient, rest := x.QuoRem64(y.Lo)
 		if rest >= y.Lo-rest {
 			quotient, _ = quotient.Add(Int128Of(1))

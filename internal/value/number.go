@@ -116,7 +116,8 @@ func ParseFloat(s string) (float64, bool) {
 	case strings.EqualFold(unsigned, "NaN"):
 		return math.NaN(), true
 	case strings.EqualFold(unsigned, "Infinity") || strings.EqualFold(unsigned, "inf"):
-		f, ok = math.Inf(1), true
+		f = math.Inf(1)
+		ok = true
 	default:
 		if _, _, _, valid := splitNumber(unsigned); !valid {
 			return 0, false

@@ -145,7 +145,8 @@ func appendTimestamp(dst []byte, micros int64, precision int) []byte {
 func appendInterval(dst []byte, kind Kind, n int64) []byte {
 	sign := '+'
 	if n < 0 {
-		sign, n = '-', -max(n, -math.MaxInt64)
+		sign = '-'
+		n = -max(n, -math.MaxInt64)
 	}
 	if kind == KindMonths {
 		return fmt.Appendf(dst, "%c%d-%02d", sign, n/12, n%12)
@@ -239,7 +240,8 @@ func Describe(t Type, v Value) string {
 		for end > longest-utf8.UTFMax && !utf8.RuneStart(text[end]) {
 			end--
 		}
-		text, more = text[:end], "..."
+		text = text[:end]
+		more = "..."
 	}
 	if v.IsNull() {
 		return string(text)

@@ -90,7 +90,8 @@ func DateOf(year, month, day int) (int64, bool) {
 	// Years that start in March have their leap day last.
 	y, m := uint32(year), uint32(month)
 	if m < 3 {
-		y, m = y-1, m+12
+		y--
+		m += 12
 	}
 	return int64(365*y+y/4-y/100+y/400+(153*(m-3)+2)/5+uint32(day)) - 719469, true
 }
@@ -122,12 +123,17 @@ func cutTime(s string) (micros int64, rest string, ok bool) {
 	if len(s) < 5 || s[2] != ':' {
 		return 0, "", false
 	}
-	hour, minute, second := twoDigits(s, 0), twoDigits(s, 3), 0
-	if rest = s[5:]; len(rest) >= 3 && rest[0] == ':' {
-		second, rest = twoDigits(rest, 1), rest[3:]
+	hour := twoDigits(s, 0)
+	minute := twoDigits(s, 3)
+	second := 0
+	rest = s[5:]
+	if len(rest) >= 3 && rest[0] == ':' {
+		second = twoDigits(rest, 1)
+		rest = rest[3:]
 		if rest != "" && rest[0] == '.' {
 			var digits string
-			if digits, rest = cutDigits(rest[1:]); len(digits) > 9 {
+			digits, rest = cutDigits(rest[1:])
+			if len(digits) > 9 {
 				return 0, "", false
 			}
 			for i := range min(len(digits), 6) {
