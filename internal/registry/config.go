@@ -73,7 +73,8 @@ func (c *Client) parseURLs(list string) (login string, err error) {
 
 func (c *Client) parseLogin(p map[string]string, inURL string) error {
 	const basicSource, bearerSource = "basic.auth.credentials.source", "bearer.auth.credentials.source"
-	login, token := p["basic.auth.user.info"], p["bearer.auth.token"]
+	login := p["basic.auth.user.info"]
+	token := p["bearer.auth.token"]
 	switch source := strings.ToUpper(p[basicSource]); {
 	case source == "USER_INFO" && login == "":
 		return &PropertyError{"basic.auth.user.info", "is required with the credentials source USER_INFO"}
@@ -114,7 +115,8 @@ func (c *Client) parseTLS(ssl map[string]string) error {
 	if slices.ContainsFunc(c.urls, func(u string) bool { return !strings.HasPrefix(u, "https:") }) {
 		return &PropertyError{"url", "must begin with https:// when ssl options are set, or data would travel unencrypted"}
 	}
-	ssl["security.protocol"], ssl["bootstrap.servers"] = "SSL", "unused:1"
+	ssl["security.protocol"] = "SSL"
+	ssl["bootstrap.servers"] = "unused:1"
 	var err error
 	c.tls, err = kafkaconf.Parse(ssl)
 	if bad, ok := errors.AsType[*kafkaconf.PropertyError](err); ok {
