@@ -27,7 +27,7 @@ const (
 type follower struct {
 	*Reader
 	conn  *pgx.Conn // for the catalog, and for values that the log lacks
-	out   *outlet
+	out   *chunkWriter
 	until int64
 
 	table     *table
@@ -41,11 +41,10 @@ type follower struct {
 	next     int64 // the position, or an earlier one if only other tables have changed since
 	moved    time.Time
 
-	open           bool // in a transaction
-	gathered       bool // the transaction has changed the table
-	offset, millis int64
-	xid            uint32
-	ending         []byte
+	open     bool // in a transaction
+	gathered bool // the transaction has changed the table
+	offset   int64
+	xid      uint32
 }
 
 // shape is how the log has the rows of a table or partition.
@@ -55,7 +54,7 @@ type shape struct {
 }
 
 // follow delivers changes until it fails.
-func (r *Reader) follow(ctx context.Context, conn *pgx.Conn, out *outlet, until int64) error {
+func (r *Reader) follow(ctx context.Context, conn *pgx.Conn, out *chunkWriter, until int64) error {
 	from := out.chunk.Next
 	f := &follower{Reader: r, conn: conn, out: out, until: until, position: from, next: from, moved: time.Now(), shapes: map[uint32]shape{}, others: map[uint32]bool{}}
 	if err := f.refresh(ctx); err != nil {
@@ -126,8 +125,9 @@ func (f *follower) take(ctx context.Context, event *replication.Event) error {
 			return nil
 		}
 		f.gathered = false
-		f.open, f.offset, f.millis, f.xid = true, position, event.Time.UnixMilli(), event.Xid
-		f.ending = f.appendEnding(f.ending[:0], f.millis)
+		f.open, f.offset, f.xid = true, position, event.Xid
+		committed := event.Time.UnixMilli()
+		f.out.begin(transaction{offset: position, timestamp: committed, xid: event.Xid, committed: committed})
 	case replication.Commit:
 		f.open = false
 		f.position = position
@@ -182,7 +182,7 @@ func (f *follower) pass(ctx context.Context, last replication.Kind, more bool) e
 	switch {
 	case f.open:
 		return out.deliverPart(ctx, end)
-	case f.next != out.chunk.Next || end != out.chunk.End || time.Since(out.sent) >= reportEvery:
+	case f.next != out.chunk.Next || end != out.chunk.End || time.Since(out.sentAt) >= reportEvery:
 		return out.deliver(ctx, f.next, end)
 	}
 	return nil
@@ -197,7 +197,7 @@ func (f *follower) reshape(ctx context.Context, event *replication.Event) error 
 	if err := f.refresh(ctx); err != nil {
 		return err
 	}
-	s := shape{make(layout, len(event.Columns)), !f.needs.retracts || f.needs.keysSuffice(f.table)}
+	s := shape{layout{columns: make([]*column, len(event.Columns))}, !f.needs.retracts || f.needs.keysSuffice(f.table)}
 	isText := func(id uint32) bool { return id == pgtype.TextOID || id == pgtype.VarcharOID }
 	for i := range f.table.columns {
 		c := &f.table.columns[i]
@@ -205,29 +205,30 @@ func (f *follower) reshape(ctx context.Context, event *replication.Event) error 
 		switch {
 		case at >= 0 && (event.Columns[at].DataType == c.TypeID && event.Columns[at].TypeModifier == c.Modifier ||
 			isText(event.Columns[at].DataType) && isText(c.TypeID)):
-			s.layout[at] = c
-			s.keyed = s.keyed && (!f.needs.retracts || c.inKey == (event.Columns[at].Flags&inIdentity != 0))
+			s.columns[at] = c
+			s.keyed = s.keyed && (!f.needs.retracts || !c.inKey || event.Columns[at].Flags&inIdentity != 0)
 		case c.read:
 			return f.broken("column %q was missing or had another type when the change at %s was made", c.Name, replication.LSN(f.offset))
 		}
 	}
+	s.layout = newLayout(s.columns, f.table.key)
 	f.shapes[event.Table] = s
 	return nil
 }
 
 // change adds the event for one row.
 func (f *follower) change(ctx context.Context, event *replication.Event) error {
-	old, row, text := event.Old, event.New, f.out.text
+	old, row := event.Old, event.New
 	s, described := f.shapes[event.Table]
 	if !described && f.others[event.Table] {
 		return nil
 	}
-	if !described || len(old) > 0 && len(old) != len(s.layout) || len(row) > 0 && len(row) != len(s.layout) {
+	if !described || len(old) > 0 && len(old) != len(s.columns) || len(row) > 0 && len(row) != len(s.columns) {
 		return f.broken("the publication %s has sent a row of another table", f.slot.Publication())
 	}
 	f.gathered = true
 	if event.Kind == replication.Insert {
-		f.out.add(append(s.appendRow(text, `{"op":"c","after":`, row, true), f.ending...), f.offset, f.millis)
+		f.out.addInsert(&s.layout, row)
 		return nil
 	}
 	if !event.Whole && !s.keyed {
@@ -239,15 +240,14 @@ func (f *follower) change(ctx context.Context, event *replication.Event) error {
 	exists := event.Kind == replication.Update
 	if exists && f.needs.retracts {
 		var err error
-		if exists, err = f.complete(ctx, s.layout, old, row); err != nil {
+		if exists, err = f.complete(ctx, s.columns, old, row); err != nil {
 			return err
 		}
 	}
 	if exists {
-		text = s.appendRow(s.appendRow(text, `{"op":"u","before":`, old, event.Whole), `,"after":`, row, true)
+		f.out.addUpdate(&s.layout, old, event.Whole, row)
 	} else {
-		text = s.appendRow(text, `{"op":"d","before":`, old, event.Whole)
+		f.out.addDelete(&s.layout, old, event.Whole)
 	}
-	f.out.add(append(text, f.ending...), f.offset, f.millis)
 	return nil
 }

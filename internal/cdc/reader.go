@@ -170,7 +170,10 @@ func (r *Reader) Resolve(ctx context.Context, _ []string, bound source.Bound) (m
 // is lost in the middle of either the snapshot or a transaction that has been
 // delivered in part, it returns source.ErrInterrupted.
 func (r *Reader) Read(ctx context.Context, from []source.Position, newLane func() source.Lane) error {
-	out := &outlet{lane: newLane(), chunk: source.Chunk{Partition: r.partition, Next: from[0].Next}}
+	out := &chunkWriter{lane: newLane(), chunk: source.Chunk{Partition: r.partition, Next: from[0].Next}}
+	if r.needs.metadata {
+		out.tableMetadata = tableMetadata(r.slot.Database, r.needs.Schema, r.needs.Table)
+	}
 	err := r.Retry(ctx, func() error {
 		out.discard()
 		err := r.server.Visit(ctx, func(conn *pgx.Conn) error {

@@ -16,7 +16,7 @@ import (
 //
 // The snapshot is that of a temporary slot. The lasting slot is older, so it can
 // stream from there, and never has to be made anew when a snapshot is cut short.
-func (r *Reader) snapshot(ctx context.Context, conn *pgx.Conn, out *outlet) error {
+func (r *Reader) snapshot(ctx context.Context, conn *pgx.Conn, out *chunkWriter) error {
 	if _, err := r.describe(ctx, conn); err != nil { // which can't drop a publication within the snapshot
 		return err
 	}
@@ -33,11 +33,13 @@ func (r *Reader) snapshot(ctx context.Context, conn *pgx.Conn, out *outlet) erro
 	}
 	r.Clear()
 	r.Log.Info("taking a snapshot", "table", r.partition.Topic)
-	columns := make(layout, len(t.columns))
+	columns := make([]*column, len(t.columns))
 	for i := range t.columns {
 		columns[i] = &t.columns[i]
 	}
-	row, ending, now := make([]replication.Field, len(columns)), r.appendEnding(nil, 0), time.Now().UnixMilli()
+	selected := newLayout(columns, t.key)
+	row := make([]replication.Field, len(columns))
+	out.begin(transaction{timestamp: time.Now().UnixMilli()})
 	reading, cancel := context.WithCancel(ctx)
 	defer cancel()
 	rows := conn.PgConn().ExecParams(reading, t.selectFrom(columns), nil, nil, nil, nil)
@@ -45,7 +47,8 @@ func (r *Reader) snapshot(ctx context.Context, conn *pgx.Conn, out *outlet) erro
 		for i, text := range rows.Values() {
 			row[i].Text = text
 		}
-		if out.add(append(columns.appendRow(out.text, `{"op":"r","after":`, row, true), ending...), 0, now); out.full() && out.deliverPart(ctx, 1) != nil {
+		out.addSnapshotRow(&selected, row)
+		if out.full() && out.deliverPart(ctx, 1) != nil {
 			cancel() // or Close would read the rest
 		}
 	}
@@ -77,7 +80,7 @@ func (r *Reader) beginSnapshot(ctx context.Context, conn *pgx.Conn) (replication
 }
 
 // selectFrom returns a query for some columns of the rows that the publication covers.
-func (t *table) selectFrom(columns layout) string {
+func (t *table) selectFrom(columns []*column) string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
 		names[i] = pgx.Identifier{c.Name}.Sanitize()

@@ -32,7 +32,7 @@ type table struct {
 	unnamed    []string // those of them that have no replica identity at all
 	unlogged   []string // its partitions whose changes are not in the log
 	partitions partitions
-	key        []string // the replica identity's columns
+	key        []string // the replica identity's columns, or under FULL the primary key's
 	columns    []column // those that the job file declares, and the key's
 	logEnd     replication.LSN
 }
@@ -52,7 +52,9 @@ type column struct {
 	read     bool // the job uses it
 	inKey    bool
 	label    []byte // its name as a JSON key
-	spell    speller
+	encode   jsonEncoder
+	// encodeKey doesn't depend on the declared type, so that an edit of the job leaves the keys alone.
+	encodeKey jsonEncoder
 }
 
 // describe reads the catalog. Before all else it takes back a publication that has
@@ -98,7 +100,10 @@ func (r *Reader) describe(ctx context.Context, conn *pgx.Conn) (*table, error) {
 		all[i].read = true
 	}
 	for _, c := range all {
-		c.inKey, c.label, c.spell = slices.Contains(t.key, c.Name), append(appendString(nil, []byte(c.Name)), ':'), spellerFor(c)
+		c.inKey = slices.Contains(t.key, c.Name)
+		c.label = append(appendString(nil, []byte(c.Name)), ':')
+		c.encode = newJSONEncoder(&c, c.declared)
+		c.encodeKey = newJSONEncoder(&c, value.Type{})
 		switch {
 		case c.read && c.Generated:
 			return nil, replication.Stop("column %q is generated, and can't be read; compute it in the job file instead", c.Name)

@@ -16,8 +16,9 @@ WITH RECURSIVE root AS (
            format('%s.%I', c.relnamespace::regnamespace, c.relname) AS name,
            ARRAY(SELECT a.attname::text
                  FROM pg_index AS i JOIN pg_attribute AS a ON a.attrelid = c.oid AND a.attnum = ANY (i.indkey[0:i.indnkeyatts - 1])
-                 WHERE i.indrelid = c.oid AND i.indisvalid AND i.indimmediate
-                   AND CASE c.relreplident WHEN 'd' THEN i.indisprimary WHEN 'i' THEN i.indisreplident END
+                 WHERE i.indrelid = c.oid AND i.indisvalid
+                   AND CASE c.relreplident WHEN 'd' THEN i.indisprimary AND i.indimmediate WHEN 'i' THEN i.indisreplident
+                                           WHEN 'f' THEN i.indisprimary END
                  ORDER BY 1) AS key
     FROM tree JOIN pg_class AS c USING (oid)
 )

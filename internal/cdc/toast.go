@@ -14,8 +14,8 @@ import (
 // complete fills in the TOASTed values that an UPDATE left alone: from the earlier row
 // if the log has it, and otherwise from the table. A value there may be newer, and the
 // row may be gone, which complete reports; either way a later change says so too.
-func (f *follower) complete(ctx context.Context, columns layout, old, row []replication.Field) (exists bool, err error) {
-	var missing layout
+func (f *follower) complete(ctx context.Context, columns []*column, old, row []replication.Field) (exists bool, err error) {
+	var missing []*column
 	for i, c := range columns {
 		switch {
 		case c == nil || !row[i].Unchanged:
