@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"pgweir/internal/pgwire"
-	"pgweir/internal/plan"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
 )
 
 // foundTable is what Postgres' catalog says of a table.

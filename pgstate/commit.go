@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pgweir/internal/batch"
-	"pgweir/internal/plan"
+	"pgweir/internal/ingest"
+	"pgweir/internal/sql/plan"
 	"pgweir/windows"
 )
 
@@ -16,7 +16,7 @@ import (
 type commit struct {
 	*session
 	*snapshot
-	batch   *batch.Batch
+	batch   *ingest.Batch
 	report  *Report
 	clock   int64 // the wall clock when the batch was cut
 	written int   // rows added to state
@@ -24,7 +24,7 @@ type commit struct {
 
 	// replayed holds the letters that the batch was made from. Each has a Place of its
 	// own, by which the batch's records lead back to it.
-	replayed map[*batch.Place]*StoredLetter
+	replayed map[*ingest.Place]*StoredLetter
 	scope    retryScope
 	rowsDue  bool // some refused rows are to be tried again
 }
@@ -32,7 +32,7 @@ type commit struct {
 // Commit makes a batch's effects durable, all or none. After an error the outcome
 // is unknown, and Load will tell. An unfinished batch leaves the transaction open
 // for the next.
-func (s *Store) Commit(ctx context.Context, b *batch.Batch) (*Report, error) {
+func (s *Store) Commit(ctx context.Context, b *ingest.Batch) (*Report, error) {
 	return s.run(ctx, &commit{batch: b, scope: retryScope{all: b.Retry}})
 }
 

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"time"
 
-	"pgweir/internal/expr"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/value"
 )
 
 // conversion changes a value's type between a job and a user's table. It takes the

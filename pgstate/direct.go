@@ -1,21 +1,21 @@
 package pgstate
 
 import (
-	"pgweir/internal/batch"
-	"pgweir/internal/expr"
+	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/value"
 )
 
 // direct is the outlet to a sink whose key tells which group a row was made from,
 // or which is only ever appended to.
 type direct struct {
 	sink   *sink
-	encode batch.Encoder
+	encode ingest.Encoder
 	keyOf  []expr.Eval // the sink's key, from a group's window and key
 	row    []value.Value
 
-	removes, puts []batch.Write
+	removes, puts []ingest.Write
 	origins       []origin // for each put
 	cleared       []origin // for each remove
 	store         pgwire.Store
@@ -25,7 +25,7 @@ type direct struct {
 func (d *direct) clear(c *commit, env *expr.Env, o origin, head []value.Value) error {
 	key, err := d.keyTuple(c, env, head)
 	if key != nil {
-		d.removes = append(d.removes, batch.Write{Tuple: d.store.Keep(key), Remove: true, Unit: removalUnit(len(d.removes))})
+		d.removes = append(d.removes, ingest.Write{Tuple: d.store.Keep(key), Remove: true, Unit: removalUnit(len(d.removes))})
 		d.cleared = append(d.cleared, o)
 	}
 	return err
@@ -55,7 +55,7 @@ func (d *direct) keyTuple(c *commit, env *expr.Env, head []value.Value) (_ pgwir
 
 func (d *direct) put(c *commit, env *expr.Env, o origin, row []value.Value) (err error) {
 	if d.tuple, err = d.encode(c.ctx, env, d.tuple[:0], row, false); err == nil {
-		d.puts = append(d.puts, batch.Write{Tuple: d.store.Keep(d.tuple), Unit: int32(len(d.origins))})
+		d.puts = append(d.puts, ingest.Write{Tuple: d.store.Keep(d.tuple), Unit: int32(len(d.origins))})
 		d.origins = append(d.origins, o)
 	}
 	return err

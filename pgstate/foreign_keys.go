@@ -9,9 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/plan"
 )
 
 // foreignKey is a constraint by which a result table refers to a parent.
@@ -93,7 +93,7 @@ type orphans struct {
 	*passThrough
 	Table  *resultTable
 	Source string // a select list that gives the rows, each with its place
-	puts   []batch.Write
+	puts   []ingest.Write
 }
 
 // writeCycles writes the rows that were refused because their parents came after them,
@@ -136,14 +136,14 @@ func writeCycles(c *commit, copied []*passThrough) error {
 			return writeTogether(c, groups)
 		}
 		for i, group := range groups {
-			group.puts = where(group.puts, func(put batch.Write) bool { return !hopeless[i].has(put.Unit) })
+			group.puts = where(group.puts, func(put ingest.Write) bool { return !hopeless[i].has(put.Unit) })
 		}
 	}
 	return nil
 }
 
 // orphanedPuts returns the puts that lack a parent, and that no later write overrides.
-func (p *passThrough) orphanedPuts(c *commit) ([]batch.Write, error) {
+func (p *passThrough) orphanedPuts(c *commit) ([]ingest.Write, error) {
 	writes := p.copies.Writes
 	if len(p.sink.key) > 0 {
 		keys, err := p.sink.table.identify(c, writes)
@@ -152,7 +152,7 @@ func (p *passThrough) orphanedPuts(c *commit) ([]batch.Write, error) {
 		}
 		writes = pick(writes, lastOfEachKey(keys))
 	}
-	return where(writes, func(w batch.Write) bool { return !w.Remove && p.faults[w.Unit].kind == faultForeignKey }), nil
+	return where(writes, func(w ingest.Write) bool { return !w.Remove && p.faults[w.Unit].kind == faultForeignKey }), nil
 }
 
 func writeTogether(c *commit, groups []*orphans) error {

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pgweir/examples"
-	"pgweir/internal/plan"
-	"pgweir/internal/syntax"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/syntax"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

@@ -11,10 +11,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
-	"pgweir/internal/batch"
-	"pgweir/internal/plan"
+	"pgweir/internal/ingest"
 	"pgweir/internal/source"
-	"pgweir/internal/syntax"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/syntax"
 	"pgweir/internal/testenv"
 	"pgweir/pgstate"
 )
@@ -79,7 +79,7 @@ func partitionOf(number int) source.Partition {
 type instance struct {
 	*world
 	store     *pgstate.Store
-	collector *batch.Collector
+	collector *ingest.Collector
 	lane      source.Lane
 	next      map[int]int
 }
@@ -95,10 +95,10 @@ func (w *world) start(partitions ...int) *instance {
 
 // load is how an instance starts, and how it recovers.
 func (w *world) load(store *pgstate.Store, partitions ...int) *instance {
-	claim := pgstate.Claim{Take: true, Own: func(p batch.Place) bool { return slices.Contains(partitions, int(p.Number)) }}
+	claim := pgstate.Claim{Take: true, Own: func(p ingest.Place) bool { return slices.Contains(partitions, int(p.Number)) }}
 	for p := range w.topic {
 		for _, table := range w.job.Sources {
-			claim.Partitions = append(claim.Partitions, batch.Cursor{Place: batch.Place{Source: table.Name, Partition: partitionOf(p)}})
+			claim.Partitions = append(claim.Partitions, ingest.Cursor{Place: ingest.Place{Source: table.Name, Partition: partitionOf(p)}})
 		}
 	}
 	collector, cursors, err := store.Load(w.Context(), claim)
@@ -141,7 +141,7 @@ func (i *instance) tryCommit(flush bool) (*pgstate.Report, error) {
 	b := i.collector.Cut()
 	b.Cut, b.CaughtUp = b.Cut.Add(i.ahead), i.live
 	if flush {
-		b.Ends = map[batch.Place]int64{}
+		b.Ends = map[ingest.Place]int64{}
 	}
 	report, err := i.store.Commit(i.Context(), b)
 	if err == nil {

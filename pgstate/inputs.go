@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"pgweir/internal/aggregate"
-	"pgweir/internal/expr"
 	"pgweir/internal/flow"
 	"pgweir/internal/groups"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"pgweir/internal/aggregate"
 	"pgweir/internal/groups"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

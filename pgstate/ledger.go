@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"pgweir/internal/batch"
-	"pgweir/internal/expr"
+	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/plan"
 	"pgweir/windows"
 )
 
@@ -107,9 +107,9 @@ func (l *ledger) withdraw(tx *session, job string, shared []column) error {
 	if _, err := tx.exec(render("retained ledger", relation{Name: l.Name, Columns: narrow.Columns}), job); err != nil {
 		return err
 	}
-	var rows []batch.Write
+	var rows []ingest.Write
 	err := tx.fetch("ledger", func(fields [][]byte) {
-		rows = append(rows, batch.Write{Tuple: join(nil, fields), Unit: int32(len(rows))})
+		rows = append(rows, ingest.Write{Tuple: join(nil, fields), Unit: int32(len(rows))})
 	}, func() error {
 		stay, err := narrow.retract(&commit{session: tx}, rows)
 		for _, found := range stay {

@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"slices"
 
-	"pgweir/internal/batch"
-	"pgweir/internal/expr"
+	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/value"
 )
 
 // ledgerOutlet is one stage's way into a sink with a ledger.
 type ledgerOutlet struct {
 	*ledger
-	encode  batch.Encoder
+	encode  ingest.Encoder
 	cleared *rowSet
 	puts    []entry
 	store   pgwire.Store
@@ -90,11 +90,11 @@ func (l *ledger) record(c *commit, entries []entry) error {
 }
 
 // putsOf returns writes whose units count through the entries, and their origins.
-func putsOf(entries []entry) ([]batch.Write, []origin) {
-	writes := make([]batch.Write, len(entries))
+func putsOf(entries []entry) ([]ingest.Write, []origin) {
+	writes := make([]ingest.Write, len(entries))
 	origins := make([]origin, len(entries))
 	for i, e := range entries {
-		writes[i] = batch.Write{Tuple: e.tuple, Unit: int32(i)}
+		writes[i] = ingest.Write{Tuple: e.tuple, Unit: int32(i)}
 		origins[i] = e.origin
 	}
 	return writes, origins
@@ -151,7 +151,7 @@ func (l *ledgerOutlet) add(c *commit, p *publisher, fresh []entry) (written []en
 		if refused, err = table.putAndRead(c, writes); err != nil {
 			return nil, err
 		}
-		writes = where(writes, func(w batch.Write) bool { return w.Tuple != nil })
+		writes = where(writes, func(w ingest.Write) bool { return w.Tuple != nil })
 		p.tellFates(origins, refused)
 		err = l.sink.announce(c, nil, writes, func(unit int32) bool { return p.corrects(origins[unit]) })
 	} else {
@@ -237,9 +237,9 @@ func (l *ledgerOutlet) replaceWinners(c *commit, p *publisher, gone []entry) err
 // replace removes the keys of some entries from the sink, unless a winner takes them. A
 // row that can't be deleted goes back into the ledger, where the next try finds it.
 func (l *ledgerOutlet) replace(c *commit, p *publisher, removed, winners []entry) error {
-	var writes []batch.Write
+	var writes []ingest.Write
 	for i, e := range removed {
-		writes = append(writes, batch.Write{Tuple: e.tuple, Remove: true, Unit: removalUnit(i)})
+		writes = append(writes, ingest.Write{Tuple: e.tuple, Remove: true, Unit: removalUnit(i)})
 	}
 	puts, origins := putsOf(winners)
 	_, err := l.sink.publish(c, p, append(writes, puts...), origins, func(i int) func(fault) error {

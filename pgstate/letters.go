@@ -9,10 +9,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/source"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 const maxReason = 2000
@@ -37,7 +37,7 @@ var (
 
 // deadLetter is a record that is set aside, with what a later try must know.
 type deadLetter struct {
-	batch.Letter
+	ingest.Letter
 	unit       int32  // in its INSERT's copies, if the table refused its row
 	waits      bool   // the job is to try it again
 	rowKey     *int64 // the hash of its row's key, if that is known
@@ -165,7 +165,7 @@ func (s *Store) takeLetters(c *commit) error {
 // StoredLetter is a dead letter with its id.
 type StoredLetter struct {
 	ID int64
-	batch.Letter
+	ingest.Letter
 	letterState
 }
 
@@ -198,7 +198,7 @@ func (s *Store) Letters(ctx context.Context, after, last int64) ([]StoredLetter,
 func (s *Store) readLetters(ctx context.Context, sql string, args ...any) (letters []StoredLetter, err error) {
 	var (
 		row           StoredLetter
-		place         batch.Place
+		place         ingest.Place
 		sent          *time.Time
 		names, values [][]byte
 	)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/plan"
 	"pgweir/windows"
 )
 

@@ -3,9 +3,9 @@ package pgstate
 import (
 	"slices"
 
-	"pgweir/internal/expr"
-	"pgweir/internal/plan"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pgweir/internal/batch"
-	"pgweir/internal/plan"
+	"pgweir/internal/ingest"
+	"pgweir/internal/sql/plan"
 )
 
 // snapshot is the job as stored, read under its lock.
@@ -14,7 +14,7 @@ type snapshot struct {
 	started, republish, troubled, tailed bool
 
 	watermark int64
-	offsets   map[batch.Place]*offset
+	offsets   map[ingest.Place]*offset
 
 	trends      trends
 	nullColumns map[string][]string // by source, those that have never had a value
@@ -28,7 +28,7 @@ func (s *Store) read(tx *session, send func(*pgx.Batch) error) (*snapshot, error
 		uuid     string
 		revision int
 	)
-	stored := &snapshot{offsets: map[batch.Place]*offset{}}
+	stored := &snapshot{offsets: map[ingest.Place]*offset{}}
 	queries.Queue(fixed("read job"), s.job.Name, s.UUID().TailSlotPrefix()).Query(func(rows pgx.Rows) error {
 		return scanEach(rows, []any{&uuid, &revision, &stored.started, &stored.republish, &stored.troubled,
 			(*wall)(&stored.watermark), &stored.tailed, &stored.trends, &stored.nullColumns}, nil)
@@ -62,7 +62,7 @@ func (s *Store) Look(ctx context.Context) (*Report, error) {
 
 // Load reads the job as it was last committed, and returns a collector that goes
 // on from there, with the cursors that it starts at.
-func (s *Store) Load(ctx context.Context, claim Claim) (collector *batch.Collector, own []batch.Cursor, err error) {
+func (s *Store) Load(ctx context.Context, claim Claim) (collector *ingest.Collector, own []ingest.Cursor, err error) {
 	if s.link.conn != nil && s.link.conn.PgConn().TxStatus() != 'I' {
 		s.link.close() // what an unfinished commit holds is dropped with the rest
 	}
@@ -99,12 +99,12 @@ func (s *Store) Load(ctx context.Context, claim Claim) (collector *batch.Collect
 		return nil, nil, err
 	}
 	s.readOnly.close()
-	wiring := batch.Wiring{
+	wiring := ingest.Wiring{
 		Job: s.job, Tables: s.lookups.tables, Log: s.log,
-		NewEncoder: func(declared *plan.Sink) batch.Encoder { return s.sinks[declared].newEncoder() },
+		NewEncoder: func(declared *plan.Sink) ingest.Encoder { return s.sinks[declared].newEncoder() },
 	}
 	for _, st := range s.stages {
 		wiring.Shapes = append(wiring.Shapes, st.Shape)
 	}
-	return batch.NewCollector(wiring, own, s.progress()), own, nil
+	return ingest.NewCollector(wiring, own, s.progress()), own, nil
 }

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"sync"
 
-	"pgweir/internal/expr"
 	"pgweir/internal/flow"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/plan"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
 )
 
 // lookups is the tables of a job's lookup joins. They have connections of their own,

@@ -1,10 +1,10 @@
 package pgstate
 
 import (
-	"pgweir/internal/aggregate"
 	"pgweir/internal/groups"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

@@ -7,20 +7,20 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/internal/source"
 	"pgweir/windows"
 )
 
 type offset struct {
-	batch.Cursor
+	ingest.Cursor
 	owner string
 }
 
 // advance is the compare-and-set that makes delivery exactly once: a batch commits
 // only on top of the offsets that it was read from, and only for their owner. It
 // moves the snapshot's offsets, and returns those that changed.
-func (stored *snapshot) advance(cursors []batch.Cursor, owner string) (changed []*offset, err error) {
+func (stored *snapshot) advance(cursors []ingest.Cursor, owner string) (changed []*offset, err error) {
 	for _, cursor := range cursors {
 		row := stored.offsets[cursor.Place]
 		switch {
@@ -47,7 +47,7 @@ func (stored *snapshot) partitions(sources []string) (list []windows.Partition) 
 }
 
 // reached reports whether every partition has been read up to its end.
-func (stored *snapshot) reached(ends map[batch.Place]int64) bool {
+func (stored *snapshot) reached(ends map[ingest.Place]int64) bool {
 	for place, end := range ends {
 		if row := stored.offsets[place]; row == nil || row.Next < end {
 			return false
@@ -95,7 +95,7 @@ func (s *Store) queueOffsets(queries *pgx.Batch, rows []*offset) {
 }
 
 // Cursors returns how far the job has read each partition, whoever owns it.
-func (s *Store) Cursors(ctx context.Context) (cursors []batch.Cursor, err error) {
+func (s *Store) Cursors(ctx context.Context) (cursors []ingest.Cursor, err error) {
 	err = s.link.use(ctx, func(tx *session) error {
 		stored, err := s.read(tx, tx.send)
 		if err != nil {
@@ -121,15 +121,15 @@ func (stored *snapshot) lag() (lag int64) {
 type Claim struct {
 	// Partitions lists all of the job's, with their topic ids and ends. Next is
 	// where to begin one that the job doesn't know yet.
-	Partitions []batch.Cursor
-	Own        func(batch.Place) bool
+	Partitions []ingest.Cursor
+	Own        func(ingest.Place) bool
 	// Take makes this process the owner. Without it, it must be so already.
 	Take bool
 	// Skip, if set, moves a partition past records that are gone.
 	Skip *source.GapError
 }
 
-func (s *Store) claim(stored *snapshot, claim Claim, writes *pgx.Batch) (own []batch.Cursor, err error) {
+func (s *Store) claim(stored *snapshot, claim Claim, writes *pgx.Batch) (own []ingest.Cursor, err error) {
 	var changed []*offset
 	for _, seen := range claim.Partitions {
 		row, known := stored.offsets[seen.Place]

@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
 
-	"pgweir/internal/outbox"
+	"pgweir/internal/replication/outbox"
 )
 
 // MessageSecret returns the key that the messages of a database's jobs are signed with.

@@ -4,21 +4,21 @@ import (
 	"maps"
 	"slices"
 
-	"pgweir/internal/batch"
-	"pgweir/internal/plan"
+	"pgweir/internal/ingest"
+	"pgweir/internal/sql/plan"
 )
 
 // passThrough is what one commit does for an INSERT without aggregation.
 type passThrough struct {
 	sink   *sink
 	insert *plan.Insert
-	copies batch.Copies
+	copies ingest.Copies
 	faults faults
 	// withheld lists the replayed units that are not written, since their key has moved on.
 	withheld map[int32]bool
 }
 
-func newPassThrough(sink *sink, insert *plan.Insert, copies batch.Copies) *passThrough {
+func newPassThrough(sink *sink, insert *plan.Insert, copies ingest.Copies) *passThrough {
 	return &passThrough{sink: sink, insert: insert, copies: copies, faults: faults{}, withheld: map[int32]bool{}}
 }
 
@@ -53,7 +53,7 @@ func (p *passThrough) write(c *commit) error {
 
 // chunkEnd returns how many writes to apply at once. It keeps an update's two halves
 // together, or the row would be deleted in between.
-func chunkEnd(writes []batch.Write) int {
+func chunkEnd(writes []ingest.Write) int {
 	n := unitsEnd(writes, min(len(writes), 2*chunkRows))
 	if n < len(writes) && writes[n-1].Remove {
 		return unitsEnd(writes, n+1)
@@ -72,14 +72,14 @@ func (p *passThrough) settle(c *commit) []deadLetter {
 	for _, unit := range slices.Sorted(maps.Keys(p.faults)) {
 		origin, found := p.copies.Origins[unit], p.faults[unit]
 		letters = append(letters, deadLetter{
-			Letter: batch.Letter{Origin: origin, Insert: p.insert.Name, Reason: found.reason},
+			Letter: ingest.Letter{Origin: origin, Insert: p.insert.Name, Reason: found.reason},
 			unit:   unit,
 			// A table of changes was consistent, so its rows conflict only for a while. Any
 			// other record is a duplicate, which must not come in when its twin is purged.
 			waits: found.mayPass() && (found.kind != faultConflict || origin.Part != 0),
 		})
 		c.batch.Letters = append(c.batch.Letters, letters[len(letters)-1].Letter)
-		c.report.Add(batch.Counts{Counted: -1, Rejected: 1})
+		c.report.Add(ingest.Counts{Counted: -1, Rejected: 1})
 	}
 	return letters
 }

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"time"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/windows"
 )
 
 // Report says what a commit did.
 type Report struct {
-	batch.Counts
+	ingest.Counts
 	Published, Corrected int64 // result rows
 	Refused              int64
 	Reason               string // of one record or row that was set aside; it may quote a value
@@ -19,11 +19,11 @@ type Report struct {
 	Failing []string // a sentence for each INSERT that sets most of its records or rows aside
 	Lapsed  []string // a sentence for each source column that has stopped having values
 
-	Watermark int64            // the job's, on the wall clock; windows.Dawn if it has none
-	Lag       int64            // offsets left to read, in all the job's partitions
-	Progress  []batch.Progress // for the collector
-	Started   bool             // the job's startup modes have been applied
-	Finished  bool             // the job is at its end, and every window is published
+	Watermark int64             // the job's, on the wall clock; windows.Dawn if it has none
+	Lag       int64             // offsets left to read, in all the job's partitions
+	Progress  []ingest.Progress // for the collector
+	Started   bool              // the job's startup modes have been applied
+	Finished  bool              // the job is at its end, and every window is published
 	Took      time.Duration
 }
 
@@ -49,7 +49,7 @@ func (s *Store) queueProgress(c *commit) {
 	s.followOutcomes(c)
 	report.Failing, report.Lapsed = c.trends.warnings(s.job)
 	if c.final.Len() > 0 || c.republish || c.troubled && len(c.batch.Cursors) > 0 ||
-		report.Counts != (batch.Counts{}) || report.Published+report.Corrected+report.Refused > 0 {
+		report.Counts != (ingest.Counts{}) || report.Published+report.Corrected+report.Refused > 0 {
 		c.final.Queue(fixed("advance job"), name, mark(report.Watermark), report.Records, report.Counted, report.Filtered,
 			report.Late, report.Rejected-int64(len(c.batch.Replayed)), report.Published, report.Corrected,
 			report.Overdue, c.trends, slices.Concat(report.Failing, report.Lapsed))

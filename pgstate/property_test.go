@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pgweir/internal/groups"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 	"pgweir/pgstate"
 )
 

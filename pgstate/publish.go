@@ -3,13 +3,13 @@ package pgstate
 import (
 	"errors"
 
-	"pgweir/internal/aggregate"
-	"pgweir/internal/batch"
-	"pgweir/internal/expr"
 	"pgweir/internal/flow"
+	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/plan"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 
@@ -33,7 +33,7 @@ type outlet interface {
 	// clear removes what an origin has published. head is the start of one of its
 	// rows: the window's columns and the keys.
 	clear(c *commit, env *expr.Env, o origin, head []value.Value) error
-	// put adds a row. Its error is the row's fault, unless it is *batch.Blocked.
+	// put adds a row. Its error is the row's fault, unless it is *ingest.Blocked.
 	put(c *commit, env *expr.Env, o origin, row []value.Value) error
 	full() bool
 	// flush does the clears and then the puts. It tells p of each row's fate.
@@ -172,7 +172,7 @@ func (p *publisher) run() (rows *flow.Rows, err error) {
 }
 
 func blocked(err error) bool {
-	_, ok := errors.AsType[*batch.Blocked](err)
+	_, ok := errors.AsType[*ingest.Blocked](err)
 	return ok
 }
 

@@ -3,7 +3,7 @@ package pgstate
 import (
 	"strings"
 
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 // refusal is a row that a stage could not compute or store.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/plan"
 	"pgweir/migrations"
 )
 

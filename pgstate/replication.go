@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"pgweir/internal/outbox"
+	"pgweir/internal/replication/outbox"
 )
 
 // Slot is a job's record of a lasting replication slot, and of its publication.

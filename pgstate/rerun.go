@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"pgweir/internal/plan"
 	"pgweir/internal/source"
+	"pgweir/internal/sql/plan"
 )
 
 // explainRerun logs what a person may have changed in the hope that the job would

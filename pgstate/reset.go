@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strings"
 
-	"pgweir/internal/outbox"
-	"pgweir/internal/plan"
+	"pgweir/internal/replication/outbox"
 	"pgweir/internal/source"
+	"pgweir/internal/sql/plan"
 	"pgweir/internal/suggest"
 	"pgweir/migrations"
 )

@@ -7,9 +7,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 // keyColumn is a column of a result table's key, with the way that Postgres compares it.
@@ -82,7 +82,7 @@ func (t *resultTable) HeldKey(rows string) string {
 }
 
 // spellings returns each write's key as the job spells it.
-func spellings(writes []batch.Write, key []int) []string {
+func spellings(writes []ingest.Write, key []int) []string {
 	var store pgwire.Store
 	var picked pgwire.Tuple
 	keys := make([]string, len(writes))
@@ -95,7 +95,7 @@ func spellings(writes []batch.Write, key []int) []string {
 
 // identify returns a text for each write, which is the same for those that have one key
 // in the table. For a loose key that takes a round trip.
-func (t *resultTable) identify(c *commit, writes []batch.Write) ([]string, error) {
+func (t *resultTable) identify(c *commit, writes []ingest.Write) ([]string, error) {
 	keys := spellings(writes, t.key)
 	if !t.hasLooseKey() || len(writes) == 0 {
 		return keys, nil

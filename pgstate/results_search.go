@@ -8,9 +8,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 // rowStatement is the data of a statement that takes many rows to a result table.
@@ -31,13 +31,13 @@ func (t *resultTable) statement(name string, given []column) rowStatement {
 }
 
 // runAll runs the statement on all the writes or on none.
-func (s rowStatement) runAll(c *commit, writes []batch.Write, each func([][]byte)) error {
+func (s rowStatement) runAll(c *commit, writes []ingest.Write, each func([][]byte)) error {
 	s.Returning = each != nil
 	return s.guarded(c, func() error { return c.bulk(render(s.name, s), typesOf(s.Given), tuplesOf(writes), each) })
 }
 
 // run runs the statement on all the units that the table takes, and returns the others.
-func (s rowStatement) run(c *commit, writes []batch.Write) (faults, error) {
+func (s rowStatement) run(c *commit, writes []ingest.Write) (faults, error) {
 	if len(writes) == 0 {
 		return faults{}, nil
 	}
@@ -45,7 +45,7 @@ func (s rowStatement) run(c *commit, writes []batch.Write) (faults, error) {
 }
 
 // recoverFrom is the rest of run, after an attempt at all the writes has ended in err.
-func (s rowStatement) recoverFrom(c *commit, writes []batch.Write, err error) (faults, error) {
+func (s rowStatement) recoverFrom(c *commit, writes []ingest.Write, err error) (faults, error) {
 	found, isRows := s.rowFault(err)
 	switch {
 	case !isRows:
@@ -61,7 +61,7 @@ func (s rowStatement) recoverFrom(c *commit, writes []batch.Write, err error) (f
 // fails until it has the unit at fault. The round trips are the same few however many
 // rows are refused. It uses a DO block, which needs no right and leaves nothing in
 // the session; that takes no parameters, so cursors carry the rows in and the faults out.
-func (s rowStatement) search(c *commit, writes []batch.Write) (faults, error) {
+func (s rowStatement) search(c *commit, writes []ingest.Write) (faults, error) {
 	carriers := typesOf(s.Given)
 	s.Given, writes = jsonAsText(s.Given, writes)
 	types := append(typesOf(s.Given), intType, intType)
@@ -110,7 +110,7 @@ func (s rowStatement) search(c *commit, writes []batch.Write) (faults, error) {
 
 // jsonAsText makes jsonb fields travel as text. Postgres parses jsonb as it receives a
 // statement's parameters, where one bad value would fail them all.
-func jsonAsText(columns []column, writes []batch.Write) ([]column, []batch.Write) {
+func jsonAsText(columns []column, writes []ingest.Write) ([]column, []ingest.Write) {
 	isJSON := func(c column) bool { return c.Type.OID == pgtype.JSONBOID }
 	if !slices.ContainsFunc(columns, isJSON) {
 		return columns, writes
@@ -137,7 +137,7 @@ func jsonAsText(columns []column, writes []batch.Write) ([]column, []batch.Write
 // paginate cuts writes into pages, since taking a slice of an array costs as much as the
 // array is long. To each tuple it adds where in its page its unit ends, and to a page's
 // first tuple where the page ends. Places count from 1.
-func paginate(writes []batch.Write) ([]pgwire.Tuple, error) {
+func paginate(writes []ingest.Write) ([]pgwire.Tuple, error) {
 	const pageRows = 512
 	places := newRowSet(intType, intType)
 	for start := 0; start < len(writes); {
@@ -157,14 +157,14 @@ func paginate(writes []batch.Write) ([]pgwire.Tuple, error) {
 }
 
 // unitsEnd returns the first place from n on that isn't inside a unit.
-func unitsEnd(writes []batch.Write, n int) int {
+func unitsEnd(writes []ingest.Write, n int) int {
 	for n < len(writes) && writes[n].Unit == writes[n-1].Unit {
 		n++
 	}
 	return n
 }
 
-func tuplesOf(writes []batch.Write) []pgwire.Tuple {
+func tuplesOf(writes []ingest.Write) []pgwire.Tuple {
 	tuples := make([]pgwire.Tuple, len(writes))
 	for i, write := range writes {
 		tuples[i] = write.Tuple

@@ -8,15 +8,15 @@ import (
 	"maps"
 	"slices"
 
-	"pgweir/internal/batch"
-	"pgweir/internal/expr"
+	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/value"
 )
 
 func (t *resultTable) shape() ([]column, []int) { return t.Columns, t.key }
 
-func (t *resultTable) newEncoder() batch.Encoder {
+func (t *resultTable) newEncoder() ingest.Encoder {
 	isKey := make([]bool, len(t.Columns))
 	for _, i := range t.key {
 		isKey[i] = true
@@ -70,7 +70,7 @@ func (t *resultTable) guarded(c *commit, work func() error) error {
 }
 
 // put adds rows to a table without a key, and returns the units that it refused.
-func (t *resultTable) put(c *commit, puts []batch.Write) (faults, error) {
+func (t *resultTable) put(c *commit, puts []ingest.Write) (faults, error) {
 	copied, err := t.tryCopy(c, puts)
 	if copied || err != nil {
 		return nil, err
@@ -80,10 +80,10 @@ func (t *resultTable) put(c *commit, puts []batch.Write) (faults, error) {
 
 // putAndRead adds rows as put does, and gives each write the tuple that the table stored,
 // or nil if a trigger dropped the row. Each write is a unit of its own.
-func (t *resultTable) putAndRead(c *commit, puts []batch.Write) (faults, error) {
+func (t *resultTable) putAndRead(c *commit, puts []ingest.Write) (faults, error) {
 	insert := t.statement("insert", t.Columns)
 	var refused faults
-	for todo := [][]batch.Write{puts}; len(todo) > 0 && len(puts) > 0; {
+	for todo := [][]ingest.Write{puts}; len(todo) > 0 && len(puts) > 0; {
 		part := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
 		var stored []pgwire.Tuple
@@ -139,7 +139,7 @@ func (t *resultTable) rehearse(c *commit, work func() (faults, error)) (refused 
 // tryCopy tries COPY, which takes a third of the time of an upsert, and reports whether
 // that did it. A row that is refused or there already makes it fail, and then it is
 // tried ever less often.
-func (t *resultTable) tryCopy(c *commit, puts []batch.Write) (bool, error) {
+func (t *resultTable) tryCopy(c *commit, puts []ingest.Write) (bool, error) {
 	const worthCopying = 100
 	if !t.copyable || len(puts) < worthCopying {
 		return false, nil
@@ -168,7 +168,7 @@ func (t *resultTable) tryCopy(c *commit, puts []batch.Write) (bool, error) {
 
 // deleteByKey deletes the rows with the keys of some tuples. If tail is listening, it
 // returns them.
-func (t *resultTable) deleteByKey(c *commit, removes []batch.Write) (deleted []pgwire.Tuple, _ faults, _ error) {
+func (t *resultTable) deleteByKey(c *commit, removes []ingest.Write) (deleted []pgwire.Tuple, _ faults, _ error) {
 	var each func([][]byte)
 	if c.tailed {
 		each = func(fields [][]byte) { deleted = append(deleted, join(nil, fields)) }
@@ -183,10 +183,10 @@ func (t *resultTable) deleteByKey(c *commit, removes []batch.Write) (deleted []p
 	return tuplesOf(accepted(removes, refused)), refused, err
 }
 
-func (t *resultTable) keysOf(writes []batch.Write) []batch.Write {
-	keys := make([]batch.Write, len(writes))
+func (t *resultTable) keysOf(writes []ingest.Write) []ingest.Write {
+	keys := make([]ingest.Write, len(writes))
 	for i, write := range writes {
-		keys[i] = batch.Write{Tuple: write.Tuple.Pick(nil, t.key), Unit: write.Unit}
+		keys[i] = ingest.Write{Tuple: write.Tuple.Pick(nil, t.key), Unit: write.Unit}
 	}
 	return keys
 }
@@ -195,7 +195,7 @@ func (t *resultTable) keysOf(writes []batch.Write) []batch.Write {
 // constraint, as two that swap ranks are, and reports whether it did. Postgres checks
 // such a constraint row by row, so one statement deletes them all and adds them again.
 // A row that is in conflict with some other is left as it is.
-func (t *resultTable) moveTogether(c *commit, puts []batch.Write) (bool, error) {
+func (t *resultTable) moveTogether(c *commit, puts []ingest.Write) (bool, error) {
 	// Each round drops the rows that can't move, which may be in the way of others.
 	const maxRounds = 10
 	for round := 0; round < maxRounds && len(puts) > 1 && !t.cascades; round++ {
@@ -223,8 +223,8 @@ func (t *resultTable) moveTogether(c *commit, puts []batch.Write) (bool, error) 
 // retract deletes one row equal to each of these, and returns the units whose rows must
 // stay. It takes one statement for each pattern of NULLs in the locator, since no index
 // serves a comparison that matches NULL with NULL.
-func (t *resultTable) retract(c *commit, rows []batch.Write) (faults, error) {
-	byNulls := map[string][]batch.Write{}
+func (t *resultTable) retract(c *commit, rows []ingest.Write) (faults, error) {
+	byNulls := map[string][]ingest.Write{}
 	nulls := make([]byte, len(t.Columns))
 	for _, row := range rows {
 		for i, field := range row.Tuple.Fields() {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/windows"
 )
 
@@ -44,7 +44,7 @@ func (s *Store) retain(c *commit) error {
 }
 
 func (st *stage) retain(c *commit, caughtUp bool) (finished bool, err error) {
-	rule, untouched := batch.Lateness(st.job.Settings, st.Stage, st.expired), st.job.Settings.Retention
+	rule, untouched := ingest.Lateness(st.job.Settings, st.Stage, st.expired), st.job.Settings.Retention
 	if st.window.Kind == windows.None || st.watermark == windows.Dawn || !rule.Strict && !caughtUp {
 		return true, nil
 	}
@@ -110,7 +110,7 @@ func (st *stage) expire(tx *session, spans []windows.Span) error {
 		return nil
 	}
 	expired := windows.Union(slices.Concat(st.expired, spans)).Limit(maxExpiredSpans)
-	if batch.Lateness(st.job.Settings, st.Stage, nil).Strict && !st.proctime {
+	if ingest.Lateness(st.job.Settings, st.Stage, nil).Strict && !st.proctime {
 		expired = windows.Spans{{Start: windows.Dawn, End: expired[len(expired)-1].End}}
 	}
 	grown := slices.DeleteFunc(slices.Clone(expired), st.expired.Covers)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/windows"
 )
 
@@ -50,8 +50,8 @@ func (s *Store) ClaimLetters(ctx context.Context, after int64, all bool) ([]Stor
 
 // CommitReplay commits a batch that was made from some of these letters. With waiting,
 // it also tries every refused row that waits.
-func (s *Store) CommitReplay(ctx context.Context, b *batch.Batch, letters []StoredLetter, waiting bool) (*Report, error) {
-	c := &commit{batch: b, replayed: map[*batch.Place]*StoredLetter{}, scope: retryScope{all: b.Retry, waiting: waiting}}
+func (s *Store) CommitReplay(ctx context.Context, b *ingest.Batch, letters []StoredLetter, waiting bool) (*Report, error) {
+	c := &commit{batch: b, replayed: map[*ingest.Place]*StoredLetter{}, scope: retryScope{all: b.Retry, waiting: waiting}}
 	for i := range letters {
 		c.replayed[letters[i].Place] = &letters[i]
 	}

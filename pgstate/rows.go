@@ -2,7 +2,7 @@ package pgstate
 
 import (
 	"pgweir/internal/pgwire"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 // How much one statement reads or writes. It bounds memory, and the time for

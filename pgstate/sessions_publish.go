@@ -3,9 +3,9 @@ package pgstate
 import (
 	"slices"
 
-	"pgweir/internal/aggregate"
 	"pgweir/internal/groups"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/value"
 )
 
 // publishSessions publishes entries of a table. With again, it first removes what

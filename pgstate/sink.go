@@ -3,19 +3,19 @@ package pgstate
 import (
 	"slices"
 
-	"pgweir/internal/batch"
-	"pgweir/internal/expr"
-	"pgweir/internal/outbox"
+	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/plan"
-	"pgweir/internal/value"
+	"pgweir/internal/replication/outbox"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
 )
 
 // destination is a result table or a topic.
 type destination interface {
 	// shape gives the fields of its tuples, and which of them are the key.
 	shape() (columns []column, key []int)
-	newEncoder() batch.Encoder
+	newEncoder() ingest.Encoder
 }
 
 // sink is a destination together with what it takes to correct its rows.
@@ -35,7 +35,7 @@ type sink struct {
 	// postponed holds a parent's deletions, by key, until its children are written.
 	postponed map[string]removal
 
-	keyFinders map[*plan.Insert]*batch.KeyFinder
+	keyFinders map[*plan.Insert]*ingest.KeyFinder
 
 	// As the last commit found the job's dead letters and refused rows:
 	lettersDue   bool // some letters are to be tried again
@@ -43,7 +43,7 @@ type sink struct {
 }
 
 func (s *Store) newSink(tx *session, declared *plan.Sink) (out *sink, err error) {
-	out = &sink{declared: declared, uuid: s.UUID(), postponed: map[string]removal{}, keyFinders: map[*plan.Insert]*batch.KeyFinder{}}
+	out = &sink{declared: declared, uuid: s.UUID(), postponed: map[string]removal{}, keyFinders: map[*plan.Insert]*ingest.KeyFinder{}}
 	flows := flowsInto(s.job, declared)
 	if declared.Topic != nil {
 		out.topic, err = newTopic(declared, s.UUID(), s.job.Settings.Zone, s.log)
@@ -82,7 +82,7 @@ func (s *sink) newOutlet(flow *plan.Flow) outlet {
 
 // writeSet is some writes, in order, with what a sink needs to know of their units.
 type writeSet struct {
-	writes []batch.Write
+	writes []ingest.Write
 	// corrects reports whether a unit changes a published result. Nil means that none does.
 	corrects func(unit int32) bool
 	// onUndeletable returns what to do if a unit's row can't be deleted. That may be
@@ -132,8 +132,8 @@ func (s *sink) applyToTopic(c *commit, set writeSet) error {
 	return s.announce(c, tuplesOf(where(writes, isRemove)), where(writes, isPut), set.corrects)
 }
 
-func isRemove(w batch.Write) bool { return w.Remove }
-func isPut(w batch.Write) bool    { return !w.Remove }
+func isRemove(w ingest.Write) bool { return w.Remove }
+func isPut(w ingest.Write) bool    { return !w.Remove }
 
 // lastOfEachKey returns, in order, the places of the keys that don't occur again.
 func lastOfEachKey(keys []string) []int {
@@ -151,7 +151,7 @@ func lastOfEachKey(keys []string) []int {
 
 // retract removes one row equal to each write's from a sink without a key, and returns
 // the units whose rows must stay.
-func (s *sink) retract(c *commit, rows []batch.Write) (refused faults, err error) {
+func (s *sink) retract(c *commit, rows []ingest.Write) (refused faults, err error) {
 	switch {
 	case len(rows) == 0:
 		return nil, nil
@@ -166,14 +166,14 @@ func (s *sink) retract(c *commit, rows []batch.Write) (refused faults, err error
 	return refused, s.announce(c, tuplesOf(accepted(rows, refused)), nil, nil)
 }
 
-func accepted(writes []batch.Write, refused faults) []batch.Write {
+func accepted(writes []ingest.Write, refused faults) []ingest.Write {
 	if len(refused) == 0 {
 		return writes
 	}
-	return where(writes, func(w batch.Write) bool { return !refused.has(w.Unit) })
+	return where(writes, func(w ingest.Write) bool { return !refused.has(w.Unit) })
 }
 
-func (s *sink) announceAccepted(c *commit, puts []batch.Write, refused faults, corrects func(int32) bool) error {
+func (s *sink) announceAccepted(c *commit, puts []ingest.Write, refused faults, corrects func(int32) bool) error {
 	if !c.tailed {
 		return nil
 	}
@@ -181,7 +181,7 @@ func (s *sink) announceAccepted(c *commit, puts []batch.Write, refused faults, c
 }
 
 // announce tells pgweir tail, if it is listening, of rows that were deleted and put.
-func (s *sink) announce(c *commit, deleted []pgwire.Tuple, puts []batch.Write, corrects func(int32) bool) error {
+func (s *sink) announce(c *commit, deleted []pgwire.Tuple, puts []ingest.Write, corrects func(int32) bool) error {
 	if !c.tailed {
 		return nil
 	}
@@ -200,7 +200,7 @@ func (s *sink) announce(c *commit, deleted []pgwire.Tuple, puts []batch.Write, c
 // publish applies a stage's writes, and tells the publisher of each put's fate. The
 // units of the puts count up through origins. Those of the removals count down from
 // -1, and onUndeletable takes their positions from 0.
-func (s *sink) publish(c *commit, p *publisher, writes []batch.Write, origins []origin, onUndeletable func(int) func(fault) error) (faults, error) {
+func (s *sink) publish(c *commit, p *publisher, writes []ingest.Write, origins []origin, onUndeletable func(int) func(fault) error) (faults, error) {
 	refused, err := s.apply(c, writeSet{
 		writes:        writes,
 		corrects:      func(unit int32) bool { return p.corrects(origins[unit]) },

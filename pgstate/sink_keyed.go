@@ -4,12 +4,12 @@ import (
 	"maps"
 	"slices"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 )
 
 // removal is a row to delete from a table with a key.
 type removal struct {
-	batch.Write
+	ingest.Write
 	onUndeletable func(fault) error
 }
 
@@ -34,7 +34,7 @@ func (s *sink) applyByKey(c *commit, set writeSet) (faults, error) {
 		}
 		last = lastOfEachKey(keys)
 	}
-	puts := make([]batch.Write, 0, len(last))
+	puts := make([]ingest.Write, 0, len(last))
 	for _, place := range last {
 		if write := set.writes[place]; write.Remove {
 			write.Tuple = slices.Clone(write.Tuple)
@@ -79,9 +79,9 @@ func (s *sink) finishRemovals(c *commit) error {
 func (s *sink) tryRemovals(c *commit) (map[string]fault, error) {
 	stay := map[string]fault{}
 	for keys := range slices.Chunk(slices.Sorted(maps.Keys(s.postponed)), 2*chunkRows) {
-		removes := make([]batch.Write, len(keys))
+		removes := make([]ingest.Write, len(keys))
 		for i, key := range keys {
-			removes[i] = batch.Write{Tuple: s.postponed[key].Tuple, Unit: int32(i)}
+			removes[i] = ingest.Write{Tuple: s.postponed[key].Tuple, Unit: int32(i)}
 		}
 		refused, err := s.deleteByKey(c, removes)
 		if err != nil {
@@ -99,7 +99,7 @@ func (s *sink) tryRemovals(c *commit) (map[string]fault, error) {
 	return stay, nil
 }
 
-func (s *sink) deleteByKey(c *commit, removes []batch.Write) (faults, error) {
+func (s *sink) deleteByKey(c *commit, removes []ingest.Write) (faults, error) {
 	deleted, refused, err := s.table.deleteByKey(c, removes)
 	if err != nil {
 		return nil, err
@@ -110,9 +110,9 @@ func (s *sink) deleteByKey(c *commit, removes []batch.Write) (faults, error) {
 // settleRefusals deals with the keys whose last put was refused, and brings refused up
 // to date. Rows that were only in each other's way are written after all. Each other
 // key is left as its earlier writes would have left it.
-func (s *sink) settleRefusals(c *commit, writes, lastPuts []batch.Write, refused faults) error {
-	conflicting := func() []batch.Write {
-		return where(lastPuts, func(put batch.Write) bool { return refused[put.Unit].kind == faultConflict })
+func (s *sink) settleRefusals(c *commit, writes, lastPuts []ingest.Write, refused faults) error {
+	conflicting := func() []ingest.Write {
+		return where(lastPuts, func(put ingest.Write) bool { return refused[put.Unit].kind == faultConflict })
 	}
 	if len(s.postponed) > 0 && len(conflicting()) > 0 {
 		if _, err := s.tryRemovals(c); err != nil {
@@ -142,7 +142,7 @@ func (s *sink) settleRefusals(c *commit, writes, lastPuts []batch.Write, refused
 }
 
 // putAgain tries puts once more, and brings refused up to date.
-func (s *sink) putAgain(c *commit, puts []batch.Write, refused faults) error {
+func (s *sink) putAgain(c *commit, puts []ingest.Write, refused faults) error {
 	again, err := s.table.statement("insert", s.columns).run(c, puts)
 	for _, put := range puts {
 		delete(refused, put.Unit)
@@ -153,7 +153,7 @@ func (s *sink) putAgain(c *commit, puts []batch.Write, refused faults) error {
 
 // putEarlier goes through all the puts of the keys whose last was refused, in order. It
 // returns the removals of those keys that no accepted put follows.
-func (s *sink) putEarlier(c *commit, writes []batch.Write, refused faults) (stale []batch.Write, err error) {
+func (s *sink) putEarlier(c *commit, writes []ingest.Write, refused faults) (stale []ingest.Write, err error) {
 	keys, err := s.table.identify(c, writes)
 	if err != nil {
 		return nil, err

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"pgweir/internal/aggregate"
 	"pgweir/internal/groups"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pgweir/internal/pgwire"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 //go:embed sql/*.sql

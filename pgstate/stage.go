@@ -7,9 +7,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pgweir/internal/batch"
 	"pgweir/internal/groups"
-	"pgweir/internal/plan"
+	"pgweir/internal/ingest"
+	"pgweir/internal/sql/plan"
 	"pgweir/windows"
 )
 
@@ -52,7 +52,7 @@ type times struct {
 func (s *Store) newStage(planned *plan.Stage, known map[*plan.Stage]*stage) (*stage, error) {
 	st := &stage{
 		Shape: groups.NewShape(planned), job: s.job, prefix: s.prefix, window: planned.Window,
-		sources: batch.SourcesOf(planned), proctime: planned.Proctime, nextSession: windows.Forever,
+		sources: ingest.SourcesOf(planned), proctime: planned.Proctime, nextSession: windows.Forever,
 		updating: planned.OnUpdate && !planned.Inherits(),
 	}
 	for _, source := range s.job.Sources {
@@ -114,7 +114,7 @@ func (st *stage) loadExpired(tx *session) error {
 // admits reports whether a batch's events would still be judged as they were.
 // While the batch filled, a commit may have made their windows final.
 func (st *stage) admits(partials *groups.Partials) bool {
-	rule := batch.Lateness(st.job.Settings, st.Stage, st.expired)
+	rule := ingest.Lateness(st.job.Settings, st.Stage, st.expired)
 	rule.Strict = rule.Strict && st.inputs == nil // the stages before have judged the events
 	if !rule.Strict && len(rule.Expired) == 0 {
 		return true
@@ -253,10 +253,10 @@ func (st *stage) retrySome(c *commit, refused []origin) error {
 	return st.correct(c, changes)
 }
 
-func (s *Store) progress() []batch.Progress {
-	progress := make([]batch.Progress, len(s.stages))
+func (s *Store) progress() []ingest.Progress {
+	progress := make([]ingest.Progress, len(s.stages))
 	for i, st := range s.stages {
-		progress[i] = batch.Progress{Watermark: st.watermark, Expired: st.expired, NextSession: st.nextSession}
+		progress[i] = ingest.Progress{Watermark: st.watermark, Expired: st.expired, NextSession: st.nextSession}
 	}
 	return progress
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"pgweir/internal/outbox"
+	"pgweir/internal/replication/outbox"
 	"pgweir/migrations"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/plan"
 )
 
 // CellKind says how a cell's text is to be shown.

@@ -18,8 +18,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"pgweir/internal/outbox"
-	"pgweir/internal/plan"
+	"pgweir/internal/replication/outbox"
+	"pgweir/internal/sql/plan"
 )
 
 // Store is one process' access to one job. It belongs to one goroutine.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/plan"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
 )
 
 // A dead letter that is tried again must not overwrite a newer row of its key. So a
@@ -20,7 +20,7 @@ import (
 func (s *sink) isKeyedTable() bool { return s.table != nil && len(s.key) > 0 }
 
 // rowKeys returns the hash of each write's key.
-func (s *sink) rowKeys(c *commit, writes []batch.Write) ([]int64, error) {
+func (s *sink) rowKeys(c *commit, writes []ingest.Write) ([]int64, error) {
 	keys, err := s.table.identify(c, writes)
 	hashes := make([]int64, len(keys))
 	table := xxhash.Sum64String(s.declared.Name)
@@ -64,7 +64,7 @@ func (p *passThrough) withholdOutdated(c *commit) error {
 			})
 		})
 	}
-	p.copies.Writes = where(writes, func(w batch.Write) bool { return !p.withheld[w.Unit] })
+	p.copies.Writes = where(writes, func(w ingest.Write) bool { return !p.withheld[w.Unit] })
 	return err
 }
 
@@ -75,11 +75,11 @@ func (s *Store) findKeys(c *commit, p *passThrough, letters []deadLetter) error 
 	}
 	finder := p.sink.keyFinders[p.insert]
 	if finder == nil {
-		newEncoder := func(*plan.Sink) batch.Encoder { return p.sink.newEncoder() }
-		finder = batch.NewKeyFinder(batch.Wiring{Job: s.job, Log: s.log, NewEncoder: newEncoder}, p.insert)
+		newEncoder := func(*plan.Sink) ingest.Encoder { return p.sink.newEncoder() }
+		finder = ingest.NewKeyFinder(ingest.Wiring{Job: s.job, Log: s.log, NewEncoder: newEncoder}, p.insert)
 		p.sink.keyFinders[p.insert] = finder
 	}
-	var found []batch.Write
+	var found []ingest.Write
 	err := c.keepAlive(func() error {
 		for i := range letters {
 			if write, ok := finder.Find(c.ctx, letters[i].Origin); ok {
@@ -100,7 +100,7 @@ func (s *Store) findKeys(c *commit, p *passThrough, letters []deadLetter) error 
 }
 
 // follows reports whether one record, or part of one, came after another.
-func follows(a, b batch.Origin) bool {
+func follows(a, b ingest.Origin) bool {
 	switch {
 	case *a.Place != *b.Place:
 		return a.Timestamp >= b.Timestamp

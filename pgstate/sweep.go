@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sort"
 
-	"pgweir/internal/aggregate"
 	"pgweir/internal/groups"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"pgweir/internal/pgwire"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"time"
 
-	"pgweir/internal/batch"
-	"pgweir/internal/encode"
-	"pgweir/internal/expr"
-	"pgweir/internal/outbox"
+	"pgweir/internal/format/encode"
+	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/plan"
-	"pgweir/internal/value"
+	"pgweir/internal/replication/outbox"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
 )
 
 // topic is a Kafka sink. Its tuples are a record's key and value, and writing them
@@ -46,7 +46,7 @@ func (t *topic) shape() (columns []column, key []int) {
 	return []column{newColumn("key", value.BytesType, ""), newColumn("value", value.BytesType, "")}, key
 }
 
-func (t *topic) newEncoder() batch.Encoder {
+func (t *topic) newEncoder() ingest.Encoder {
 	encoder, failure := t.open()
 	changes := t.declared.Topic.Changes
 	var keyBuffer, valueBuffer, deletion []byte
@@ -63,7 +63,7 @@ func (t *topic) newEncoder() batch.Encoder {
 		case rowsFault:
 			return dst, err
 		case err != nil:
-			return dst, &batch.Blocked{Err: err}
+			return dst, &ingest.Blocked{Err: err}
 		case len(key)+len(body) > outbox.MaxRecord:
 			return dst, fmt.Errorf("the record is too long for Kafka: %d bytes, where the limit is %d", len(key)+len(body), outbox.MaxRecord)
 		}

@@ -3,7 +3,7 @@ package pgstate
 import (
 	"fmt"
 
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/plan"
 )
 
 // trends is what a job's latest records have been like. It is stored in the job's row, so

@@ -3,7 +3,7 @@ package pgstate
 import (
 	"slices"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 )
 
 const (
@@ -33,7 +33,7 @@ func (t nullsTrend) lapsed() bool {
 }
 
 // add extends the trend by a batch's rows.
-func (t *nullsTrend) add(latest batch.Nulls) {
+func (t *nullsTrend) add(latest ingest.Nulls) {
 	if latest.Values == 0 {
 		t.Current += latest.Rows
 		return

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 )
 
 // Whatever the size of its commits, a job fails under 90% of bad records, and not under 20%.
@@ -42,9 +42,9 @@ func TestSparseColumnsDoNotFlap(t *testing.T) {
 	for _, oneIn := range []int{1, 10, 100, 1000, 5000} {
 		trend, lapses := nullsTrend{Awaited: minValues}, 0
 		for range 500_000 {
-			row := batch.Nulls{Rows: 1, Trailing: 1}
+			row := ingest.Nulls{Rows: 1, Trailing: 1}
 			if random.IntN(oneIn) == 0 {
-				row = batch.Nulls{Rows: 1, Values: 1}
+				row = ingest.Nulls{Rows: 1, Values: 1}
 			}
 			before := trend.lapsed()
 			trend.add(row)
@@ -53,7 +53,7 @@ func TestSparseColumnsDoNotFlap(t *testing.T) {
 			}
 		}
 		require.Zero(t, lapses, "a value in one row of %d", oneIn)
-		trend.add(batch.Nulls{Rows: 1000 * int64(oneIn), Trailing: 1000 * int64(oneIn)})
+		trend.add(ingest.Nulls{Rows: 1000 * int64(oneIn), Trailing: 1000 * int64(oneIn)})
 		require.True(t, trend.lapsed(), "a value in one row of %d", oneIn)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"pgweir/internal/aggregate"
+	"pgweir/internal/sql/aggregate"
 	"pgweir/windows"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"pgweir/e2e/harness"
-	"pgweir/internal/relay"
+	"pgweir/internal/replication/relay"
 	"pgweir/internal/testenv"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pgweir/e2e/harness"
-	"pgweir/internal/outbox"
+	"pgweir/internal/replication/outbox"
 	"pgweir/internal/testenv"
 )
 

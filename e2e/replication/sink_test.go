@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"pgweir/e2e/harness"
-	"pgweir/internal/outbox"
+	"pgweir/internal/replication/outbox"
 	"pgweir/internal/testenv"
 )
 

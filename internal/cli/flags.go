@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pgweir/internal/option"
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/option"
+	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
 )
 

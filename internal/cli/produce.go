@@ -13,7 +13,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"pgweir/internal/datafile"
+	"pgweir/internal/format/datafile"
 	"pgweir/internal/kafkaconf"
 	"pgweir/internal/produce"
 )

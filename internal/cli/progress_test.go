@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/pgstate"
 )
 
@@ -17,7 +17,7 @@ func TestCatchUpLogsSparingly(t *testing.T) {
 	progress, now := newCatchUp(&log), time.Now()
 	commit := func(records, lag int64) {
 		now = now.Add(time.Second)
-		progress.committed(&pgstate.Report{Counts: batch.Counts{Records: records}, Lag: lag}, now)
+		progress.committed(&pgstate.Report{Counts: ingest.Counts{Records: records}, Lag: lag}, now)
 	}
 	commit(5, 0)
 	for lag := int64(250_000); lag >= 0; lag -= 10_000 {

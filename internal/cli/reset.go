@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"pgweir/internal/kafkaconf"
-	"pgweir/internal/plan"
 	"pgweir/internal/recount"
-	"pgweir/internal/relay"
 	"pgweir/internal/replication"
+	"pgweir/internal/replication/relay"
+	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pgweir/internal/syntax"
+	"pgweir/internal/sql/syntax"
 )
 
 // The exit codes besides 0.

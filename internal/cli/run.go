@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pgweir/internal/engine"
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/plan"
 	"pgweir/internal/web"
 	"pgweir/pgstate"
 )

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"pgweir/internal/tail"
+	"pgweir/internal/replication/tail"
 )
 
 func newTail() *cobra.Command {

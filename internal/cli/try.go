@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pgweir/internal/display"
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/plan"
 	"pgweir/internal/suggest"
 	"pgweir/internal/trial"
 	"pgweir/pgstate"

@@ -18,9 +18,9 @@ import (
 	"pgweir/examples"
 	"pgweir/internal/embedded"
 	"pgweir/internal/engine"
-	"pgweir/internal/plan"
 	"pgweir/internal/produce"
-	"pgweir/internal/syntax"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/syntax"
 	"pgweir/internal/web"
 )
 

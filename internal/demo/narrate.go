@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/plan"
 	"pgweir/internal/web"
 	"pgweir/pgstate"
 )

@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pgweir/internal/batch"
-	"pgweir/internal/plan"
+	"pgweir/internal/ingest"
 	"pgweir/internal/source"
+	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
 )
 
@@ -29,7 +29,7 @@ type Options struct {
 
 // Totals is what a run has committed, as far as it has heard.
 type Totals struct {
-	batch.Counts
+	ingest.Counts
 	Published, Corrected, Refused int64
 	Finished                      bool // the job came to its end
 }
@@ -49,9 +49,9 @@ type Engine struct {
 	relayWaiting func() string // what the relays to Kafka are waiting for; nil without any
 
 	feeds  []*feed
-	starts map[batch.Place]int64 // at the job's first start
-	ends   map[batch.Place]int64 // of the sources that are bounded
-	gap    *source.GapError      // to skip at the next load
+	starts map[ingest.Place]int64 // at the job's first start
+	ends   map[ingest.Place]int64 // of the sources that are bounded
+	gap    *source.GapError       // to skip at the next load
 }
 
 // New returns an engine that has not connected to anything yet.
@@ -243,13 +243,13 @@ func (e *Engine) outlast(ctx context.Context, group *membership, trouble error) 
 }
 
 // committed takes note of a commit.
-func (e *Engine) committed(report *pgstate.Report, b *batch.Batch) {
+func (e *Engine) committed(report *pgstate.Report, b *ingest.Batch) {
 	e.totals.Add(report.Counts)
 	e.totals.Published += report.Published
 	e.totals.Corrected += report.Corrected
 	e.totals.Refused += report.Refused
 	e.totals.Finished = report.Finished
-	behind := slices.ContainsFunc(b.Cursors, func(c batch.Cursor) bool { return c.Next < c.End })
+	behind := slices.ContainsFunc(b.Cursors, func(c ingest.Cursor) bool { return c.Next < c.End })
 	e.health.committed(report.Records > 0 || !behind)
 	e.health.judge(report.Failing)
 	e.notices.consider(report)

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"pgweir/internal/batch"
-	"pgweir/internal/plan"
+	"pgweir/internal/ingest"
 	"pgweir/internal/source"
+	"pgweir/internal/sql/plan"
 )
 
 // feed is a reader and the source tables that it serves.
@@ -18,12 +18,12 @@ type feed struct {
 	inStep  []string // the topics whose partitions are merged by timestamp
 }
 
-func (f *feed) serves(place batch.Place) bool {
+func (f *feed) serves(place ingest.Place) bool {
 	return slices.ContainsFunc(f.sources, func(s *plan.Source) bool { return s.Name == place.Source })
 }
 
 // positions says where to read each partition: over all that any of its tables needs.
-func (f *feed) positions(cursors []batch.Cursor, ends map[batch.Place]int64) (positions []source.Position) {
+func (f *feed) positions(cursors []ingest.Cursor, ends map[ingest.Place]int64) (positions []source.Position) {
 	at := map[source.Partition]int{}
 	for _, cursor := range cursors {
 		if !f.serves(cursor.Place) {
@@ -53,7 +53,7 @@ func (f *feed) positions(cursors []batch.Cursor, ends map[batch.Place]int64) (po
 }
 
 // offsets returns how far all of a partition's tables have come.
-func (f *feed) offsets(cursors []batch.Cursor) map[source.Partition]int64 {
+func (f *feed) offsets(cursors []ingest.Cursor) map[source.Partition]int64 {
 	offsets := map[source.Partition]int64{}
 	for _, position := range f.positions(cursors, nil) {
 		offsets[position.Partition] = position.Next
@@ -99,7 +99,7 @@ func (e *Engine) watchFeeds(ctx context.Context) {
 
 // locate turns the job's startup modes and bounds into offsets.
 func (e *Engine) locate(ctx context.Context, started bool) error {
-	e.starts, e.ends = map[batch.Place]int64{}, map[batch.Place]int64{}
+	e.starts, e.ends = map[ingest.Place]int64{}, map[ingest.Place]int64{}
 	for _, f := range e.feeds {
 		for _, table := range f.sources {
 			if !started {
@@ -122,10 +122,10 @@ func (e *Engine) locate(ctx context.Context, started bool) error {
 	return nil
 }
 
-func resolve(ctx context.Context, f *feed, table *plan.Source, bound source.Bound, into map[batch.Place]int64) error {
+func resolve(ctx context.Context, f *feed, table *plan.Source, bound source.Bound, into map[ingest.Place]int64) error {
 	offsets, err := f.Resolve(ctx, table.Topics, bound)
 	for partition, offset := range offsets {
-		into[batch.Place{Source: table.Name, Partition: partition}] = offset
+		into[ingest.Place{Source: table.Name, Partition: partition}] = offset
 	}
 	return err
 }
@@ -144,7 +144,7 @@ func (e *Engine) bounded() bool {
 
 // survey lists the job's partitions as they are now. One that the job doesn't know
 // yet begins where the startup mode said, or if it is newer than that, at its start.
-func (e *Engine) survey(ctx context.Context) (partitions []batch.Cursor, err error) {
+func (e *Engine) survey(ctx context.Context) (partitions []ingest.Cursor, err error) {
 	for _, f := range e.feeds {
 		extents, err := f.Extents(ctx)
 		if err != nil {
@@ -155,7 +155,7 @@ func (e *Engine) survey(ctx context.Context) (partitions []batch.Cursor, err err
 				if !slices.Contains(table.Topics, extent.Topic) {
 					continue
 				}
-				place := batch.Place{Source: table.Name, Partition: extent.Partition}
+				place := ingest.Place{Source: table.Name, Partition: extent.Partition}
 				next, resolved := e.starts[place]
 				if !resolved {
 					next = extent.Start
@@ -163,7 +163,7 @@ func (e *Engine) survey(ctx context.Context) (partitions []batch.Cursor, err err
 				if _, known := e.ends[place]; !known && e.endOf(table) != nil {
 					e.ends[place] = 0
 				}
-				partitions = append(partitions, batch.Cursor{Place: place, TopicID: extent.TopicID, Next: next, End: extent.End})
+				partitions = append(partitions, ingest.Cursor{Place: place, TopicID: extent.TopicID, Next: next, End: extent.End})
 			}
 		}
 	}

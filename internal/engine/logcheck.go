@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/internal/source"
 )
 
@@ -16,7 +16,7 @@ var errLogsChecked = errors.New("every partition has answered")
 // checkLogs makes sure that the partitions are the logs that the job has read. Readers do
 // that as they start, but a bounded job with nothing left to read would end before they had.
 func (e *Engine) checkLogs(ctx context.Context) error {
-	var stored []batch.Cursor
+	var stored []ingest.Cursor
 	err := e.retry(ctx, func() (err error) {
 		stored, err = e.store.Cursors(ctx)
 		return err
@@ -24,7 +24,7 @@ func (e *Engine) checkLogs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	finished := slices.DeleteFunc(stored, func(c batch.Cursor) bool {
+	finished := slices.DeleteFunc(stored, func(c ingest.Cursor) bool {
 		end, exists := e.ends[c.Place]
 		return !exists || c.Next < end
 	})

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/internal/source"
 )
 
@@ -58,13 +58,13 @@ type share struct {
 }
 
 // has reports whether a table's partition is assigned to this process.
-func (s share) has(place batch.Place) bool {
+func (s share) has(place ingest.Place) bool {
 	return slices.ContainsFunc(s.feeds, func(a feedAssignment) bool { return a.feed.serves(place) && a.partitions[place.Partition] })
 }
 
 // presume fills each presumed assignment with the partitions that there are, so that
 // the group's first assignment changes nothing.
-func (s share) presume(partitions []batch.Cursor) {
+func (s share) presume(partitions []ingest.Cursor) {
 	for i := range s.feeds {
 		assigned := &s.feeds[i]
 		if !assigned.presumed {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"pgweir/internal/batch"
-	"pgweir/internal/plan"
+	"pgweir/internal/ingest"
 	"pgweir/internal/source"
+	"pgweir/internal/sql/plan"
 )
 
 // fakeGroup is a reader whose assignments and failures come from the test.
@@ -58,8 +58,8 @@ func (g *fakeGroup) assign(numbers ...int32) {
 	synctest.Wait()
 }
 
-func placeOf(number int32) batch.Place {
-	return batch.Place{Source: "events", Partition: source.Partition{Topic: "t", Number: number}}
+func placeOf(number int32) ingest.Place {
+	return ingest.Place{Source: "events", Partition: source.Partition{Topic: "t", Number: number}}
 }
 
 // membershipFixture is a membership of one group, in a synctest bubble.
@@ -113,7 +113,7 @@ func (f *membershipFixture) keepsReading(held share) bool {
 func (f *membershipFixture) claim() share {
 	held, err := f.await(f.t.Context())
 	require.NoError(f.t, err)
-	held.presume([]batch.Cursor{{Place: placeOf(0)}, {Place: placeOf(1)}})
+	held.presume([]ingest.Cursor{{Place: placeOf(0)}, {Place: placeOf(1)}})
 	require.True(f.t, f.unclaimed(held))
 	f.confirm(held.serial, held)
 	require.False(f.t, f.unclaimed(held))

@@ -4,7 +4,7 @@ import (
 	"os"
 	"runtime/debug"
 
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/plan"
 )
 
 // These leave room in 128 MB for the program itself. A job that only copies rows has

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"pgweir/internal/cdc"
-	"pgweir/internal/plan"
+	"pgweir/internal/replication/cdc"
 	"pgweir/internal/source"
+	"pgweir/internal/sql/plan"
 	"pgweir/kafkain"
 )
 

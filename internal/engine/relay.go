@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"pgweir/internal/relay"
+	"pgweir/internal/replication/relay"
 )
 
 // relayGrace is how long the relay may take to end its Kafka transaction. Sarama's

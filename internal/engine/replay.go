@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/pgstate"
 )
 
@@ -39,7 +39,7 @@ func (e *Engine) Replay(ctx context.Context) (Totals, error) {
 		if err != nil {
 			return err
 		}
-		for replayer, more := batch.NewReplayer(collector), true; more; {
+		for replayer, more := ingest.NewReplayer(collector), true; more; {
 			letters, err := e.store.Letters(ctx, done, last)
 			if err != nil {
 				return err
@@ -72,9 +72,9 @@ func (e *Engine) Replay(ctx context.Context) (Totals, error) {
 // retryWaiting tries again the dead letters that wait for a partition or another row, and
 // are due. At the job's end it tries all that wait, refused rows too, for as long as
 // that gets any further.
-func (e *Engine) retryWaiting(ctx context.Context, wiring batch.Wiring, last *pgstate.Report) error {
-	collector := batch.NewCollector(wiring, nil, last.Progress)
-	replayer := batch.NewReplayer(collector)
+func (e *Engine) retryWaiting(ctx context.Context, wiring ingest.Wiring, last *pgstate.Report) error {
+	collector := ingest.NewCollector(wiring, nil, last.Progress)
+	replayer := ingest.NewReplayer(collector)
 	var done int64
 	progressed := false
 	for {
@@ -117,7 +117,7 @@ func (t *Totals) retried(report *pgstate.Report, letters int) {
 }
 
 // refill replays letters until the batch is full, and returns it.
-func refill(ctx context.Context, replayer *batch.Replayer, letters []pgstate.StoredLetter) (*batch.Batch, error) {
+func refill(ctx context.Context, replayer *ingest.Replayer, letters []pgstate.StoredLetter) (*ingest.Batch, error) {
 	for _, letter := range letters {
 		full, err := replayer.Replay(ctx, letter.ID, letter.Letter)
 		if err != nil {

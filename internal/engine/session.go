@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"pgweir/internal/batch"
+	"pgweir/internal/ingest"
 	"pgweir/internal/source"
 	"pgweir/pgstate"
 )
@@ -70,7 +70,7 @@ func (e *Engine) session(ctx context.Context, group *membership, share share) er
 
 // commit commits a batch. A standby has none, and only looks that the job is still
 // there.
-func (e *Engine) commit(ctx context.Context, b *batch.Batch) (*pgstate.Report, error) {
+func (e *Engine) commit(ctx context.Context, b *ingest.Batch) (*pgstate.Report, error) {
 	if len(b.Cursors) == 0 && b.Ends == nil {
 		return e.store.Look(ctx)
 	}
@@ -85,7 +85,7 @@ func (e *Engine) commit(ctx context.Context, b *batch.Batch) (*pgstate.Report, e
 
 // load claims the share's partitions, and returns a collector that starts where they
 // were last committed.
-func (e *Engine) load(ctx context.Context, group *membership, share share) (*batch.Collector, []batch.Cursor, error) {
+func (e *Engine) load(ctx context.Context, group *membership, share share) (*ingest.Collector, []ingest.Cursor, error) {
 	partitions, err := e.survey(ctx)
 	if err != nil {
 		return nil, nil, final(err)

@@ -3,8 +3,8 @@ package flow
 import (
 	"time"
 
-	"pgweir/internal/plan"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"time"
 
-	"pgweir/internal/expr"
-	"pgweir/internal/plan"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"pgweir/internal/expr"
 	"pgweir/internal/groups"
-	"pgweir/internal/plan"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
 )
 
 // Matches is the rows of a lookup table that have one key.

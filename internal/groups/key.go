@@ -7,7 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 // MaxKeyBytes is the longest encoded group key: 2,000 bytes of text and their

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 // Ranked is an entry's number under its rank, so that sorting numbers sorts entries.

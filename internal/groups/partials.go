@@ -1,9 +1,9 @@
 package groups
 
 import (
-	"pgweir/internal/aggregate"
-	"pgweir/internal/plan"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

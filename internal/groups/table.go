@@ -10,7 +10,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
-	"pgweir/internal/aggregate"
+	"pgweir/internal/sql/aggregate"
 	"pgweir/windows"
 )
 

@@ -1,7 +1,7 @@
 package operator
 
 import (
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

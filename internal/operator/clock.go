@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

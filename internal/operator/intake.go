@@ -6,7 +6,7 @@ import (
 
 	"pgweir/internal/groups"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

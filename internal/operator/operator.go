@@ -9,7 +9,7 @@ package operator
 import (
 	"time"
 
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

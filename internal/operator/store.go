@@ -3,7 +3,7 @@ package operator
 import (
 	"time"
 
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

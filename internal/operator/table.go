@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 // Table declares one table of an operator's state. Its names and columns are part of the

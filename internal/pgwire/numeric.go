@@ -1,6 +1,6 @@
 package pgwire
 
-import "pgweir/internal/value"
+import "pgweir/internal/sql/value"
 
 // A numeric is four 16-bit words (digits, weight, sign, scale) and then digits
 // in base 10,000, of which the first counts 10,000 to the power of the weight.

@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"pgweir/internal/sql/value"
 	"pgweir/internal/testenv"
-	"pgweir/internal/value"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

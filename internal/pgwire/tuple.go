@@ -4,7 +4,7 @@ import (
 	"io"
 	"iter"
 
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 // Tuple is a row's fields, end to end, each with its length.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 // Type is a Postgres type together with the SQL type of the values it carries.

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"pgweir/internal/datafile"
+	"pgweir/internal/format/datafile"
 	"pgweir/internal/rides"
 	"pgweir/internal/suggest"
 )

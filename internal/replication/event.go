@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pglogrepl"
 
-	"pgweir/internal/outbox"
+	"pgweir/internal/replication/outbox"
 )
 
 // Kind is what an Event reports. It is pgoutput's letter for it.

@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"pgweir/internal/datafile"
-	"pgweir/internal/decode"
 	"pgweir/internal/embedded"
-	"pgweir/internal/plan"
+	"pgweir/internal/format/datafile"
+	"pgweir/internal/format/decode"
 	"pgweir/internal/produce"
 	"pgweir/internal/source"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/syntax"
+	"pgweir/internal/sql/value"
 	"pgweir/internal/suggest"
-	"pgweir/internal/syntax"
-	"pgweir/internal/value"
 )
 
 // maxBytes bounds the messages of one file, which the broker keeps in memory.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"pgweir/internal/decode"
+	"pgweir/internal/format/decode"
 	"pgweir/internal/suggest"
 	"pgweir/pgstate"
 )

@@ -11,10 +11,10 @@ import (
 	"log/slog"
 	"time"
 
-	"pgweir/internal/datafile"
 	"pgweir/internal/embedded"
 	"pgweir/internal/engine"
-	"pgweir/internal/plan"
+	"pgweir/internal/format/datafile"
+	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
 )
 

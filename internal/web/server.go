@@ -19,7 +19,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"pgweir/internal/plan"
+	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
 )
 

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strconv"
 
-	"pgweir/internal/aggregate"
 	"pgweir/internal/budget"
 	"pgweir/internal/groups"
 	"pgweir/internal/operator"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/value"
 )
 
 // Aggregates is the state of some aggregate calls: a row of partials for each scope and

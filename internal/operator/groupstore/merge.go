@@ -1,10 +1,10 @@
 package groupstore
 
 import (
-	"pgweir/internal/aggregate"
 	"pgweir/internal/budget"
 	"pgweir/internal/operator"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/value"
 )
 
 // CountChanged hears how many rows a touched entry had and has. It must not use the Store.

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"pgweir/internal/aggregate"
 	"pgweir/internal/groups"
 	"pgweir/internal/operator"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/value"
 )
 
 // Part is the change to one scope of an Aggregates.

@@ -6,7 +6,7 @@ import (
 
 	"pgweir/internal/budget"
 	"pgweir/internal/operator"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 // Sorted is a table of multisets whose members are kept in order, so that a group's first

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 )
 
 // OrderBy is one item of an ORDER BY.

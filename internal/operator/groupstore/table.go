@@ -6,10 +6,10 @@ package groupstore
 import (
 	"slices"
 
-	"pgweir/internal/aggregate"
 	"pgweir/internal/groups"
 	"pgweir/internal/operator"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"pgweir/internal/budget"
 	"pgweir/internal/operator"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

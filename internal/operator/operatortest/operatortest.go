@@ -12,7 +12,7 @@ import (
 
 	"pgweir/internal/operator"
 	"pgweir/internal/operator/memstore"
-	"pgweir/internal/value"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 

@@ -1,0 +1,395 @@
+package decode
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+
+	"github.com/google/uuid"
+
+	"pgweir/internal/format/registry"
+	"pgweir/internal/sql/value"
+)
+
+const (
+	avroHeader = 5   // a zero byte and the schema's id
+	maxPlans   = 256 // schemas that one decoder keeps bound
+)
+
+var errAvroShort = malformed("malformed Avro: the message is cut short, or holds a length that is not its own")
+
+// avroReader reads Avro in Confluent's framing. It steps over the fields that
+// aren't read, where a general decoder would build them all.
+type avroReader struct {
+	AvroOptions
+	collector
+	log      *slog.Logger
+	targets  []target
+	declared []string
+	plans    map[int32][]binding // by schema id
+	lastID   int32
+	last     []binding
+
+	// The first error empties rest, after which every read gives zero.
+	rest  []byte
+	err   error
+	depth int
+	work  int // how many more values may be skipped; some take no bytes
+}
+
+func newAvro(p *Part, targets []target, log *slog.Logger) *avroReader {
+	return &avroReader{AvroOptions: p.Avro, log: log, targets: targets, declared: fieldNames(p.Fields), plans: map[int32][]binding{}}
+}
+
+func (r *avroReader) decode(ctx context.Context, message []byte, out *Rows) error {
+	if len(message) < avroHeader || message[0] != 0 {
+		return malformed("the message is not Confluent's Avro, which begins with a zero byte and a schema id: %s", excerpt(alias(message)))
+	}
+	if id := int32(binary.BigEndian.Uint32(message[1:])); id != r.lastID || r.last == nil {
+		plan, err := r.plan(ctx, id)
+		if err != nil {
+			return err
+		}
+		r.lastID, r.last = id, plan
+	}
+	r.start(out.Arena)
+	r.rest, r.err, r.depth, r.work = message[avroHeader:], nil, 0, maxValues+4*len(message)
+	r.readRecord(r.last, out.Add(1), out.fault)
+	if r.err == nil && len(r.rest) > 0 {
+		return malformed("malformed Avro: %d bytes are left after the record of schema %d", len(r.rest), r.lastID)
+	}
+	return r.err
+}
+
+func (r *avroReader) plan(ctx context.Context, id int32) ([]binding, error) {
+	if plan, ok := r.plans[id]; ok {
+		return plan, nil
+	}
+	plan, err := r.bindSchema(ctx, id)
+	switch {
+	case errors.Is(err, registry.ErrNotFound), errors.Is(err, registry.ErrNotAvro):
+		return nil, malformed("schema id %d: %v", id, err)
+	case err != nil:
+		return nil, fmt.Errorf("schema id %d: %w", id, err)
+	case len(r.plans) >= maxPlans:
+		clear(r.plans)
+	}
+	r.plans[id] = plan
+	return plan, nil
+}
+
+func (r *avroReader) bindSchema(ctx context.Context, id int32) ([]binding, error) {
+	schema, err := r.Registry.Schema(ctx, id, r.log)
+	if err != nil {
+		return nil, err
+	}
+	written, err := resolveAvro(schema)
+	if err != nil {
+		return nil, err
+	}
+	var own *avroType
+	if r.Schema != nil {
+		if own, err = resolveAvro(r.Schema); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case written.kind == avroRecord:
+		return bindFields(written, r.targets, r.declared, own.of(avroRecord))
+	case written.of(avroRecord) != nil:
+		return r.bindUnion(written, own.of(avroRecord))
+	case len(r.declared) != 1:
+		return nil, malformed("it is an Avro %s, not a record", written.Type)
+	}
+	// Keys are often a bare string or number, which is then the one column.
+	var to *target
+	if len(r.targets) == 1 {
+		to = &r.targets[0]
+	}
+	b, err := bind(written, to, nil)
+	return []binding{b}, err
+}
+
+// bindUnion binds a schema that is one of several records, each of which is a whole row.
+func (r *avroReader) bindUnion(written, own *avroType) ([]binding, error) {
+	union := binding{avroType: written, step: stepUnion}
+	for _, branch := range written.parts {
+		b := binding{avroType: branch, step: stepNoRow}
+		if branch.kind == avroRecord {
+			var err error
+			if b.inner, err = bindFields(branch, r.targets, r.declared, own); err != nil {
+				return nil, err
+			}
+			b.step = stepRow
+		}
+		union.inner = append(union.inner, b)
+	}
+	return []binding{union}, nil
+}
+
+func (r *avroReader) stop(err error) {
+	r.rest, r.err = nil, cmp.Or(r.err, err)
+}
+
+func (r *avroReader) long() int64 {
+	var n uint64
+	for i, b := range r.rest {
+		n |= uint64(b&0x7f) << (7 * i & 63)
+		if b < 0x80 && (i < 9 || i == 9 && b < 2) {
+			r.rest = r.rest[i+1:]
+			return int64(n>>1) ^ -int64(n&1)
+		} else if i == 9 {
+			break
+		}
+	}
+	r.stop(errAvroShort)
+	return 0
+}
+
+func (r *avroReader) take(n int64) []byte {
+	if uint64(n) > uint64(len(r.rest)) {
+		r.stop(errAvroShort)
+		return nil
+	}
+	taken := r.rest[:n]
+	r.rest = r.rest[n:]
+	return taken
+}
+
+func (r *avroReader) double() float64 {
+	if b := r.take(8); b != nil {
+		return math.Float64frombits(binary.LittleEndian.Uint64(b))
+	}
+	return 0
+}
+
+// index reads the number of one of n branches or symbols.
+func (r *avroReader) index(n int) (int, bool) {
+	i := r.long()
+	if uint64(i) >= uint64(n) {
+		r.stop(malformed(`malformed Avro: it names choice "%d" of a union or enum that has %d`, i, n))
+	}
+	return int(i), r.err == nil
+}
+
+func (r *avroReader) readRecord(fields []binding, row []value.Value, report func(place int, err error)) {
+	for i := range fields {
+		b := &fields[i]
+		if b.step == stepUnion {
+			// A branch's number is nearly always one byte, which holds it doubled.
+			if len(r.rest) > 0 && r.rest[0]&0x81 == 0 && int(r.rest[0]/2) < len(b.inner) {
+				b, r.rest = &b.inner[r.rest[0]/2], r.rest[1:]
+			} else if branch, ok := r.index(len(b.inner)); ok {
+				b = &b.inner[branch]
+			} else {
+				return
+			}
+		}
+		var v value.Value
+		var fault error
+		switch b.step {
+		case stepNull:
+			continue
+		case stepSkipLong:
+			r.long()
+			continue
+		case stepSkipBytes:
+			r.take(r.long())
+			continue
+		case stepSkipDouble:
+			r.take(8)
+			continue
+		case stepDouble:
+			v = value.Float(r.double())
+		case stepInteger:
+			if v = value.Int(r.long()); !value.IntFits(b.to.Kind, v.Int()) {
+				v, fault = b.to.fromValue(value.BigIntType, v, r.arena)
+			}
+		case stepString:
+			v, fault = b.to.fromText(alias(r.take(r.long())))
+		case stepRow:
+			r.readRecord(b.inner, row, report)
+			continue
+		case stepNoRow:
+			r.stop(malformed("the message is an Avro %s, not a record", b.Type))
+			return
+		default:
+			if b.to == nil {
+				r.skip(b.avroType)
+				continue
+			}
+			v, fault = r.readField(b)
+		}
+		if row[b.to.place] = v; fault != nil {
+			report(b.to.place, fault)
+		}
+	}
+}
+
+// readField reads from the message, or else the field's default.
+func (r *avroReader) readField(b *binding) (value.Value, error) {
+	if b.preset == nil {
+		return r.read(b)
+	}
+	rest := r.rest
+	r.rest = b.preset
+	v, fault := r.read(b)
+	r.rest = rest
+	return v, fault
+}
+
+// read converts any value. A fault says that it is well-formed but doesn't suit the target.
+func (r *avroReader) read(b *binding) (value.Value, error) {
+	t := b.to
+	switch b.kind {
+	case avroNull:
+		return value.Null, nil
+	case avroUnion:
+		if branch, ok := r.index(len(b.inner)); ok {
+			return r.read(&b.inner[branch])
+		}
+		return value.Null, nil
+	case avroBoolean:
+		return t.fromBool(at(r.take(1), 0) != 0)
+	case avroLong:
+		return r.fromLong(b, r.long())
+	case avroFloat:
+		var bits [4]byte
+		copy(bits[:], r.take(4))
+		return t.fromValue(value.FloatType, value.Float(float64(math.Float32frombits(binary.LittleEndian.Uint32(bits[:])))), r.arena)
+	case avroDouble:
+		return t.fromValue(value.DoubleType, value.Float(r.double()), r.arena)
+	case avroString, avroBytes:
+		return r.fromBytes(b, r.take(r.long()))
+	case avroFixed:
+		return r.fromBytes(b, r.take(int64(b.Size)))
+	case avroEnum:
+		if symbol, ok := r.index(len(b.Symbols)); ok {
+			return t.fromText(b.Symbols[symbol])
+		}
+		return value.Null, nil
+	}
+	switch {
+	case b.inner == nil:
+		r.skip(b.avroType)
+		return value.Null, t.refuse("an Avro " + b.Type)
+	case b.kind == avroRecord:
+		return r.readRow(b)
+	}
+	return r.readItems(b)
+}
+
+func (r *avroReader) fromLong(b *binding, n int64) (value.Value, error) {
+	switch t := b.to; {
+	case t.Kind == value.KindDate:
+		return t.fromCount(n, cmp.Or(b.unit, days), b.wall)
+	case t.isTime():
+		return t.fromCount(n, cmp.Or(b.unit, millis), b.wall)
+	case t.IsInteger() && value.IntFits(t.Kind, n):
+		return value.Int(n), nil
+	case t.IsFloat():
+		return t.float(float64(n)), nil
+	}
+	return b.to.fromValue(value.BigIntType, value.Int(n), r.arena)
+}
+
+func (r *avroReader) fromBytes(b *binding, data []byte) (value.Value, error) {
+	switch {
+	case b.to.Kind == value.KindBytes:
+	case b.decimal:
+		return b.to.fromUnscaled(data, b.Scale, r.arena)
+	case b.kind == avroFixed && b.LogicalType == "uuid" && len(data) == len(uuid.UUID{}):
+		return b.to.fromText(uuid.UUID(data).String())
+	}
+	return b.to.fromText(alias(data))
+}
+
+func (r *avroReader) readRow(b *binding) (v value.Value, fault error) {
+	if !r.spend(len(b.to.parts)) {
+		r.stop(errTooManyValues)
+		return value.Null, nil
+	}
+	r.work -= len(b.inner)
+	fields := r.arena.Items(len(b.to.parts))
+	r.readRecord(b.inner, fields, func(_ int, err error) { fault = cmp.Or(fault, err) })
+	if fault != nil {
+		return value.Null, fault
+	}
+	return value.List(fields), nil
+}
+
+func (r *avroReader) readItems(b *binding) (v value.Value, fault error) {
+	height := len(r.stack)
+	r.eachItem(func() {
+		if b.kind == avroMap {
+			key, err := b.to.part(0).fromText(alias(r.take(r.long())))
+			r.push(key, err, &fault)
+		}
+		if item, err := r.read(&b.inner[0]); !r.push(item, err, &fault) {
+			r.stop(errTooManyValues)
+		}
+	})
+	return r.pop(b.to, height, fault)
+}
+
+// eachItem calls visit for each item in the blocks of an array or a map.
+func (r *avroReader) eachItem(visit func()) {
+	for count := r.long(); count != 0; count = r.long() {
+		if count < 0 {
+			count = -max(count, -math.MaxInt64)
+			r.long() // the block's size in bytes
+		}
+		for ; count > 0 && r.working(); count-- {
+			visit()
+		}
+	}
+}
+
+// working counts one step, and reports whether reading goes on.
+func (r *avroReader) working() bool {
+	if r.work--; r.work < 0 {
+		r.stop(errTooManyValues)
+	}
+	return r.err == nil
+}
+
+func (r *avroReader) skip(t *avroType) {
+	if r.depth++; r.depth > maxDepth {
+		r.stop(errTooDeep)
+	}
+	switch t.kind {
+	case avroNull:
+	case avroBoolean:
+		r.take(1)
+	case avroLong, avroEnum:
+		r.long()
+	case avroFloat:
+		r.take(4)
+	case avroDouble:
+		r.take(8)
+	case avroString, avroBytes:
+		r.take(r.long())
+	case avroFixed:
+		r.take(int64(t.Size))
+	case avroUnion:
+		if branch, ok := r.index(len(t.parts)); ok {
+			r.skip(t.parts[branch])
+		}
+	case avroRecord:
+		for i := 0; i < len(t.parts) && r.working(); i++ {
+			r.skip(t.parts[i])
+		}
+	case avroArray, avroMap:
+		r.eachItem(func() {
+			if t.kind == avroMap {
+				r.take(r.long())
+			}
+			r.skip(t.parts[0])
+		})
+	}
+	r.depth--
+}

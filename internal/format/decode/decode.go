@@ -1,0 +1,177 @@
+// Package decode turns the bytes of a message into rows, reading only the
+// columns that the job uses.
+package decode
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"pgweir/internal/source"
+	"pgweir/internal/sql/value"
+)
+
+// Column is a column that a job reads.
+type Column struct {
+	value.Field
+	Metadata string // the METADATA key, or "" for a field of the message
+	// EpochUnit is set on an integer that the job uses as a time: it counts such units
+	// since 1970. The text of a timestamp is then read into it too.
+	EpochUnit time.Duration
+}
+
+// Schema says what to read from a table's messages.
+type Schema struct {
+	Physical []value.Field  // every physical column as declared, for formats that go by position
+	Columns  []Column       // what to read; column i goes to position i of a row
+	Zone     *time.Location // the job's time zone
+	// DeletesByKey is set if the job needs only the key of a row that is taken back.
+	// NOT NULL doesn't hold for such a row, which may have nothing else.
+	DeletesByKey bool
+}
+
+// Fault is a column whose value could not be read, or goes against a NOT NULL.
+// It is NULL in its row.
+type Fault struct {
+	Row, Column int
+	Err         error
+}
+
+// Rows collects decoded rows. Their values share the records' bytes and Arena.
+type Rows struct {
+	Width   int           // values in a row; at least the schema's columns
+	Values  []value.Value // the rows, end to end
+	Weights []int8        // for each row: 1, or -1 if it takes an earlier row back
+	Faults  []Fault       // in the order of their rows
+	Arena   *value.Arena
+}
+
+// Decoder reads one table's messages. Each goroutine has its own.
+type Decoder interface {
+	// Decode adds the record's rows to out: usually one, none for a tombstone.
+	// If it fails it adds nothing. A *Malformed error is the record's fault;
+	// any other stops the job.
+	Decode(ctx context.Context, record *source.Record, from source.Partition, out *Rows) error
+}
+
+// Malformed reports a message that is not in the table's format.
+type Malformed struct {
+	Reason string
+}
+
+func (m *Malformed) Error() string { return m.Reason }
+
+// payload reads a record's key or value in one format. If it fails it may
+// leave rows behind.
+type payload interface {
+	decode(ctx context.Context, message []byte, out *Rows) error
+}
+
+// recordDecoder joins what a record's value, key and metadata give.
+type recordDecoder struct {
+	value, key payload // key is nil if no column is read from it
+	keyColumns []int
+	keyRows    Rows
+	metadata   []target
+
+	required     []target // the columns with a NOT NULL
+	deletesByKey bool
+}
+
+// NewDecoder returns a decoder for one goroutine.
+func (f *Format) NewDecoder(schema Schema, log *slog.Logger) Decoder {
+	d := &recordDecoder{required: requiredTargets(schema), deletesByKey: schema.DeletesByKey}
+	var fromValue, fromKey, fromEnvelope []target
+	for i, column := range schema.Columns {
+		t := newTarget(column.Field, i, schema.Zone)
+		t.epochUnit = column.EpochUnit
+		_, inEnvelope := envelopeMetadata[column.Metadata]
+		switch {
+		case inEnvelope:
+			t.name = column.Metadata
+			fromEnvelope = append(fromEnvelope, t)
+		case column.Metadata != "":
+			t.name = column.Metadata
+			d.metadata = append(d.metadata, t)
+		case f.Key == nil || slices.Contains(fieldNames(f.Value.Fields), t.name):
+			fromValue = append(fromValue, t) // as in Flink, the value wins where both hold a column
+		default:
+			t.name = t.name[len(f.Key.prefix):]
+			fromKey, d.keyColumns = append(fromKey, t), append(d.keyColumns, i)
+		}
+	}
+	if f.Value.Name == Debezium {
+		d.value = newDebezium(f.Value, fromValue, fromEnvelope, schema.Physical)
+	} else {
+		d.value = f.Value.newPayload(fromValue, log)
+	}
+	if fromKey != nil {
+		d.key = f.Key.newPayload(fromKey, log)
+	}
+	return d
+}
+
+func (p *Part) newPayload(targets []target, log *slog.Logger) payload {
+	switch p.Name {
+	case CSV:
+		return newCSV(p, targets)
+	case Raw:
+		return newRaw(p, targets)
+	case Avro:
+		return newAvro(p, targets, log)
+	default:
+		return newJSON(p, targets, p.Fields)
+	}
+}
+
+func (d *recordDecoder) Decode(ctx context.Context, record *source.Record, from source.Partition, out *Rows) error {
+	if record.Value == nil {
+		return nil
+	}
+	first := out.Len()
+	err := d.value.decode(ctx, record.Value, out)
+	if err == nil && d.key != nil && record.Key != nil {
+		err = d.addKey(ctx, record.Key, out, first)
+	}
+	if err != nil {
+		out.cut(first)
+		return err
+	}
+	if d.metadata != nil {
+		d.addMetadata(record, from, out, first)
+	}
+	if d.required != nil {
+		d.checkNotNull(out, first)
+	}
+	return nil
+}
+
+// addKey copies the key's columns into the rows from first on.
+func (d *recordDecoder) addKey(ctx context.Context, key []byte, out *Rows, first int) error {
+	rows := &d.keyRows
+	rows.Width, rows.Arena = out.Width, out.Arena
+	rows.Reset()
+	if err := d.key.decode(ctx, key, rows); err != nil {
+		if bad, ok := errors.AsType[*Malformed](err); ok {
+			return malformed("in the record's key: %s", bad.Reason)
+		}
+		return err
+	}
+	if rows.Len() > 1 {
+		return malformed("the record's key holds %d rows, not one", rows.Len())
+	}
+	for i := first; i < out.Len() && rows.Len() == 1; i++ {
+		for _, column := range d.keyColumns {
+			out.Row(i)[column] = rows.Values[column]
+		}
+		for _, fault := range rows.Faults {
+			out.Faults = append(out.Faults, Fault{Row: i, Column: fault.Column, Err: fault.Err})
+		}
+	}
+	if len(rows.Faults) > 0 {
+		out.sortFaults(first)
+	}
+	return nil
+}

@@ -1,0 +1,254 @@
+package decode
+
+import (
+	"slices"
+	"strings"
+
+	"pgweir/internal/sql/value"
+)
+
+// object reads JSON objects of one ROW type. Producers write their keys in
+// the same order each time, so it remembers which key followed which, and
+// mostly confirms a key by comparing a few words.
+type object struct {
+	slots   []slot
+	others  []string           // declared fields that are not read
+	opening member             // stands before the first member
+	members map[string]*member // by their lead
+	stray   member             // stands in for those that aren't remembered
+	round   uint64             // grows by two with each object
+	faulty  bool               // some slot may hold a fault
+}
+
+// slot is a target with what reading JSON into it needs.
+type slot struct {
+	target
+	fast    shortcut
+	seen    uint64 // the object's round when it was last set, plus one if by its exact name
+	fault   error
+	row     *object // for a ROW
+	item    *slot   // for an ARRAY's elements or a MAP's values
+	connect connectType
+}
+
+// shortcut names the conversions that readObject does in line.
+type shortcut uint8
+
+const (
+	noShortcut shortcut = iota
+	toString
+	toInteger
+	toDouble
+	toDecimal
+)
+
+func shortcutTo(t value.Type) shortcut {
+	switch {
+	case t.Kind == value.KindString:
+		return toString
+	case t.IsInteger():
+		return toInteger
+	case t.Kind == value.KindDouble:
+		return toDouble
+	case t.Kind == value.KindDecimal:
+		return toDecimal
+	}
+	return noShortcut
+}
+
+// member is one spelling of a key.
+type member struct {
+	// lead is all between the previous value and this one, such as `, "id": `.
+	lead string
+	// The lead as three words, which overlap if it is shorter than 24 bytes.
+	words        [3]uint64
+	second, last int    // where the later words begin
+	mask         uint64 // the bytes of each word that count
+	next         *member
+	slot         *slot  // nil if the key is not read
+	exact        uint64 // 1 if the key is the slot's name, 0 if their case differs
+}
+
+// Limits on what an object remembers, since keys can be data.
+const (
+	maxMembers = 2048
+	maxLead    = 256
+)
+
+// unknown follows a member that nothing has followed yet. It matches no text.
+var unknown = member{last: 1 << 30}
+
+func newObject(targets []target, declared []value.Field, debezium bool) *object {
+	o := &object{members: map[string]*member{}, opening: member{next: &unknown}, others: fieldNames(declared)}
+	for _, t := range targets {
+		if t.Kind != value.KindNull {
+			o.slots = append(o.slots, newSlot(t, debezium))
+		}
+	}
+	return o
+}
+
+func newSlot(t target, debezium bool) slot {
+	s := slot{target: t, fast: shortcutTo(t.Type), connect: connectType{counts: debezium}}
+	switch {
+	case t.Kind == value.KindRow:
+		s.row = newObject(t.parts, t.Fields, debezium)
+	case t.IsNested():
+		s.item = new(newSlot(t.parts[len(t.parts)-1], debezium))
+	}
+	return s
+}
+
+// learn returns the member with this lead and key, and predicts it after previous.
+func (o *object) learn(previous *member, lead, key []byte) *member {
+	m := o.members[string(lead)]
+	if m == nil {
+		found, exact := o.find(key)
+		if len(lead) > maxLead || len(o.members) >= maxMembers {
+			o.stray = member{next: &unknown, slot: found, exact: exact}
+			return &o.stray
+		}
+		m = &member{lead: string(lead), next: &unknown, slot: found, exact: exact}
+		m.last = max(len(lead)-8, 0)
+		m.second = min(m.last, 8)
+		m.mask = ^uint64(0) >> (8 * max(8-len(lead), 0))
+		padded := append([]byte(m.lead), make([]byte, 8)...)
+		m.words = [3]uint64{word(padded, 0), word(padded, m.second), word(padded, m.last)}
+		o.members[m.lead] = m
+	}
+	previous.next = m
+	return m
+}
+
+// find returns the slot that a key names, and 1 if it does so exactly.
+func (o *object) find(escaped []byte) (found *slot, exact uint64) {
+	var buffer [64]byte
+	key := alias(appendUnescaped(buffer[:0], escaped))
+	for i := range o.slots {
+		if s := &o.slots[i]; s.name == key {
+			return s, 1
+		} else if found == nil && strings.EqualFold(s.name, key) {
+			found = s
+		}
+	}
+	if found != nil && slices.Contains(o.others, key) {
+		return nil, 0
+	}
+	return found, 0
+}
+
+// nextMember reads the lead that follows previous. At the object's end it
+// returns no member, and the position after the brace.
+func (r *jsonReader) nextMember(o *object, previous *member, start int) (*member, int) {
+	b := r.text
+	if m := previous.next; m.lead != "" && strings.HasPrefix(alias(b[start:]), m.lead) {
+		return m, start + len(m.lead)
+	}
+	i := start
+	if previous == &o.opening {
+		if i = r.space(i + 1); at(b, i) == '}' {
+			return nil, i + 1
+		}
+	} else {
+		if i = r.space(i); at(b, i) == '}' {
+			return nil, i + 1
+		}
+		if at(b, i) != ',' {
+			return nil, r.expected(i, "a comma or }")
+		}
+		i = r.space(i + 1)
+	}
+	key, i := r.key(i)
+	if i == broken {
+		return nil, broken
+	}
+	return o.learn(previous, b[start:i], key), i
+}
+
+// readObject reads the object at i into row, and leaves the faults in the slots.
+//
+// This loop is where a job spends most of its time. It handles plain strings
+// and short numbers itself, and leaves all else, errors too, to skip and read.
+func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
+	if r.depth++; r.depth > maxDepth {
+		return r.stop(errTooDeep)
+	}
+	o.round += 2
+	b := r.text
+	for m := &o.opening; i != broken; {
+		// Is the predicted lead here? The test is too large for Go to inline as a function.
+		if next := m.next; i+next.last+8 <= len(b) &&
+			((word(b, i)^next.words[0])|(word(b, i+next.second)^next.words[1])|(word(b, i+next.last)^next.words[2]))&next.mask == 0 &&
+			(next.last <= 16 || alias(b[i+16:i+next.last]) == next.lead[16:next.last]) {
+			m, i = next, i+len(next.lead)
+		} else if at(b, i) == '}' {
+			i++
+			break
+		} else if m, i = r.nextMember(o, m, i); m == nil {
+			break
+		}
+
+		s, quoted := m.slot, at(b, i) == '"'
+		if s != nil && s.seen >= o.round {
+			s = s.repeated(o.round+m.exact, row)
+		}
+		if s == nil || s.fast == toString {
+			if quoted {
+				if end := plainEnd(b, i+1); at(b, end) == '"' {
+					if s != nil {
+						s.seen, row[s.place] = o.round+m.exact, value.Bytes(b[i+1:end])
+					}
+					i = end + 1
+					continue
+				}
+			}
+			if s == nil {
+				if _, end := scanShortNumber(b, i); end != broken {
+					i = end
+				} else {
+					i = r.skip(r.space(i))
+				}
+				continue
+			}
+		}
+
+		s.seen = o.round + m.exact
+		if s.fast > toString {
+			quote := 0
+			if quoted {
+				quote = 1
+			}
+			if n, end := scanShortNumber(b, i+quote); end != broken && (!quoted || at(b, end) == '"') {
+				var v value.Value
+				switch {
+				case s.fast == toDouble:
+					v = n.double()
+				case s.fast == toDecimal:
+					v = n.decimal(s.Precision, s.Scale)
+				case n.scale == 0 && value.IntFits(s.Kind, n.digits):
+					v = value.Int(n.digits)
+				case !quoted && value.IntFits(s.Kind, n.whole()):
+					v = value.Int(n.whole())
+				}
+				if !v.IsNull() {
+					row[s.place], i = v, end+quote
+					continue
+				}
+			}
+		}
+		row[s.place], i, s.fault = r.read(s, r.space(i))
+		o.faulty = o.faulty || s.fault != nil
+	}
+	r.depth--
+	return i
+}
+
+// repeated handles a second key for a slot in one object. The last one wins,
+// except that no other spelling displaces the exact one; then it returns nil.
+func (s *slot) repeated(seen uint64, row []value.Value) *slot {
+	if seen < s.seen {
+		return nil
+	}
+	row[s.place], s.fault = value.Null, nil
+	return s
+}

@@ -1,0 +1,62 @@
+package decode
+
+import (
+	"fmt"
+	"slices"
+
+	"pgweir/internal/sql/value"
+)
+
+// requiredTargets returns the columns that are declared NOT NULL, or have a part that is.
+func requiredTargets(schema Schema) []target {
+	var required []target
+	for i, column := range schema.Columns {
+		if t := newTarget(column.Field, i, schema.Zone); t.constrained {
+			required = append(required, t)
+		}
+	}
+	return required
+}
+
+// checkNotNull adds a fault for each NULL that the rows from first on must not have.
+func (d *recordDecoder) checkNotNull(out *Rows, first int) {
+	earlier, faults := out.faultsBefore(first), len(out.Faults)
+	for row := first; row < out.Len(); row++ {
+		if d.deletesByKey && out.Weights[row] < 0 {
+			continue
+		}
+		for i := range d.required {
+			column := &d.required[i]
+			null := column.findNull(out.Row(row)[column.place])
+			if null == nil {
+				continue
+			}
+			// A value that couldn't be read is NULL too, and has a better reason.
+			unreadable := slices.ContainsFunc(out.Faults[earlier:faults], func(f Fault) bool { return f.Row == row && f.Column == column.place })
+			if !unreadable {
+				out.Row(row)[column.place] = value.Null
+				err := fmt.Errorf("field %s is missing or NULL, but is declared NOT NULL", null.path)
+				out.Faults = append(out.Faults, Fault{Row: row, Column: column.place, Err: err})
+			}
+		}
+	}
+	if len(out.Faults) > faults {
+		out.sortFaults(first)
+	}
+}
+
+// findNull returns the target, or the part of it, that is NULL in v against its declaration.
+func (t *target) findNull(v value.Value) *target {
+	switch {
+	case v.IsNull() && t.notNull:
+		return t
+	case v.IsNull() || !t.constrained || !t.IsNested():
+		return nil
+	}
+	for i, item := range v.List() {
+		if null := t.part(i).findNull(item); null != nil {
+			return null
+		}
+	}
+	return nil
+}

@@ -1,0 +1,69 @@
+package encode
+
+import (
+	"bytes"
+	"context"
+	"strconv"
+	"strings"
+
+	"pgweir/internal/sql/value"
+)
+
+// envelope is the text that a change event has before and after its row.
+type envelope struct{ opening, closing string }
+
+// debeziumWriter writes change events as Flink does: with no schema, no source and no
+// op u, since a correction is a deletion and then an insertion.
+type debeziumWriter struct {
+	row                 *jsonWriter
+	insertion, deletion envelope
+}
+
+func newDebezium(row *jsonWriter) *debeziumWriter {
+	if row.OmitNulls {
+		return &debeziumWriter{
+			row:       row,
+			insertion: envelope{`{"after":`, `,"op":"c"}`},
+			deletion:  envelope{`{"before":`, `,"op":"d"}`},
+		}
+	}
+	return &debeziumWriter{
+		row:       row,
+		insertion: envelope{`{"before":null,"after":`, `,"op":"c"}`},
+		deletion:  envelope{`{"before":`, `,"after":null,"op":"d"}`},
+	}
+}
+
+// refuseSchema refuses the option that asks for a schema in each event.
+func refuseSchema(options map[string]string) error {
+	for _, key := range []string{"debezium-json.schema-include", "value.debezium-json.schema-include"} {
+		if wanted, _ := strconv.ParseBool(strings.ToLower(strings.TrimSpace(options[key]))); wanted {
+			return refuse(key, "a sink writes change events without their schema, as Flink does; remove '%s'", key)
+		}
+	}
+	return nil
+}
+
+func (w *debeziumWriter) write(ctx context.Context, dst []byte, fields []value.Value) ([]byte, error) {
+	dst, err := w.row.write(ctx, append(dst, w.insertion.opening...), fields)
+	if err != nil {
+		return nil, err
+	}
+	return append(dst, w.insertion.closing...), nil
+}
+
+// Retraction appends to dst the value that takes back one which Value has made. In
+// debezium-json that is a deletion event. In the other formats it is nil: a tombstone.
+func (e *Encoder) Retraction(dst, written []byte) []byte {
+	w, carriesChanges := e.value.writer.(*debeziumWriter)
+	if !carriesChanges {
+		return nil
+	}
+	// The event may be from before an edit of encode.ignore-null-fields, and so have
+	// the other envelope. In both, the row is the one object inside.
+	rowStart := 1 + bytes.IndexByte(written[1:], '{')
+	row := bytes.TrimSuffix(written[rowStart:], []byte(w.insertion.closing))
+	dst = append(dst, w.deletion.opening...)
+	dst = append(dst, row...)
+	return append(dst, w.deletion.closing...)
+}

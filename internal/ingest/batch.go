@@ -1,0 +1,110 @@
+// Package ingest turns records into the next commit. Lanes decode and evaluate in
+// parallel, give each record one outcome in each INSERT, and fold it into the
+// batch that is filling while the one before commits.
+package ingest
+
+import (
+	"time"
+
+	"pgweir/internal/groups"
+	"pgweir/internal/pgwire"
+	"pgweir/internal/source"
+)
+
+// Batch is the effect of the records between two sets of offsets.
+type Batch struct {
+	Cursors  []Cursor           // every partition that this process reads
+	Partials []*groups.Partials // for each stage
+	Copies   []Copies           // for each INSERT
+	Letters  []Letter
+	Counts   Counts
+	ByInsert []Counts // the outcomes in each of the job's INSERTs
+	Columns  ColumnUse
+	Cut      time.Time
+
+	// Unfinished is set if a cursor stands where reading can't resume, so the
+	// transaction must stay open for the next batch.
+	Unfinished bool
+	// CaughtUp is set if every cursor has lately been at its partition's end.
+	CaughtUp bool
+	// Ends, if set, is where the job ends. Once all its partitions are there,
+	// whoever reads them, every open window is published.
+	Ends map[Place]int64
+	// Replayed lists the dead letters that the batch has taken in again.
+	Replayed []int64
+	// Retry asks for the refused rows to be tried again.
+	Retry bool
+
+	store pgwire.Store
+	bytes int // besides the store and the partials
+}
+
+// Place is a partition as one source table reads it.
+type Place struct {
+	Source string
+	source.Partition
+}
+
+// Cursor is how far a partition has been read.
+type Cursor struct {
+	Place
+	TopicID   string
+	From      int64 // the offset that was committed before this batch
+	Next      int64
+	End       int64 // the partition's end, when it was last seen
+	Watermark int64
+	Idle      bool
+	Landmark  source.Landmark // the last record before Next
+}
+
+// Counts are numbers of outcomes. A record has one in each INSERT that reads it.
+type Counts struct {
+	Records  int64 // read, once each
+	Counted  int64
+	Filtered int64
+	Late     int64
+	Rejected int64
+	// Overdue is how many of Counted came after the watermark had closed their window.
+	Overdue int64
+}
+
+// Add adds other to c.
+func (c *Counts) Add(other Counts) {
+	c.Records += other.Records
+	c.Counted += other.Counted
+	c.Filtered += other.Filtered
+	c.Late += other.Late
+	c.Rejected += other.Rejected
+	c.Overdue += other.Overdue
+}
+
+// Bytes is about how much memory the batch holds.
+func (b *Batch) Bytes() int {
+	bytes := b.copiedBytes()
+	for _, partials := range b.Partials {
+		bytes += partials.Bytes
+	}
+	return bytes
+}
+
+// copiedBytes is the memory that doesn't shrink by waiting for more records.
+func (b *Batch) copiedBytes() int { return b.bytes + b.store.Bytes }
+
+// keep copies a record out of the reader's buffer.
+func (b *Batch) keep(origin Origin) Origin {
+	const overhead = 250 // an Origin and a Write, in slices that grow
+	b.bytes += overhead
+	keep := func(bytes []byte) []byte {
+		if bytes == nil {
+			return nil
+		}
+		return b.store.Keep(bytes)
+	}
+	headers := origin.Headers
+	origin.Key, origin.Value, origin.Headers = keep(origin.Key), keep(origin.Value), nil
+	for _, header := range headers {
+		origin.Headers = append(origin.Headers, source.Header{Key: keep(header.Key), Value: keep(header.Value)})
+		b.bytes += overhead / 4
+	}
+	return origin
+}

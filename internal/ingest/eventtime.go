@@ -1,0 +1,32 @@
+package ingest
+
+import (
+	"fmt"
+
+	"pgweir/internal/flow"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/value"
+)
+
+// stamp puts each row's event time in its last column.
+func (r *reading) stamp() {
+	limit := r.env.Now + r.Job.Settings.MaxClockSkew.Microseconds()
+	if r.source.Time.Type.Kind == value.KindTimestamp {
+		limit = value.ToWall(limit, r.env.Zone)
+	}
+	for _, i := range r.input.From {
+		row, unit := r.rows.Row(int(i)), r.unitOf[i]
+		t, err := r.timeOf(&r.env, row)
+		switch {
+		case err != nil:
+			r.reject(unit, fmt.Errorf("the event time can't be computed: %w", err))
+		case t.IsNull():
+			r.reject(unit, fmt.Errorf("%w: %s", flow.ErrNoTime, expr.ExplainNull(r.source.Time, &r.env, row)))
+		case t.Int() > limit:
+			r.reject(unit, fmt.Errorf("the event time is further ahead of the clock than pgweir.max-clock-skew allows: %s is %q",
+				r.source.Time, value.AppendText(nil, r.source.Time.Type, t, r.env.Zone)))
+		default:
+			row[len(row)-1], r.units[unit].time = t, max(r.units[unit].time, t.Int())
+		}
+	}
+}

@@ -1,0 +1,233 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"pgweir/internal/flow"
+	"pgweir/internal/format/decode"
+	"pgweir/internal/source"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/plan"
+)
+
+// NewLane returns a lane for one goroutine to deliver the sources' chunks to.
+func (c *Collector) NewLane(sources []*plan.Source) source.Lane {
+	var readings []*reading
+	for _, table := range sources {
+		readings = append(readings, c.newReading(table, c.Job.Inserts))
+	}
+	return func(ctx context.Context, chunk *source.Chunk) error {
+		for _, r := range readings {
+			if cursor := c.places[Place{r.source.Name, chunk.Partition}]; cursor != nil {
+				if err := r.take(ctx, cursor, chunk); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// reading is one lane's way through one source table. It takes records a portion
+// at a time: decode, evaluate, and only then lock the batch and fold.
+type reading struct {
+	*Collector
+	source  *plan.Source
+	decoder decode.Decoder
+	timeOf  expr.Eval
+	clock   *flow.Clock
+	routes  []*route
+	portion int
+	columns columnWatch
+	part    int32 // if not 0, the only part of a record to take
+
+	env     expr.Env
+	place   *Place
+	records []source.Record
+	arrived time.Time // the records were in their partition by then
+	rows    decode.Rows
+	units   []unit
+	input   flow.Rows // From is the row's number
+	unitOf  []int32   // for each row
+}
+
+// unit is what has one outcome in each INSERT: a record, or a part of one.
+type unit struct {
+	record, part int32
+	time         int64 // the latest event time in its rows, in microseconds
+	watermark    int64 // the partition's, before it
+	good         bool  // some INSERT could take it
+}
+
+func (c *Collector) newReading(table *plan.Source, inserts []*plan.Insert) *reading {
+	r := &reading{
+		Collector: c, source: table, decoder: table.Format.NewDecoder(table.Schema, c.Log),
+		env: expr.Env{Zone: c.Job.Settings.Zone}, portion: flow.Portion(nil), arrived: time.Now(),
+	}
+	r.rows = decode.Rows{Width: len(table.Schema.Columns), Arena: &r.env.Arena}
+	r.columns = newColumnWatch(table)
+	if table.Time != nil {
+		r.timeOf, r.clock = expr.Compile(table.Time), flow.NewClock(table.Time.Type, r.env.Zone)
+		r.rows.Width++
+	}
+	for _, insert := range inserts {
+		if route := r.newRoute(insert); route != nil {
+			r.routes = append(r.routes, route)
+		}
+	}
+	return r
+}
+
+func (r *reading) take(ctx context.Context, cursor *cursor, chunk *source.Chunk) error {
+	until, bounded := r.Ends[cursor.Place]
+	if !bounded {
+		until = source.NoLimit
+	}
+	// Tables on one topic share its reader, and needn't start or end together.
+	before := func(offset int64) int {
+		return sort.Search(len(chunk.Records), func(i int) bool { return chunk.Records[i].Offset >= offset })
+	}
+	first := before(cursor.Next)
+	r.arrived = cursor.arrival(chunk)
+	for records := range slices.Chunk(chunk.Records[first:max(first, before(until))], r.portion) {
+		if err := r.evaluate(ctx, &cursor.Place, records); err != nil {
+			return err
+		}
+		reached := r.advance(cursor.reached)
+		if err := r.lock(ctx); err != nil {
+			return err
+		}
+		r.fold()
+		r.filling.Counts.Records += int64(len(records))
+		// A stream of changes can only resume between transactions, which share an offset.
+		if cursor.reached, cursor.Idle = reached, false; r.source.CDC != nil {
+			cursor.unfinished = true
+		} else {
+			cursor.Next, cursor.Watermark = records[len(records)-1].Offset+1, reached
+			cursor.Landmark = source.LandmarkOf(&records[len(records)-1])
+		}
+		r.mutex.Unlock()
+	}
+	// A snapshot holds changes from past the end, which must not be read again.
+	if r.source.CDC != nil {
+		until = source.NoLimit
+	}
+	r.finish(cursor, chunk, until)
+	return nil
+}
+
+// evaluate does all that can fail for a record, and changes nothing shared.
+func (r *reading) evaluate(ctx context.Context, place *Place, records []source.Record) error {
+	r.place, r.records, r.env.Now = place, records, time.Now().UnixMicro()
+	r.env.Arena.Reset()
+	if err := r.decode(ctx); err != nil {
+		return err
+	}
+	for _, fault := range r.rows.Faults {
+		for _, route := range r.routes {
+			if route.reads[fault.Column] {
+				route.fail(int32(fault.Row), fault.Err)
+			}
+		}
+	}
+	if r.timeOf != nil {
+		r.stamp()
+	}
+	r.columns.observe(&r.rows)
+	for _, route := range r.routes {
+		if err := route.evaluate(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reading) decode(ctx context.Context) error {
+	r.rows.Reset()
+	r.units, r.unitOf, r.input.From = r.units[:0], r.unitOf[:0], r.input.From[:0]
+	for _, route := range r.routes {
+		route.reset()
+	}
+	for i := range r.records {
+		first := r.rows.Len()
+		err := r.decoder.Decode(ctx, &r.records[i], r.place.Partition, &r.rows)
+		r.units = append(r.units, unit{record: int32(i), time: math.MinInt64})
+		if err != nil {
+			if _, ok := errors.AsType[*decode.Malformed](err); !ok {
+				return fmt.Errorf("offset %d of %s: %w", r.records[i].Offset, r.place.Partition, err)
+			}
+			r.reject(int32(len(r.units)-1), err)
+		}
+		for row := first; row < r.rows.Len(); row++ {
+			if r.source.AppendOnly && r.rows.Weights[row] < 0 {
+				return fmt.Errorf("table %s is declared with 'pgweir.append-only', but %s has had an UPDATE or DELETE (at offset %d), "+
+					"which this job can't take back; use only COUNT, SUM, AVG and variances and remove the option, or reset the job",
+					r.source.Name, r.place.Topic, r.records[i].Offset)
+			}
+			if r.source.Retracts && !r.split(int32(i), int32(row-first+1)) {
+				r.unitOf = append(r.unitOf, -1)
+				continue
+			}
+			r.unitOf = append(r.unitOf, int32(len(r.units)-1))
+			r.input.From = append(r.input.From, int32(row))
+		}
+	}
+	r.input.Width, r.input.Values = r.rows.Width, r.rows.Values
+	if r.part != 0 && len(r.input.From) == 1 {
+		r.input.Values = r.rows.Row(int(r.input.From[0]))
+	}
+	return nil
+}
+
+// split makes a unit of one part of a record, unless another part is wanted.
+func (r *reading) split(record, part int32) bool {
+	if r.part != 0 && part != r.part {
+		return false
+	}
+	if last := &r.units[len(r.units)-1]; last.part == 0 {
+		last.part = part
+	} else {
+		r.units = append(r.units, unit{record: record, part: part, time: math.MinInt64})
+	}
+	return true
+}
+
+// reject makes a unit a dead letter in every INSERT.
+func (r *reading) reject(unit int32, err error) {
+	for _, route := range r.routes {
+		route.reject(unit, err)
+	}
+}
+
+// advance returns the partition's watermark after the portion. Filtered records
+// move it, and bad ones don't.
+func (r *reading) advance(watermark int64) int64 {
+	latest := int64(math.MinInt64)
+	for i := range r.units {
+		unit := &r.units[i]
+		unit.watermark = watermark
+		if unit.good && unit.time > latest {
+			latest = unit.time
+			watermark = max(watermark, r.clock.Passed(latest-r.source.Delay.Microseconds()))
+		}
+	}
+	return watermark
+}
+
+// fold adds the portion to the batch, under the lock.
+func (r *reading) fold() {
+	for _, route := range r.routes {
+		route.fold(r.filling)
+	}
+	r.columns.report(&r.filling.Columns)
+}
+
+func (r *reading) origin(unit int32) Origin {
+	return Origin{r.place, r.records[r.units[unit].record], r.units[unit].part}
+}

@@ -1,0 +1,38 @@
+package ingest
+
+import (
+	"pgweir/internal/pgwire"
+	"pgweir/internal/source"
+)
+
+// Origin is a record and where it came from.
+type Origin struct {
+	*Place
+	source.Record
+	// Part is 0, except in a stream of changes, where the rows before and after
+	// an update are parts 1 and 2. Each has its own outcome: a row that was never
+	// counted must not be taken back, and its successor must still count.
+	Part int32
+}
+
+// Letter is a record that an INSERT set aside.
+type Letter struct {
+	Origin
+	Insert string
+	Reason string
+	Late   bool // it came too late; otherwise it is bad
+}
+
+// Copies is what an INSERT without aggregation writes. It keeps the records too,
+// since one whose row Postgres refuses becomes a dead letter.
+type Copies struct {
+	Writes  []Write
+	Origins []Origin
+}
+
+// Write is a row to put in a sink, or whose key to remove from it.
+type Write struct {
+	Tuple  pgwire.Tuple
+	Remove bool
+	Unit   int32 // writes of one unit stand together, and succeed or fail together
+}

@@ -1,0 +1,173 @@
+package ingest
+
+import (
+	"slices"
+	"time"
+
+	"pgweir/internal/sql/plan"
+	"pgweir/windows"
+)
+
+// When to commit. Committing often shows results sooner; committing seldom writes
+// each row fewer times, and leaves fewer dead ones for vacuum.
+const (
+	soonest    = 10 * time.Millisecond  // after the last commit, when a window closes
+	usual      = 200 * time.Millisecond // while records arrive
+	quiet      = time.Second            // while none do; such a commit writes nothing
+	backlogged = time.Second            // under backlog, but for a run's first records
+	latest     = 5 * time.Second        // under backlog, while a large window is unfinished
+)
+
+// Memory for batches.
+const (
+	budget     = 48 << 20 // the one that fills and the one that commits, together
+	copyBudget = 8 << 20  // rows that aren't aggregated, which gain nothing by waiting
+)
+
+func full(b *Batch, inFlight int) bool {
+	return b.Bytes()+inFlight >= budget || b.copiedBytes() >= copyBudget
+}
+
+// pace decides when the next commit is due.
+type pace struct {
+	last   time.Time
+	period time.Duration // under backlog
+	quiet  time.Duration
+	dirty  bool
+	ended  bool // a partition has reached the place where the job ends
+	stages []pacedStage
+}
+
+type pacedStage struct {
+	index   int
+	window  windows.Spec
+	cursors []*cursor
+	closed  int64 // the last window end that these cursors had passed at the last cut
+	due     int64 // the next one worth a commit
+}
+
+func newPace(job *plan.Job, cursors []*cursor, now time.Time) pace {
+	p := pace{period: soonest, quiet: quiet, dirty: true}
+	for i, stage := range job.Stages {
+		if stage.Proctime {
+			p.quiet = usual
+		}
+		if stage.Window.Kind == windows.None || stage.Proctime || stage.Inherits() {
+			continue
+		}
+		paced, sources := pacedStage{index: i, window: stage.Window}, SourcesOf(stage)
+		for _, cursor := range cursors {
+			if slices.Contains(sources, cursor.Source) {
+				paced.cursors = append(paced.cursors, cursor)
+			}
+		}
+		p.stages = append(p.stages, paced)
+	}
+	p.mark(now)
+	return p
+}
+
+// SourcesOf names the source tables whose records reach a stage.
+func SourcesOf(stage *plan.Stage) (names []string) {
+	for _, input := range stage.Inputs {
+		if input.Source != nil {
+			names = append(names, input.Source.Name)
+		} else {
+			names = append(names, SourcesOf(input.Stage)...)
+		}
+	}
+	return names
+}
+
+// wait returns how long until the batch should be cut.
+func (p *pace) wait(b *Batch, backlog bool, now time.Time) time.Duration {
+	age, bytes := now.Sub(p.last), b.Bytes()
+	switch {
+	case full(b, 0), p.ended && !backlog:
+		return 0
+	case !p.dirty && bytes == 0:
+		return p.quiet - age
+	case !backlog && p.closing():
+		return soonest - age
+	case !backlog:
+		return usual - age
+	case bytes < budget/8:
+		return p.period - age
+	// A large batch is best cut just after a window closes: that window is then
+	// written once, and the next has hardly begun.
+	case !p.ripe(b):
+		return latest - age
+	case bytes < budget/2:
+		return p.period - age
+	default:
+		return 0
+	}
+}
+
+func (p *pace) closing() bool {
+	return slices.ContainsFunc(p.stages, func(s pacedStage) bool { return s.passed() >= s.due })
+}
+
+// ripe reports whether most of a batch's groups are in slices that the watermark has
+// passed, which few further events will touch.
+func (p *pace) ripe(b *Batch) bool {
+	var passed, ahead int
+	for _, stage := range p.stages {
+		limit := stage.passed()
+		if stage.window.Kind == windows.Session && limit >= stage.due {
+			return true
+		}
+		for slice, part := range b.Partials[stage.index].Parts {
+			if stage.window.Kind != windows.Session && slice.Start+stage.window.SliceSize() <= limit {
+				passed += part.Len()
+			} else {
+				ahead += part.Len()
+			}
+		}
+	}
+	return passed > ahead
+}
+
+// passed is the last window end that this process' partitions have passed.
+func (s *pacedStage) passed() int64 {
+	lowest := windows.Forever
+	for _, cursor := range s.cursors {
+		if !cursor.Idle {
+			lowest = min(lowest, cursor.Watermark)
+		}
+	}
+	if lowest == windows.Forever {
+		return windows.Dawn
+	}
+	return windows.Closed(lowest)
+}
+
+func (p *pace) moved(ended bool) { p.dirty, p.ended = true, p.ended || ended }
+
+func (p *pace) cut(b *Batch) {
+	if p.dirty, p.ended = false, false; b.Counts.Records > 0 {
+		p.period = backlogged
+	}
+	p.mark(b.Cut)
+}
+
+func (p *pace) mark(now time.Time) {
+	p.last = now
+	for i := range p.stages {
+		stage := &p.stages[i]
+		stage.closed, stage.due = stage.passed(), windows.Forever
+		if stage.window.Kind != windows.Session {
+			stage.due = stage.window.EndAfter(stage.closed)
+		}
+	}
+}
+
+// committed learns when sessions end, which only their state can tell.
+func (p *pace) committed(progress []Progress) {
+	for i := range p.stages {
+		stage := &p.stages[i]
+		if next := progress[stage.index].NextSession; stage.window.Kind == windows.Session && next > stage.closed {
+			stage.due = next
+		}
+	}
+}

@@ -1,0 +1,219 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"pgweir/internal/flow"
+	"pgweir/internal/pgwire"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/plan"
+)
+
+// route is the way from one source table into one INSERT. A UNION ALL gives it
+// several branches, and a record that fails in one counts in none.
+type route struct {
+	reading  *reading
+	insert   int
+	reads    []bool // for each column of the source, whether a bad value there matters
+	branches []*branch
+	encode   Encoder // if the branches end in the sink, not in stages
+
+	rejected map[int32]error // by unit
+	outcomes []outcome       // by unit
+	tuples   pgwire.Tuple
+	writes   []Write
+}
+
+type outcome uint8
+
+const (
+	filtered outcome = iota
+	counted
+	overdue    // counted, although the watermark had closed its window
+	partlyLate // under allowed-lateness, late for one side of a UNION ALL; it counts on the others, as in Flink
+	late
+	rejected
+)
+
+// newRoute returns nil if the INSERT doesn't read the source.
+func (r *reading) newRoute(insert *plan.Insert) *route {
+	route := &route{
+		reading: r, insert: slices.Index(r.Job.Inserts, insert),
+		reads: make([]bool, r.rows.Width), rejected: map[int32]error{},
+	}
+	var add func(flows []*plan.Flow, stage *plan.Stage)
+	add = func(flows []*plan.Flow, stage *plan.Stage) {
+		for _, f := range flows {
+			if f.Stage != nil {
+				add(f.Stage.Inputs, f.Stage)
+			} else if f.Source == r.source {
+				route.branches = append(route.branches, r.newBranch(f, stage))
+				route.markReads(f.Steps)
+				r.portion = min(r.portion, flow.Portion(f.Steps))
+			}
+		}
+	}
+	if add(insert.Flows, nil); len(route.branches) == 0 {
+		return nil
+	}
+	if route.branches[0].stage == nil {
+		route.encode = r.NewEncoder(insert.Sink)
+	}
+	route.mark(r.source.Time)
+	return route
+}
+
+// markReads notes the source columns that steps use, up to the first that
+// replaces the row.
+func (t *route) markReads(steps []plan.Step) {
+	for _, step := range steps {
+		switch step := step.(type) {
+		case *plan.Filter:
+			t.mark(step.Condition)
+		case *plan.Expand:
+			t.mark(step.Time)
+		case *plan.Lookup:
+			t.mark(step.Probes...)
+			t.mark(step.Condition)
+		case *plan.Project:
+			t.mark(step.Columns...)
+			return
+		}
+	}
+}
+
+func (t *route) mark(list ...*expr.Expr) {
+	for _, e := range list {
+		if e == nil {
+			continue
+		}
+		e.Walk(func(e *expr.Expr) {
+			if e.Op == expr.OpColumn && e.Index < len(t.reads) {
+				t.reads[e.Index] = true
+			}
+		})
+	}
+}
+
+func (t *route) reset() {
+	clear(t.rejected)
+	t.tuples, t.writes = t.tuples[:0], t.writes[:0]
+}
+
+// reject keeps a unit's first error, which is the cause of any others.
+func (t *route) reject(unit int32, err error) {
+	if _, known := t.rejected[unit]; !known && unit >= 0 {
+		t.rejected[unit] = err
+	}
+}
+
+func (t *route) fail(row int32, err error) { t.reject(t.reading.unitOf[row], err) }
+
+func (t *route) evaluate(ctx context.Context) (err error) {
+	r := t.reading
+	for _, branch := range t.branches {
+		if branch.rows, err = branch.runner.Run(ctx, &r.input, r.arrived, t.fail); err != nil {
+			return err
+		}
+		if t.encode == nil {
+			branch.prepare(t.fail)
+		} else if err := t.encodeRows(ctx, branch.rows); err != nil {
+			return err
+		}
+	}
+	t.outcomes = append(t.outcomes[:0], make([]outcome, len(r.units))...)
+	for unit := range t.rejected {
+		t.outcomes[unit] = rejected
+	}
+	for unit, outcome := range t.outcomes {
+		if outcome != rejected {
+			r.units[unit].good = true
+		}
+	}
+	return nil
+}
+
+func (t *route) encodeRows(ctx context.Context, rows *flow.Rows) error {
+	r := t.reading
+	for i, from := range rows.From {
+		remove := r.rows.Weights[from] < 0
+		tuples, err := t.encode(ctx, &r.env, t.tuples, rows.Row(i), remove)
+		if _, ok := errors.AsType[*Blocked](err); ok {
+			return err
+		}
+		if err != nil {
+			t.fail(from, err)
+			continue
+		}
+		t.writes = append(t.writes, Write{tuples[len(t.tuples):], remove, r.unitOf[from]})
+		t.tuples = tuples
+	}
+	if len(t.branches) > 1 {
+		slices.SortStableFunc(t.writes, func(a, b Write) int { return int(a.Unit - b.Unit) })
+	}
+	return nil
+}
+
+// fold gives every unit its outcome, under the lock.
+func (t *route) fold(b *Batch) {
+	if t.encode != nil {
+		t.copyRows(b)
+	} else {
+		for _, branch := range t.branches {
+			branch.judge(b, t.outcomes)
+		}
+		for _, branch := range t.branches {
+			branch.fold(b, t.outcomes)
+		}
+	}
+	var counts [rejected + 1]int64
+	for unit, outcome := range t.outcomes {
+		counts[outcome]++
+		if outcome >= partlyLate {
+			t.setAside(b, int32(unit), outcome)
+		}
+	}
+	outcomes := Counts{
+		Counted: counts[counted] + counts[overdue], Overdue: counts[overdue], Filtered: counts[filtered],
+		Late: counts[partlyLate] + counts[late], Rejected: counts[rejected],
+	}
+	b.Counts.Add(outcomes)
+	b.ByInsert[t.insert].Add(outcomes)
+}
+
+func (t *route) copyRows(b *Batch) {
+	copies := &b.Copies[t.insert]
+	for _, write := range t.writes {
+		switch t.outcomes[write.Unit] {
+		case rejected:
+			continue
+		case filtered:
+			t.outcomes[write.Unit] = counted
+			copies.Origins = append(copies.Origins, b.keep(t.reading.origin(write.Unit)))
+		default:
+		}
+		copies.Writes = append(copies.Writes, Write{b.store.Keep(write.Tuple), write.Remove, int32(len(copies.Origins) - 1)})
+	}
+}
+
+func (t *route) setAside(b *Batch, unit int32, outcome outcome) {
+	r := t.reading
+	letter := Letter{Origin: b.keep(r.origin(unit)), Insert: r.Job.Inserts[t.insert].Name, Late: outcome != rejected}
+	switch settings := r.Job.Settings; {
+	case outcome == rejected:
+		letter.Reason = t.rejected[unit].Error()
+	case t.branches[0].stage.Final:
+		letter.Reason = "its window has been sent to a topic that can't take a row back"
+	case outcome == partlyLate:
+		letter.Reason = fmt.Sprintf("its windows on one side of a UNION ALL are final: pgweir.allowed-lateness is %s", settings.Lateness)
+	case settings.Strict:
+		letter.Reason = fmt.Sprintf("its windows are final: pgweir.allowed-lateness is %s", settings.Lateness)
+	default:
+		letter.Reason = fmt.Sprintf("its windows' state was deleted: pgweir.state-retention is %s", settings.Retention)
+	}
+	b.bytes += len(letter.Reason)
+	b.Letters = append(b.Letters, letter)
+}

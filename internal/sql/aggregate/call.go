@@ -1,0 +1,105 @@
+// Package aggregate declares each aggregate function once: its partial
+// columns, how an event updates them, how two partials merge, and its result.
+package aggregate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"pgweir/internal/sql/value"
+)
+
+// NoFilter is the Filter of a call without a FILTER clause.
+const NoFilter = -1
+
+// Call is one use of an aggregate function in a query.
+type Call struct {
+	Function string // in upper case
+	Name     string // a short, unique, lower-case name for state columns, such as sum_total_amount
+	Args     []int  // positions in the input; none for COUNT(*), several only for COUNT(DISTINCT a, b)
+	Distinct bool
+	Filter   int // the position of a BOOLEAN in the input, or NoFilter
+	Type     value.Type
+}
+
+// function is the declaration of an aggregate function.
+type function struct {
+	// result gives the result's type, and false if the argument's won't do.
+	result func(arg value.Type) (value.Type, bool)
+	// build lays out the partials of one call.
+	build      func(b *builder, arg, result value.Type) accumulator
+	retracts   bool // a value can be taken out again
+	duplicates bool // repeating a value changes the result, so DISTINCT matters
+}
+
+var functions = map[string]function{
+	"COUNT":       {countType, newCount, true, true},
+	"SUM":         {sumType, newSum, true, true},
+	"AVG":         {meanType, newAverage, true, true},
+	"MIN":         {scalarType, newExtreme(-1), false, false},
+	"MAX":         {scalarType, newExtreme(1), false, false},
+	"FIRST_VALUE": {scalarType, newEdge(-1), false, false},
+	"LAST_VALUE":  {scalarType, newEdge(1), false, false},
+	"VAR_POP":     {meanType, newSpread(population, variance), true, true},
+	"VAR_SAMP":    {meanType, newSpread(sample, variance), true, true},
+	"VARIANCE":    {meanType, newSpread(sample, variance), true, true},
+	"STDDEV_POP":  {meanType, newSpread(population, deviation), true, true},
+	"STDDEV_SAMP": {meanType, newSpread(sample, deviation), true, true},
+	"STDDEV":      {meanType, newSpread(sample, deviation), true, true},
+}
+
+// Names lists the aggregate functions.
+func Names() []string { return slices.Sorted(maps.Keys(functions)) }
+
+// Exists reports whether name, in upper case, is an aggregate function.
+func Exists(name string) bool {
+	_, ok := functions[name]
+	return ok
+}
+
+// Retracts reports whether a value can be taken out of the function again.
+func Retracts(name string) bool { return functions[name].retracts }
+
+// ResultType checks a call's arguments and returns the type of its result.
+func ResultType(name string, args []value.Type, distinct bool) (value.Type, error) {
+	if name == "COUNT" && len(args) == 0 {
+		return value.BigIntType, nil
+	}
+	if len(args) != 1 && (name != "COUNT" || !distinct) {
+		return value.Type{}, fmt.Errorf("%s takes one argument, not %d", name, len(args))
+	}
+	var result value.Type
+	for _, arg := range args {
+		var ok bool
+		result, ok = functions[name].result(arg)
+		if !ok || distinct && arg.IsNested() {
+			return value.Type{}, fmt.Errorf("%s can't take a value of type %s; CAST it, or pick a field of it", name, arg)
+		}
+	}
+	return result, nil
+}
+
+func countType(value.Type) (value.Type, bool) { return value.BigIntType, true }
+
+func scalarType(arg value.Type) (value.Type, bool) { return arg, !arg.IsNested() }
+
+// sumType widens integers, since a sum is exact past its argument's type.
+func sumType(arg value.Type) (value.Type, bool) {
+	switch {
+	case arg.IsInteger():
+		return value.BigIntType, true
+	case arg.Kind == value.KindDecimal:
+		return value.DecimalType(value.MaxPrecision, arg.Scale), true
+	default:
+		return arg, arg.IsFloat()
+	}
+}
+
+func meanType(arg value.Type) (value.Type, bool) {
+	const minScale = 6
+	if arg.Kind == value.KindDecimal {
+		return value.DecimalType(value.MaxPrecision, max(arg.Scale, minScale)), true
+	}
+	return arg, arg.IsNumeric()
+}

@@ -1,0 +1,159 @@
+package aggregate
+
+import (
+	"math"
+
+	"pgweir/internal/sql/value"
+)
+
+// cell is the part of a State that one column stores.
+type cell interface {
+	get(s *State) value.Value
+	set(s *State, v value.Value)
+}
+
+// builder hands out one call's cells.
+type builder struct {
+	layout   *Layout
+	name     string
+	retracts bool
+}
+
+// place is where a cell is, in a State and in a table. Column names are made of
+// lower-case letters, digits and underscores, and are never keywords.
+type place struct {
+	at     int
+	column string
+}
+
+func (b *builder) place(suffix string, t value.Type, words int) place {
+	p := place{b.layout.Words, b.name + suffix}
+	b.layout.Words += words
+	b.layout.Columns = append(b.layout.Columns, value.Field{Name: p.column, Type: t})
+	return p
+}
+
+func register[C cell](b *builder, c C) C {
+	b.layout.cells = append(b.layout.cells, c)
+	return c
+}
+
+func (p place) total() string { return "sum(" + p.column + ")" }
+
+// counter is a BIGINT.
+type counter struct{ place }
+
+func (b *builder) counter(suffix string) counter {
+	return register(b, counter{b.place(suffix, value.BigIntType, 1)})
+}
+
+func (c counter) get(s *State) value.Value    { return value.Int(s.Words[c.at]) }
+func (c counter) set(s *State, v value.Value) { s.Words[c.at] = v.Int() }
+func (c counter) of(s *State) int64           { return s.Words[c.at] }
+func (c counter) add(s *State, n int64)       { s.Words[c.at] += n }
+func (c counter) merge(into, from *State)     { into.Words[c.at] += from.Words[c.at] }
+
+// floating is a DOUBLE.
+type floating struct{ place }
+
+func (b *builder) floating(suffix string) floating {
+	return register(b, floating{b.place(suffix, value.DoubleType, 1)})
+}
+
+func (c floating) get(s *State) value.Value    { return value.Float(c.of(s)) }
+func (c floating) set(s *State, v value.Value) { c.put(s, v.Float()) }
+func (c floating) of(s *State) float64         { return math.Float64frombits(uint64(s.Words[c.at])) }
+func (c floating) put(s *State, f float64)     { s.Words[c.at] = int64(math.Float64bits(f)) }
+
+// exact is a 128-bit sum. Once it has overflowed it stays so, stored as NULL.
+type exact struct{ place }
+
+const overflowed = math.MinInt64
+
+func (b *builder) exact(suffix string, scale int) exact {
+	return register(b, exact{b.place(suffix, value.DecimalType(value.MaxPrecision, scale), 2)})
+}
+
+func (c exact) of(s *State) (value.Int128, bool) {
+	return value.Int128{Hi: s.Words[c.at], Lo: uint64(s.Words[c.at+1])}, s.Words[c.at] != overflowed
+}
+
+func (c exact) put(s *State, n value.Int128, ok bool) {
+	if !ok {
+		n.Hi = overflowed
+	}
+	s.Words[c.at], s.Words[c.at+1] = n.Hi, int64(n.Lo)
+}
+
+func (c exact) get(s *State) value.Value {
+	if n, ok := c.of(s); ok {
+		return value.Wide(n)
+	}
+	return value.Null
+}
+
+func (c exact) set(s *State, v value.Value) { c.put(s, v.Wide(), !v.IsNull()) }
+
+func (c exact) add(s *State, n value.Int128, ok bool) {
+	total, sound := c.of(s)
+	total, fits := total.Add(n)
+	c.put(s, total, ok && sound && fits)
+}
+
+func (c exact) merge(into, from *State) {
+	n, ok := c.of(from)
+	c.add(into, n, ok)
+}
+
+// optional is any scalar, or NULL. Its first word says which.
+type optional struct {
+	place
+	t    value.Type
+	text int
+}
+
+func (b *builder) optional(suffix string, t value.Type) *optional {
+	c := &optional{t: t, text: b.layout.Texts}
+	switch {
+	case t.IsText():
+		c.place = b.place(suffix, t, 1)
+		b.layout.Texts++
+	case t.Kind == value.KindDecimal:
+		c.place = b.place(suffix, t, 3)
+	default:
+		c.place = b.place(suffix, t, 2)
+	}
+	return register(b, c)
+}
+
+func (c *optional) get(s *State) value.Value {
+	switch {
+	case s.Words[c.at] == 0:
+		return value.Null
+	case c.t.IsText():
+		return value.Bytes(s.Texts[c.text])
+	case c.t.Kind == value.KindDecimal:
+		return value.Wide(value.Int128{Hi: s.Words[c.at+2], Lo: uint64(s.Words[c.at+1])})
+	case c.t.IsFloat():
+		return value.Float(math.Float64frombits(uint64(s.Words[c.at+1])))
+	default:
+		return value.Int(s.Words[c.at+1])
+	}
+}
+
+func (c *optional) set(s *State, v value.Value) { c.keep(s, v) }
+
+// keep sets the cell, and returns how many bytes the state grew by.
+func (c *optional) keep(s *State, v value.Value) (grown int) {
+	s.Words[c.at] = value.Bool(!v.IsNull()).Int()
+	if c.t.IsText() {
+		before := cap(s.Texts[c.text])
+		s.Texts[c.text] = append(s.Texts[c.text][:0], v.Text()...)
+		return cap(s.Texts[c.text]) - before
+	}
+	s.Words[c.at+1] = v.Int()
+	if c.t.Kind == value.KindDecimal {
+		s.Words[c.at+2] = v.Wide().Hi
+	}
+	return 0
+}

@@ -1,0 +1,177 @@
+package aggregate
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"pgweir/internal/sql/value"
+)
+
+// State is the partial aggregates of one group. All zeros is the empty group.
+// It is flat so that a table of a million groups is a few large arrays.
+type State struct {
+	Words []int64
+	Texts [][]byte
+}
+
+// Rows is how many rows the group holds.
+func (s *State) Rows() int64 { return s.Words[0] }
+
+// Empty reports whether the group holds nothing. One without rows may still: the
+// two halves of an update can arrive apart.
+func (s *State) Empty() bool {
+	return !slices.ContainsFunc(s.Words, func(word int64) bool { return word != 0 })
+}
+
+// Clear empties the group.
+func (s *State) Clear() {
+	clear(s.Words)
+	clear(s.Texts)
+}
+
+// Event is what aggregates know of a row besides its values.
+type Event struct {
+	Weight int64 // 1, or -1 to take a row back
+	// Time, Partition and Offset order events for FIRST_VALUE and LAST_VALUE.
+	Time, Partition, Offset int64
+	// Kept grows by the bytes of text that states take on.
+	Kept int
+}
+
+// accumulator is one call's part of a State. It never sees NULL.
+type accumulator interface {
+	add(s *State, v value.Value, e *Event)
+	merge(into, from *State)
+	result(s *State) (value.Value, error)
+	// sql is the result over a set of stored rows, for people to read in views.
+	sql() string
+}
+
+// RowsColumn is the column that counts a group's rows.
+const RowsColumn = "row_count"
+
+// Layout is the arrangement of some calls' partials in a State, and in the
+// columns that store it.
+type Layout struct {
+	Words, Texts int
+	Columns      []value.Field
+	// Distinct lists the calls that count each value once. Add leaves them out:
+	// whoever knows that a value is new gives it to AddDistinct.
+	Distinct []int
+
+	cells []cell
+	calls []boundCall
+	plain []*boundCall // those that Add updates
+}
+
+type boundCall struct {
+	Call
+	accumulator
+}
+
+// NewLayout arranges calls over input values. With retracts, values may be
+// taken back, which costs floating-point sums more columns.
+func NewLayout(calls []Call, values []value.Field, retracts bool) *Layout {
+	layout := &Layout{calls: make([]boundCall, len(calls))}
+	rows := (&builder{layout: layout, name: RowsColumn}).counter("")
+	for i, call := range calls {
+		bound := &layout.calls[i]
+		bound.Call = call
+		if len(call.Args) == 0 && call.Filter == NoFilter {
+			bound.accumulator = allRows{count{rows}}
+			continue
+		}
+		var arg value.Type
+		if len(call.Args) > 0 {
+			arg = values[call.Args[0]].Type
+		}
+		declared := functions[call.Function]
+		// The number keeps partial columns apart from each other and from keys.
+		name := "a" + strconv.Itoa(i+1) + "_" + call.Name
+		bound.accumulator = declared.build(&builder{layout, name, retracts}, arg, call.Type)
+		if call.Distinct && declared.duplicates {
+			layout.Distinct = append(layout.Distinct, i)
+		} else {
+			layout.plain = append(layout.plain, bound)
+		}
+	}
+	return layout
+}
+
+// NewState returns an empty group.
+func (l *Layout) NewState() State {
+	return State{Words: make([]int64, l.Words), Texts: make([][]byte, l.Texts)}
+}
+
+// Add folds one row into a group.
+func (l *Layout) Add(s *State, values []value.Value, e *Event) {
+	s.Words[0] += e.Weight
+	for _, call := range l.plain {
+		if v, ok := call.argument(values); ok {
+			call.add(s, v, e)
+		}
+	}
+}
+
+// Takes reports whether a row passes a call's FILTER and has no NULL argument.
+func (l *Layout) Takes(call int, values []value.Value) bool {
+	_, ok := l.calls[call].argument(values)
+	return ok
+}
+
+// AddDistinct folds in a value that is new to the group, or with a weight of -1
+// takes out one that is gone from it.
+func (l *Layout) AddDistinct(s *State, call int, v value.Value, weight int64) {
+	l.calls[call].add(s, v, &Event{Weight: weight})
+}
+
+func (c *Call) argument(values []value.Value) (v value.Value, ok bool) {
+	if c.Filter != NoFilter && !values[c.Filter].Bool() {
+		return v, false
+	}
+	for _, arg := range c.Args {
+		v = values[arg]
+		if v.IsNull() {
+			return v, false
+		}
+	}
+	return v, true
+}
+
+// Merge adds one group's partials to another's.
+func (l *Layout) Merge(into, from *State) {
+	into.Words[0] += from.Words[0]
+	for i := range l.calls {
+		l.calls[i].merge(into, from)
+	}
+}
+
+// Results finishes every call into out.
+func (l *Layout) Results(s *State, out []value.Value) (err error) {
+	for i := range l.calls {
+		out[i], err = l.calls[i].result(s)
+		if err != nil {
+			return fmt.Errorf("%w (from %s)", err, l.calls[i].Name)
+		}
+	}
+	return nil
+}
+
+// Store gives a group's Columns. Their text lives as long as the state does.
+func (l *Layout) Store(s *State, columns []value.Value) {
+	for i, cell := range l.cells {
+		columns[i] = cell.get(s)
+	}
+}
+
+// Load sets a group from its Columns.
+func (l *Layout) Load(s *State, columns []value.Value) {
+	for i, cell := range l.cells {
+		cell.set(s, columns[i])
+	}
+}
+
+// SQL is a Postgres aggregate expression that gives a call's result from rows
+// with the layout's Columns. It is for views: published rows use Results.
+func (l *Layout) SQL(call int) string { return l.calls[call].sql() }

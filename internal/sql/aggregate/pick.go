@@ -1,0 +1,115 @@
+package aggregate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pgweir/internal/sql/value"
+)
+
+// extreme is MIN, with a sign of -1, or MAX.
+type extreme struct {
+	best *optional
+	sign int
+}
+
+func newExtreme(sign int) func(*builder, value.Type, value.Type) accumulator {
+	return func(b *builder, arg, _ value.Type) accumulator { return &extreme{b.optional("", arg), sign} }
+}
+
+func (a *extreme) add(s *State, v value.Value, e *Event) {
+	if best := a.best.get(s); best.IsNull() || value.Compare(a.best.t, v, best)*a.sign > 0 {
+		e.Kept += a.best.keep(s, v)
+	}
+}
+
+func (a *extreme) merge(into, from *State) {
+	if v := a.best.get(from); !v.IsNull() {
+		a.add(into, v, &Event{})
+	}
+}
+
+func (a *extreme) result(s *State) (value.Value, error) { return a.best.get(s), nil }
+
+func (a *extreme) sql() string { return pickSQL(a.best.column, a.sign, a.best.column) }
+
+// edge is FIRST_VALUE, with a sign of -1, or LAST_VALUE. It keeps its value's
+// place in the order of events, so the result doesn't depend on arrival.
+type edge struct {
+	best                    *optional
+	time, partition, offset counter
+	sign                    int
+}
+
+func newEdge(sign int) func(*builder, value.Type, value.Type) accumulator {
+	return func(b *builder, arg, _ value.Type) accumulator {
+		return &edge{b.optional("", arg), b.counter("_micros"), b.counter("_partition"), b.counter("_offset"), sign}
+	}
+}
+
+func (a *edge) add(s *State, v value.Value, e *Event) {
+	if best := a.best.get(s); !best.IsNull() {
+		order := slices.Compare([]int64{e.Time, e.Partition, e.Offset}, s.Words[a.time.at:a.offset.at+1])
+		if order == 0 {
+			order = value.Compare(a.best.t, v, best)
+		}
+		if order*a.sign <= 0 {
+			return
+		}
+	}
+	e.Kept += a.best.keep(s, v)
+	s.Words[a.time.at], s.Words[a.partition.at], s.Words[a.offset.at] = e.Time, e.Partition, e.Offset
+}
+
+func (a *edge) merge(into, from *State) {
+	if v := a.best.get(from); !v.IsNull() {
+		a.add(into, v, &Event{Time: a.time.of(from), Partition: a.partition.of(from), Offset: a.offset.of(from)})
+	}
+}
+
+func (a *edge) result(s *State) (value.Value, error) { return a.best.get(s), nil }
+
+func (a *edge) sql() string {
+	return pickSQL(a.best.column, a.sign, a.time.column, a.partition.column, a.offset.column)
+}
+
+// pickSQL takes the first value in an order. Unlike min, it has every type.
+func pickSQL(column string, sign int, order ...string) string {
+	direction := " ASC"
+	if sign > 0 {
+		direction = " DESC"
+	}
+	return fmt.Sprintf("(array_agg(%s ORDER BY %s) FILTER (WHERE %[1]s IS NOT NULL))[1]",
+		column, strings.Join(order, direction+", ")+direction)
+}
+
+// DirectSQL is a Postgres aggregate expression that gives a call's result from
+// unaggregated rows. args, filter and order are SQL; filter may be empty.
+func DirectSQL(call Call, args []string, filter, order string) string {
+	arg := "*"
+	if len(args) > 0 {
+		arg = "(" + strings.Join(args, ", ") + ")"
+	}
+	if filter == "" {
+		filter = "true"
+	}
+	switch call.Function {
+	case "MIN", "MAX", "FIRST_VALUE", "LAST_VALUE":
+		if call.Function == "MIN" || call.Function == "MAX" {
+			order = arg
+		}
+		if call.Function == "MAX" || call.Function == "LAST_VALUE" {
+			order += " DESC"
+		}
+		return fmt.Sprintf("(array_agg(%s ORDER BY %s) FILTER (WHERE %s AND %[1]s IS NOT NULL))[1]", arg, order, filter)
+	}
+	if call.Distinct {
+		arg = "DISTINCT " + arg
+	}
+	sql := fmt.Sprintf("%s(%s) FILTER (WHERE %s)", strings.ToLower(call.Function), arg, filter)
+	if call.Type.IsInteger() {
+		return "trunc(" + sql + "::numeric)"
+	}
+	return sql
+}

@@ -1,0 +1,151 @@
+package aggregate
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"pgweir/internal/sql/value"
+)
+
+// The variance forms keep a count, a sum and a sum of squares, which merge and
+// retract by addition. Exact or twofold sums keep that from losing precision.
+
+// What a variance form takes from the count before it divides.
+const (
+	population = 0
+	sample     = 1
+)
+
+// Whether a variance form takes the square root.
+const (
+	variance  = false
+	deviation = true
+)
+
+func newSpread(less int64, root bool) func(*builder, value.Type, value.Type) accumulator {
+	return func(b *builder, arg, result value.Type) accumulator {
+		common := spread{b.counter("_n"), less, root, result}
+		if arg.IsInteger() {
+			return &integerSpread{common, b.exact("_sum", 0), b.exact("_squares", 0)}
+		}
+		return &floatSpread{common, b.reversible("_sum"), b.precise("_squares"), arg}
+	}
+}
+
+type spread struct {
+	n    counter
+	less int64
+	root bool
+	t    value.Type
+}
+
+func (a *spread) sqlOf(sum, squares string) string {
+	n := a.n.total()
+	sql := fmt.Sprintf("greatest(%s - %s ^ 2 / nullif(%s, 0), 0) / nullif(greatest(%[3]s - %d, 0), 0)", squares, sum, n, a.less)
+	if a.root {
+		return "sqrt(" + sql + ")"
+	}
+	return sql
+}
+
+// integerSpread cuts after each division, as Flink does.
+type integerSpread struct {
+	spread
+	sum, squares exact
+}
+
+func (a *integerSpread) add(s *State, v value.Value, e *Event) {
+	square, ok := v.Wide().Mul(v.Wide())
+	a.n.add(s, e.Weight)
+	a.sum.add(s, weighted(v.Wide(), e), true)
+	a.squares.add(s, weighted(square, e), ok)
+}
+
+func (a *integerSpread) merge(into, from *State) {
+	a.n.merge(into, from)
+	a.sum.merge(into, from)
+	a.squares.merge(into, from)
+}
+
+func (a *integerSpread) result(s *State) (value.Value, error) {
+	n := a.n.of(s)
+	if n <= a.less {
+		return value.Null, nil
+	}
+	sum, sumOK := a.sum.of(s)
+	squares, squaresOK := a.squares.of(s)
+	if !sumOK || !squaresOK {
+		return value.Null, errOverflow
+	}
+	result, squared := squares.Big(), sum.Big()
+	squared.Mul(squared, squared).Quo(squared, value.Int128Of(n).Big())
+	result.Sub(result, squared).Quo(result, value.Int128Of(n-a.less).Big())
+	if a.root && result.Sign() > 0 {
+		result.Sqrt(result)
+	}
+	whole, ok := value.Int128FromBig(result)
+	if !ok || !whole.IsInt64() || !value.IntFits(a.t.Kind, int64(whole.Lo)) {
+		return value.Null, fmt.Errorf("a variance of %q is too large for %s; CAST the argument to DOUBLE", result.String(), a.t)
+	}
+	return value.Wide(whole), nil
+}
+
+func (a *integerSpread) sql() string {
+	return "trunc(" + a.sqlOf(a.sum.total(), a.squares.total()) + ")"
+}
+
+type floatSpread struct {
+	spread
+	sum     *reversible
+	squares precise
+	arg     value.Type
+}
+
+func (a *floatSpread) add(s *State, v value.Value, e *Event) {
+	f := v.Float()
+	if a.arg.IsExact() {
+		f = v.Wide().Float(a.arg.Scale)
+	}
+	a.n.add(s, e.Weight)
+	if !isFinite(f * f) {
+		a.sum.add(s, math.NaN(), e.Weight)
+		return
+	}
+	a.sum.add(s, f, e.Weight)
+	a.squares.add(s, twofold{hi: f}.times(twofold{hi: f * float64(e.Weight)}))
+}
+
+func (a *floatSpread) merge(into, from *State) {
+	a.n.merge(into, from)
+	a.sum.merge(into, from)
+	a.squares.add(into, a.squares.of(from))
+}
+
+func (a *floatSpread) result(s *State) (value.Value, error) {
+	// Less than this share of the squares is rounding, so equal values give 0.
+	const noise = 0x1p-90
+	n := a.n.of(s)
+	if n <= a.less {
+		return value.Null, nil
+	}
+	sum, squares := a.sum.of(s), a.squares.of(s).times(twofold{hi: float64(n)})
+	f := squares.plus(sum.times(twofold{-sum.hi, -sum.lo})).hi
+	if f < squares.hi*noise {
+		f = 0
+	}
+	f /= float64(n) * float64(n-a.less)
+	if a.root {
+		f = math.Sqrt(f)
+	}
+	if a.t.IsFloat() {
+		return floatOf(a.t, f), nil
+	}
+	v, ok := value.ParseDecimal(strconv.FormatFloat(f, 'f', -1, 64), a.t.Precision, a.t.Scale)
+	if !ok {
+		return value.Null, errOverflow
+	}
+	return v, nil
+}
+
+func (a *floatSpread) sql() string { return a.sqlOf(a.sum.sql(), a.squares.hi.total()) }

@@ -1,0 +1,108 @@
+package expr
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+
+	"pgweir/internal/sql/value"
+)
+
+// JSON_OBJECT and JSON_ARRAY take NULL or ABSENT and then values that are JSON
+// text already: the parser puts JSON_STRING around each one that isn't.
+var jsonMakers = []declaration{
+	declare("JSON_STRING", takes(value.StringType, anything), typed(jsonString)),
+	declare("JSON_QUOTE", takes(value.StringType, text), typed(jsonString)),
+	declare("JSON_OBJECT", takes(value.StringType, constantText, optional(many(text))).
+		described("STRING VALUE value, ..."), nullable(jsonObject)),
+	declare("JSON_ARRAY", takes(value.StringType, constantText, optional(many(text))), nullable(jsonArray)),
+}
+
+func jsonString(env *Env, e *Expr, args []value.Value) (value.Value, error) {
+	return keep(env, appendJSON(env.Arena.Buffer(64), e.Args[0].Type, args[0]))
+}
+
+// appendJSON writes as Flink's JSON functions do, which unlike its JSON format
+// sort an object's keys and put a T in a timestamp.
+func appendJSON(dst []byte, t value.Type, v value.Value) []byte {
+	if v.IsNull() || !t.IsNested() {
+		start := len(dst)
+		dst = value.AppendJSON(dst, t, v)
+		if space := bytes.IndexByte(dst[start:], ' '); t.IsTimestamp() && space >= 0 {
+			dst[start+space] = 'T'
+		}
+		return dst
+	}
+	var members []member
+	for i, items := 0, v.List(); i < len(items); i++ {
+		var key string
+		switch t.Kind {
+		case value.KindRow:
+			key = t.Fields[i].Name
+		case value.KindMap:
+			key = string(value.AppendText(nil, t.Item(0), items[i], nil))
+			i++
+		}
+		members = append(members, member{key, string(appendJSON(nil, t.Item(i), items[i]))})
+	}
+	if t.Kind == value.KindArray {
+		return appendArray(dst, members)
+	}
+	return appendObject(dst, members)
+}
+
+// member is a part of an object or, with no key, of an array.
+type member struct{ key, json string }
+
+func appendArray(dst []byte, members []member) []byte {
+	dst = append(dst, '[')
+	for _, m := range members {
+		dst = append(append(dst, m.json...), ',')
+	}
+	return append(bytes.TrimSuffix(dst, []byte(",")), ']')
+}
+
+// appendObject keeps the last member of each key.
+func appendObject(dst []byte, members []member) []byte {
+	slices.SortStableFunc(members, func(a, b member) int { return strings.Compare(a.key, b.key) })
+	dst = append(dst, '{')
+	for i, m := range members {
+		if i+1 == len(members) || members[i+1].key != m.key {
+			dst = append(value.AppendJSON(dst, value.StringType, value.String(m.key)), ':')
+			dst = append(append(dst, m.json...), ',')
+		}
+	}
+	return append(bytes.TrimSuffix(dst, []byte(",")), '}')
+}
+
+// addMember applies NULL ON NULL or ABSENT ON NULL.
+func addMember(members []member, onNull value.Value, key string, json value.Value) []member {
+	switch {
+	case !json.IsNull():
+		return append(members, member{key, json.Text()})
+	case onNull.Text() == "NULL":
+		return append(members, member{key, "null"})
+	default:
+		return members
+	}
+}
+
+func jsonObject(env *Env, _ *Expr, args []value.Value) (value.Value, error) {
+	var members []member
+	for i := 1; i+1 < len(args); i += 2 {
+		if args[i].IsNull() {
+			return value.Null, errors.New("a key of JSON_OBJECT is NULL")
+		}
+		members = addMember(members, args[0], args[i].Text(), args[i+1])
+	}
+	return keep(env, appendObject(env.Arena.Buffer(64), members))
+}
+
+func jsonArray(env *Env, _ *Expr, args []value.Value) (value.Value, error) {
+	var members []member
+	for _, arg := range args[1:] {
+		members = addMember(members, args[0], "", arg)
+	}
+	return keep(env, appendArray(env.Arena.Buffer(64), members))
+}

@@ -1,0 +1,274 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/option"
+	"pgweir/internal/sql/value"
+	"pgweir/windows"
+)
+
+// The lines made here are stored with every job and compared at each start, so
+// a change to their wording makes running jobs look edited.
+
+func (p *planner) describe(inserts []*insertDraft) Definition {
+	settings := p.job.Settings
+	d := Definition{Identity: []string{"time zone " + settings.Zone.String()}, Before: []string{}, After: []string{}}
+	if settings.Strict {
+		d.Before = append(d.Before, "allowed lateness "+millis(settings.Lateness.Milliseconds()))
+	}
+	for _, r := range p.readers {
+		d.Identity = append(d.Identity, r.Name+" reads "+r.Source.origin())
+		d.Before = append(d.Before, prefixed(r.Name+": ", p.describeReading(r))...)
+	}
+	for _, insert := range inserts {
+		d.include(p.describeInsert(insert), false)
+	}
+	return d.sorted()
+}
+
+func (s *Source) origin() string {
+	if s.CDC != nil {
+		return "the changes of table " + s.Topics[0]
+	}
+	return "topic " + strings.Join(s.Topics, ", ")
+}
+
+func (p *planner) describeReading(r *reader) []string {
+	lines := []string{"format " + r.Format.String()}
+	for _, c := range r.Schema.Columns {
+		line := "column " + c.Name + " " + c.Type.String()
+		if c.Metadata != "" {
+			line += " METADATA FROM '" + c.Metadata + "'"
+		}
+		lines = append(lines, line)
+	}
+	if r.time != nil {
+		lines = append(lines, fmt.Sprintf("event time %s = %s", r.timeOf, p.text(r.time)), "watermark delay "+millis(r.Delay.Milliseconds()))
+	}
+	return lines
+}
+
+func prefixed(prefix string, lines []string) []string {
+	return each(lines, func(line string) string { return prefix + line })
+}
+
+// target says where a sink's rows go, and by which key.
+func (s *Sink) target() string {
+	key := each(s.Key, s.columnName)
+	var text string
+	switch {
+	case s.Table != nil:
+		text = "table " + s.Table.label()
+		slices.Sort(key)
+	case s.Topic.Upsert:
+		text = "upsert topic " + s.Topic.Topic
+	default:
+		text = "topic " + s.Topic.Topic
+	}
+	if len(key) > 0 {
+		text += " with key " + strings.Join(key, ", ")
+	}
+	return text
+}
+
+func (s *Sink) columnName(i int) string {
+	if s.Table != nil {
+		return Fold(s.Columns[i].Name)
+	}
+	return s.Columns[i].Name
+}
+
+func (f *draft) origin() string {
+	if f.stage != nil {
+		return fmt.Sprintf("stage %d", f.stage.Number)
+	}
+	return f.reader.label
+}
+
+// section returns the part of a definition that a flow's steps belong to.
+func (d *Definition) section(f *draft) *[]string {
+	if f.stage != nil {
+		return &d.After
+	}
+	return &d.Before
+}
+
+func (p *planner) describeInsert(insert *insertDraft) Definition {
+	sink := insert.Sink
+	d := Definition{Identity: []string{insert.Name + " writes " + sink.target()}}
+	if sink.Topic != nil {
+		lines := []string{"columns " + strings.Join(fieldNames(sink.Columns), ", ")}
+		for _, key := range slices.Sorted(maps.Keys(sink.Topic.Options)) {
+			if option.Public(key) {
+				lines = append(lines, fmt.Sprintf("'%s' = '%s'", key, sink.Topic.Options[key]))
+			}
+		}
+		*d.section(insert.flows[0]) = prefixed(insert.Name+": ", lines)
+	}
+	origins := counter{}
+	for _, f := range insert.flows {
+		d.include(p.describeOutput(insert, f, insert.Name+" from "+origins.next(f.origin())), f.pinned)
+	}
+	var whole Definition
+	whole.include(d, insert.pinned)
+	return whole
+}
+
+// describeFlow covers a flow's steps and the stages before it.
+func (p *planner) describeFlow(f *draft, label string) Definition {
+	d := Definition{Identity: []string{label}}
+	for _, s := range f.steps {
+		*d.section(f) = append(*d.section(f), label+": "+p.describeStep(s))
+	}
+	if stage := f.stage; stage != nil {
+		name := f.origin()
+		d.Identity = append(d.Identity, prefixed(name+": ", stage.identity())...)
+		d.After = append(d.After, name+": "+stage.output())
+		origins := counter{}
+		for _, input := range stage.inputs {
+			d.include(p.describeInput(stage, input, name+" from "+origins.next(input.origin())), input.pinned)
+		}
+	}
+	return d
+}
+
+func (p *planner) describeOutput(insert *insertDraft, f *draft, label string) Definition {
+	d := p.describeFlow(f, label)
+	for i, e := range f.columns {
+		p.describeColumn(&d, f, label+": "+insert.Sink.columnName(i), e, slices.Contains(insert.Sink.Key, i))
+	}
+	return d
+}
+
+func (p *planner) describeInput(stage *stageDraft, f *draft, label string) Definition {
+	d := p.describeFlow(f, label)
+	for _, s := range f.steps {
+		// Where windows are a stage's keys, they are as much its identity as its own would be.
+		if expand, ok := s.Step.(*Expand); ok && expand.Window != stage.Window {
+			d.Identity = append(d.Identity, label+": "+describeWindow(expand.Window)+" on "+p.outline(expand.Time))
+		}
+	}
+	for i, name := range stage.inputNames() {
+		if i > 0 || stage.Window.Kind != windows.None {
+			p.describeColumn(&d, f, label+": "+name, f.columns[i], stage.Rank == nil || i <= len(stage.Keys))
+		}
+	}
+	return d
+}
+
+func (s *Stage) inputNames() []string {
+	return slices.Concat([]string{"time"}, prefixed("key ", fieldNames(s.Keys)), prefixed("value ", fieldNames(s.Values)))
+}
+
+func (p *planner) describeColumn(d *Definition, f *draft, name string, e *expr.Expr, identity bool) {
+	name += " " + e.Type.String() + " = "
+	text, outline := p.text(e), p.outline(e)
+	if identity {
+		d.Identity = append(d.Identity, name+outline)
+	}
+	if !identity || text != outline {
+		*d.section(f) = append(*d.section(f), name+text)
+	}
+}
+
+func (p *planner) describeStep(s step) string {
+	switch st := s.Step.(type) {
+	case *Filter:
+		return "WHERE " + p.text(st.Condition)
+	case *Project:
+		return "compute " + p.texts(st.Columns)
+	case *Expand:
+		return "add the windows of " + describeWindow(st.Window) + " on " + p.text(st.Time)
+	case *Lookup:
+		var conditions []string
+		for i, key := range st.Keys {
+			conditions = append(conditions, s.adds[key].Name+" = "+p.text(st.Probes[i]))
+		}
+		if slices.Sort(conditions); st.Condition != nil {
+			conditions = append(conditions, p.text(st.Condition))
+		}
+		text := "JOIN " + st.Table.label() + " ON " + strings.Join(conditions, " AND ")
+		if st.Left {
+			return "LEFT " + text
+		}
+		return text
+	default:
+		return "repeat each row as often as it came"
+	}
+}
+
+func describeWindow(w windows.Spec) string {
+	text := w.Kind.String()
+	if w.Kind != windows.None {
+		text += " of " + millis(w.Size)
+	}
+	if w.Step != 0 {
+		text += " every " + millis(w.Step)
+	}
+	if w.Offset != 0 {
+		text += " offset by " + millis(w.Offset)
+	}
+	return text
+}
+
+// identity lists what a stage's state is made of.
+func (s *Stage) identity() []string {
+	window := describeWindow(s.Window)
+	switch {
+	case s.Rank != nil:
+		window = "Top-N of each window"
+	case s.Window.Kind == windows.Session && s.Partition > 0:
+		window += " for each " + strings.Join(fieldNames(s.Keys[:s.Partition]), ", ")
+	}
+	if s.Proctime {
+		window += ", in processing time"
+	}
+	if s.Retracts {
+		window += ", with updates and deletes"
+	}
+	return append([]string{window}, each(s.Aggregates, func(c aggregate.Call) string { return c.Name + " = " + describeCall(c, s.Values) })...)
+}
+
+func describeCall(c aggregate.Call, values []value.Field) string {
+	args := strings.Join(fieldNames(pick(values, c.Args)), ", ")
+	switch {
+	case c.Distinct:
+		args = "DISTINCT " + args
+	case args == "":
+		args = "*"
+	}
+	text := c.Function + "(" + args + ")"
+	if c.Filter != aggregate.NoFilter {
+		text += " FILTER (WHERE " + values[c.Filter].Name + ")"
+	}
+	return text
+}
+
+// output says which of a stage's rows appear, and when.
+func (s *Stage) output() string {
+	switch {
+	case s.Rank != nil:
+		return fmt.Sprintf("the first %d by %s", s.Rank.Limit, strings.Join(each(s.Rank.Order, func(o Order) string {
+			text := s.Values[o.Value].Name
+			if o.Descending {
+				text += " DESC"
+			}
+			if o.NullsFirst && o.Descending {
+				text += " NULLS FIRST"
+			} else if !o.NullsFirst && !o.Descending {
+				text += " NULLS LAST"
+			}
+			return text
+		}), ", "))
+	case s.OnUpdate:
+		return "rows appear as they change"
+	default:
+		return "rows appear when their window closes"
+	}
+}

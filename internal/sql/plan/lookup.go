@@ -1,0 +1,243 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/option"
+	"pgweir/internal/sql/syntax"
+	"pgweir/internal/sql/value"
+)
+
+const (
+	defaultCacheRows = 100_000
+	// untilEvicted is the TTL of a cache that only its size limits.
+	untilEvicted = 100 * 365 * 24 * time.Hour
+)
+
+// joinNode is a lookup join: its input's row, then the table's physical columns.
+type joinNode struct {
+	Lookup // with all the table's columns
+	input  node
+	width  int // of the input
+}
+
+func (p *planner) join(left *relation, j *syntax.Join, n *names) (*relation, error) {
+	t, o, err := p.lookupTable(left, j, n)
+	if err != nil {
+		return nil, err
+	}
+	width := len(left.columns)
+	join := &joinNode{input: left.node, width: width, Lookup: Lookup{Left: j.Left}}
+	if err := p.configureLookup(&join.Lookup, t, o); err != nil {
+		return nil, err
+	}
+	right, values, err := p.tableColumns(t, func(c *syntax.Column) (*expr.Expr, error) {
+		if c.Metadata != "" {
+			return nil, c.Name.Errorf("a jdbc table has no METADATA; remove the column")
+		}
+		join.Columns = append(join.Columns, value.Field{Name: c.Name.Text, Type: c.Type})
+		return expr.Column(width+len(join.Columns)-1, c.Name.Text, c.Type), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if right, err = rename(right, j.Table.Columns); err != nil {
+		return nil, err
+	}
+	qualify(right, j.Table)
+	columns := slices.Concat(left.columns, right)
+	var row []*expr.Expr
+	for i, c := range columns {
+		if i < width {
+			row = append(row, c.at(i))
+		} else {
+			columns[i].clock, row = noClock, append(row, values[i-width])
+		}
+	}
+	on, err := p.scope(columns, "ON").condition(j.On)
+	if err != nil {
+		return nil, err
+	}
+	if on, err = p.inline(on, row); err != nil {
+		return nil, err
+	}
+	if err := join.match(p, on, j.On.Pos); err != nil {
+		return nil, err
+	}
+	if err := join.nullUnmatched(p, row[width:]); err != nil {
+		return nil, err
+	}
+	return &relation{&projectNode{join, row}, columns}, p.spend(len(columns))
+}
+
+// lookupTable checks that a join is a lookup, and returns its table.
+func (p *planner) lookupTable(left *relation, j *syntax.Join, n *names) (*syntax.CreateTable, *option.Set, error) {
+	f := j.Table
+	if f.AsOf == nil || f.Table == nil {
+		return nil, nil, j.Errorf("stream-to-stream joins are not supported; to look rows up in a jdbc table, " +
+			"write JOIN table FOR SYSTEM_TIME AS OF stream.proc_time, where proc_time is a column AS PROCTIME()")
+	}
+	if !isProctime(f.AsOf) {
+		asOf, err := p.scope(left.columns, "AS OF").bind(f.AsOf)
+		if err != nil {
+			return nil, nil, err
+		}
+		if asOf.Op != expr.OpColumn || left.columns[asOf.Index].clock != processingTime {
+			return nil, nil, f.AsOf.Errorf("event-time temporal joins are not supported: a lookup sees the table as it is now; write AS OF PROCTIME(), or a column AS PROCTIME()")
+		}
+	}
+	t, err := n.table(f.Table)
+	if err != nil {
+		return nil, nil, err
+	}
+	o, _, err := p.open(t, f.Hints, lookedUp, jdbcConnector)
+	return t, o, err
+}
+
+func (p *planner) configureLookup(l *Lookup, t *syntax.CreateTable, o *option.Set) error {
+	address, table := p.jdbcTable(t, lookedUp, o)
+	l.URL, l.Table, p.fallback = address.URL, table, cmp.Or(p.fallback, address.URL)
+	l.configureCache(o)
+	return o.Err()
+}
+
+// configureCache reads Flink's two sets of cache options: the partial-cache ones,
+// which count only with 'lookup.cache' = 'PARTIAL', and the older lookup.cache.* ones.
+func (l *Lookup) configureCache(o *option.Set) {
+	const partial = "lookup.partial-cache."
+	rows := o.Count(o.First(partial+"max-rows", "lookup.cache.max-rows"), defaultCacheRows)
+	l.CacheRows = int(min(rows, math.MaxInt32))
+
+	// A row expires no later for counting from its read than from its last use.
+	expiry := min(o.Duration(partial+"expire-after-write", untilEvicted), o.Duration(partial+"expire-after-access", untilEvicted))
+	switch kind := o.Choice("lookup.cache", "NONE", "PARTIAL", "FULL"); {
+	case rows == 0, kind == "NONE" && o.Has("lookup.cache"):
+	case kind == "PARTIAL" && (expiry != untilEvicted || o.Has(partial+"max-rows")):
+		l.CacheTTL = expiry
+	default:
+		l.CacheTTL = o.Duration("lookup.cache.ttl", 0)
+	}
+	misses := o.Choice(o.First(partial+"cache-missing-key", "lookup.cache.caching-missing-key"), "true", "false")
+	l.CacheMisses = l.CacheTTL > 0 && misses == "true"
+}
+
+// match splits ON into the keys to look up and the rest.
+func (n *joinNode) match(p *planner, on *expr.Expr, pos syntax.Pos) (err error) {
+	var rest []*expr.Expr
+	for _, condition := range conjuncts(on) {
+		if exact := n.addKey(condition); !exact {
+			rest = append(rest, condition)
+		}
+	}
+	if n.Keys == nil {
+		return pos.Errorf("a lookup join needs a column of %s to equal a value of the stream, as in ON z.id = r.zone_id", n.Table.label())
+	}
+	n.Condition, err = p.conjunction(rest)
+	return err
+}
+
+// addKey takes a key from an equality, and reports whether the key says all that it does.
+func (n *joinNode) addKey(condition *expr.Expr) bool {
+	if condition.Op != "=" {
+		return false
+	}
+	for side, key := range condition.Args {
+		probe, widened := condition.Args[1-side], false
+		if key.Op == "CAST" && key.Type.IsNumeric() && key.Args[0].Type.IsExact() && widens(key.Args[0].Type, key.Type) {
+			key, widened = key.Args[0], true
+		}
+		if key.Op != expr.OpColumn || key.Index < n.width || key.Type.IsNested() || slices.Contains(n.Keys, key.Index-n.width) ||
+			refersTo(probe, func(i int) bool { return i >= n.width }) {
+			continue
+		}
+		// A value that the key's type can't hold matches nothing.
+		if converted, err := expr.TryCast(probe, key.Type); err == nil {
+			if probe.Type.Equal(key.Type) {
+				converted = probe
+			}
+			n.Keys, n.Probes = append(n.Keys, key.Index-n.width), append(n.Probes, converted)
+			return !widened && converted == probe
+		}
+	}
+	return false
+}
+
+func widens(from, to value.Type) bool {
+	common, ok := expr.CommonType(from, to)
+	return ok && common.Equal(to)
+}
+
+// nullUnmatched makes computed columns NULL where a left join finds no row.
+func (n *joinNode) nullUnmatched(p *planner, values []*expr.Expr) error {
+	key := n.Columns[n.Keys[0]]
+	found, err := p.apply(p.at, "IS NOT NULL", expr.Column(n.width+n.Keys[0], key.Name, key.Type))
+	for i, e := range values {
+		if err == nil && n.Left && e.Op != expr.OpColumn {
+			values[i], err = p.apply(p.at, "CASE", found, e, expr.Literal(value.Null, e.Type))
+		}
+	}
+	return err
+}
+
+func (n *joinNode) lower(p *planner, need columnSet, grouped bool) ([]*draft, error) {
+	need.add(step{Step: &n.Lookup}.expressions()...)
+	for _, key := range n.Keys {
+		need[n.width+key] = true
+	}
+	var used []int
+	for _, i := range slices.Sorted(maps.Keys(need)) {
+		if i >= n.width {
+			used = append(used, i-n.width)
+		}
+	}
+	// An inner join drops rows, and must not do so before they have formed their sessions.
+	flows, err := n.input.lower(p, need.below(n.width), grouped && n.Left)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range flows {
+		l := n.Lookup
+		l.Columns = pick(n.Columns, used)
+		l.Keys = each(n.Keys, func(key int) int { return slices.Index(used, key) })
+		if l.Probes, err = p.inlineAll(n.Probes, f); err != nil {
+			return nil, err
+		}
+		prefix := f.lookupLabel(l.Table)
+		added := p.extend(f, &l, each(l.Columns, func(c value.Field) value.Field { return value.Field{Name: prefix + "." + c.Name, Type: c.Type} }))
+		f.columns = append(f.columns, make([]*expr.Expr, len(n.Columns))...)
+		for i, position := range used {
+			f.columns[n.width+position] = added[i]
+		}
+		if l.Condition != nil {
+			if l.Condition, err = p.inline(l.Condition, f.columns); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return flows, nil
+}
+
+// lookupLabel tells apart several joins to one table, without their aliases.
+func (f *draft) lookupLabel(table TableName) string {
+	number := 1
+	for _, s := range f.steps {
+		if l, ok := s.Step.(*Lookup); ok && l.Table.Name == table.Name {
+			number++
+		}
+	}
+	return numbered(table.Name, number)
+}
+
+// numbered names the nth of several things that share a name.
+func numbered(name string, n int) string {
+	if n == 1 {
+		return name
+	}
+	return fmt.Sprintf("%s#%d", name, n)
+}

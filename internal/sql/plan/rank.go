@@ -1,0 +1,174 @@
+package plan
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/syntax"
+	"pgweir/internal/sql/value"
+	"pgweir/windows"
+)
+
+// rankNode is a ROW_NUMBER: its input's row, then the number.
+type rankNode struct {
+	pos        syntax.Pos
+	input      node
+	columns    []column // of the input
+	partition  []*expr.Expr
+	order      []*expr.Expr
+	directions []syntax.Order
+	limit      int64 // noLimit until a WHERE around it gives one
+}
+
+const noLimit = math.MaxInt64
+
+func (s *scope) rowNumber(e *syntax.Expr) (*expr.Expr, error) {
+	sel := s.selection
+	switch {
+	case e.Over == nil || len(e.Args) > 0:
+		return nil, e.Errorf("write ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY ...)")
+	case sel == nil:
+		return nil, e.Errorf("ROW_NUMBER can't stand in %s; select it in a subquery, and filter outside that", s.clause)
+	case sel.over != nil && (sel.over != e.Over || sel.rank == nil):
+		return nil, e.Errorf("a SELECT can have only one ROW_NUMBER; put the first in a subquery")
+	case sel.over == nil:
+		sel.over = e.Over
+		partition, err := tryEach(e.Over.Partition, s.bind)
+		if err != nil {
+			return nil, err
+		}
+		order, err := tryEach(e.Over.Order, func(o syntax.Order) (*expr.Expr, error) { return s.bind(o.Expr) })
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(slices.Concat(partition, order), func(e *expr.Expr) bool { return e.Type.IsNested() || !storable(e.Type) }) {
+			return nil, e.Errorf("ROW_NUMBER partitions and orders by numbers, text and times; pick a field, or CAST")
+		}
+		sel.rank = &rankNode{pos: e.Pos, partition: partition, order: order, directions: e.Over.Order, limit: noLimit}
+	}
+	return expr.Column(rankColumn, "row_number", value.BigIntType), nil
+}
+
+// over puts the node on top of its rows, and points expressions at its column.
+func (n *rankNode) over(rows *relation, lists ...[]*expr.Expr) *relation {
+	n.input, n.columns = rows.node, rows.columns
+	columns := append(slices.Clone(rows.columns), column{name: "row_number", typ: value.BigIntType})
+	for i := range columns {
+		columns[i].rank = nil
+	}
+	last := len(rows.columns)
+	columns[last].rank = n
+	for _, list := range lists {
+		for i, e := range list {
+			list[i] = substitute(e, func(c *expr.Expr) *expr.Expr {
+				if c.Index != rankColumn {
+					return nil
+				}
+				return columns[last].at(last)
+			})
+		}
+	}
+	return &relation{n, columns}
+}
+
+// limitRank takes the N of a Top-N from a condition such as rank <= 3.
+func limitRank(condition *expr.Expr, columns []column) {
+	var subject, bound *expr.Expr
+	switch condition.Op {
+	case "<", "<=", "=", "BETWEEN":
+		subject, bound = condition.Args[0], condition.Args[len(condition.Args)-1]
+	case ">", ">=":
+		subject, bound = condition.Args[1], condition.Args[0]
+	default:
+		return
+	}
+	if condition.Op == "=" && bound.Op == expr.OpColumn {
+		subject, bound = bound, subject
+	}
+	if bound.Op == "CAST" {
+		bound = bound.Args[0]
+	}
+	if subject.Op != expr.OpColumn || columns[subject.Index].rank == nil || bound.Op != expr.OpLiteral || !bound.Type.IsInteger() {
+		return
+	}
+	limit, rank := min(bound.Value.Int(), math.MaxInt32), columns[subject.Index].rank
+	if condition.Op == "<" || condition.Op == ">" {
+		limit = max(limit, 1) - 1
+	}
+	rank.limit = min(rank.limit, limit)
+}
+
+// inputs lowers the rows to rank, which must come from stages.
+func (n *rankNode) inputs(p *planner, need columnSet) ([]*draft, error) {
+	flows, err := p.lower(n.input, maps.Clone(need))
+	if err != nil || !slices.ContainsFunc(flows, func(f *draft) bool { return f.window != nil && f.window.expand != nil }) {
+		return flows, err
+	}
+	return p.keepRows(n.pos, n.input, n.columns, need, nil)
+}
+
+func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*draft, error) {
+	width := len(n.columns)
+	flows, err := n.inputs(p, need.below(width).add(n.partition...).add(n.order...))
+	if err != nil {
+		return nil, err
+	}
+	selected := slices.Sorted(maps.Keys(need.below(width)))
+	terms, err := p.terms(slices.Concat(n.partition, n.order, each(selected, func(i int) *expr.Expr { return n.columns[i].at(i) })), flows)
+	if err != nil {
+		return nil, err
+	}
+	partition := terms[:len(n.partition)]
+	has := groupedEdges(partition, flows)
+	if !identifiesStageWindow(has, flows) || !has[WindowStart] && !endGivesStart(flows) {
+		return nil, n.pos.Errorf("Top-N and deduplication are supported only within windows; " +
+			"select from a window function and PARTITION BY window_start, window_end, or to keep each key's last row give the result table a PRIMARY KEY")
+	}
+	if n.limit == noLimit || n.limit < 1 {
+		return nil, n.pos.Errorf("ROW_NUMBER needs a limit of 1 or more; select it in a subquery, and add a condition such as WHERE row_num <= 10")
+	}
+	name := func(t term) namedTerm { return p.name(t, flows) }
+	edge := func(i int) term { return each(flows, func(f *draft) *expr.Expr { return f.window.columns[i] }) }
+	others := slices.DeleteFunc(slices.Clone(partition), func(t term) bool { return t.edge(flows) >= 0 })
+	keys := append([]namedTerm{name(edge(WindowStart))}, canonical(each(others, name))...)
+	terms = append(terms, edge(WindowEnd), edge(WindowStart))
+	named := each(terms, name)
+	order := named[len(partition):][:len(n.order)]
+	values := slices.DeleteFunc(canonical(named), func(t namedTerm) bool {
+		return slices.ContainsFunc(keys, t.same) && !slices.ContainsFunc(order, t.same)
+	})
+
+	s, err := p.inheritWindow(flows)
+	if err != nil {
+		return nil, err
+	}
+	stored := slices.Concat(keys, values)
+	stage, err := p.newStage(flows, s, stored)
+	if err != nil {
+		return nil, err
+	}
+	names := identifiers{"row_number": true}
+	stage.Keys, stage.Partition, stage.Values = names.fields(keys), len(keys), names.fields(values)
+	stage.Rank = &Rank{Limit: int(n.limit)}
+	for i, d := range n.directions {
+		stage.Rank.Order = append(stage.Rank.Order, Order{Value: slices.IndexFunc(values, order[i].same), Descending: d.Descending, NullsFirst: d.NullsFirst})
+	}
+	stage.row = p.newColumns(slices.Concat(windowFields(stage.Time), stage.Keys, stage.Values, []value.Field{{Name: "row_number", Type: value.BigIntType}}))
+	row := stage.row[WindowColumns:] // the window's own columns come first in every stage's row, and are not used here
+
+	columns := each(named, func(t namedTerm) *expr.Expr { return row[slices.IndexFunc(stored, t.same)] })
+	out := &draft{stage: stage, columns: make([]*expr.Expr, width+1), window: inheritedEdges(flows, terms, columns)}
+	for i, position := range selected {
+		out.columns[position] = columns[len(partition)+len(order)+i]
+	}
+	out.columns[width] = row[len(stored)]
+	return []*draft{out}, nil
+}
+
+// endGivesStart reports whether rows with the same window_end have the same, known window_start.
+func endGivesStart(flows []*draft) bool {
+	return sameWindow(flows) && flows[0].window.spec.Kind != windows.Session && flows[0].window.spec.Kind != windows.None &&
+		!slices.ContainsFunc(flows, func(f *draft) bool { return f.window.columns[WindowStart] == nil })
+}

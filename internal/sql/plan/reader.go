@@ -1,0 +1,194 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pgweir/internal/format/decode"
+	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/syntax"
+	"pgweir/internal/sql/value"
+	"pgweir/internal/suggest"
+)
+
+// reader is a Source before it is known which of its columns are used.
+type reader struct {
+	*Source
+	table *syntax.CreateTable
+	key   string // what hints can change
+	label string
+
+	stored  []decode.Column // their ids count up from first, and the event time's is next
+	first   int
+	columns []column
+	values  []*expr.Expr   // of the columns
+	time    *expr.Expr     // Source.Time, over ids
+	timeOf  string         // the WATERMARK column
+	used    map[int]*usage // by id
+
+	needsOldRows bool // the job takes rows back by more than their key
+}
+
+func isPhysical(c *syntax.Column) bool { return c.Computed == nil && c.Metadata == "" }
+
+func physicalFields(t *syntax.CreateTable) []value.Field {
+	var fields []value.Field
+	for _, c := range t.Columns {
+		if isPhysical(c) {
+			fields = append(fields, value.Field{Name: c.Name.Text, Type: c.Type, NotNull: c.NotNull})
+		}
+	}
+	return fields
+}
+
+func (p *planner) reader(t *syntax.CreateTable, hints []syntax.Option) (*reader, error) {
+	s, err := p.connect(t, hints)
+	if err != nil {
+		return nil, err
+	}
+	key := fmt.Sprintf("%s %s %t", strings.Join(s.Topics, ";"), s.Format, s.Retracts)
+	if i := slices.IndexFunc(p.readers, func(r *reader) bool { return r.table == t && r.key == key }); i >= 0 {
+		return p.readers[i], nil
+	}
+	r := &reader{Source: s, table: t, key: key, label: s.Name + " " + key, first: p.newIDs(len(t.Columns) + 1), used: map[int]*usage{}}
+	r.columns, r.values, err = p.tableColumns(t, r.store)
+	if err != nil {
+		return nil, err
+	}
+	if t.Watermark != nil {
+		if err := p.watermark(r, t.Watermark); err != nil {
+			return nil, err
+		}
+	}
+	p.readers = append(p.readers, r)
+	return r, nil
+}
+
+// store returns the value of a physical or metadata column.
+func (r *reader) store(c *syntax.Column) (*expr.Expr, error) {
+	stored := decode.Column{Field: value.Field{Name: c.Name.Text, Type: c.Type, NotNull: c.NotNull}, Metadata: c.Metadata}
+	if c.Metadata != "" {
+		if stored.Type, _ = decode.Metadata(c.Metadata); !r.Format.Provides(c.Metadata) {
+			keys := slices.DeleteFunc(decode.MetadataKeys(), func(key string) bool { return !r.Format.Provides(key) })
+			return nil, c.Name.Errorf("this table has no metadata '%s'%s", c.Metadata,
+				cmp.Or(suggest.Hint(c.Metadata, keys), "; write METADATA FROM and one of '"+strings.Join(keys, "', '")+"'"))
+		}
+	}
+	e, err := expr.Cast(expr.Column(r.first+len(r.stored), stored.Name, stored.Type), c.Type)
+	if err != nil {
+		return nil, c.Name.Errorf("the metadata '%s' is %s; declare the column so", c.Metadata, stored.Type)
+	}
+	r.stored = append(r.stored, stored)
+	return e, nil
+}
+
+// tableColumns returns a table's columns and their values, given those of the
+// columns that are not computed.
+func (p *planner) tableColumns(t *syntax.CreateTable, store func(*syntax.Column) (*expr.Expr, error)) ([]column, []*expr.Expr, error) {
+	columns, values := make([]column, len(t.Columns)), make([]*expr.Expr, len(t.Columns))
+	var inputs []column
+	var stored []*expr.Expr
+	for i, c := range t.Columns {
+		columns[i] = column{name: c.Name.Text, typ: c.Type}
+		if c.Computed != nil {
+			continue
+		}
+		var err error
+		if values[i], err = store(c); err != nil {
+			return nil, nil, err
+		}
+		inputs, stored = append(inputs, columns[i]), append(stored, values[i])
+	}
+	for i, c := range t.Columns {
+		if c.Computed == nil {
+			continue
+		}
+		e, err := p.scope(inputs, "a computed column").bind(c.Computed)
+		if err != nil {
+			return nil, nil, err
+		}
+		if values[i], err = p.inline(e, stored); err != nil {
+			return nil, nil, err
+		}
+		if columns[i].typ = e.Type; isProctime(c.Computed) {
+			columns[i].clock = processingTime
+		}
+		if e.Op != expr.OpColumn {
+			p.computed[values[i]] = c.Name.Text
+		}
+	}
+	return columns, values, nil
+}
+
+func isProctime(e *syntax.Expr) bool { return e.Kind == syntax.Call && e.Text == "PROCTIME" }
+
+func (p *planner) watermark(r *reader, w *syntax.Watermark) error {
+	s := p.scope(r.columns, "a WATERMARK")
+	i, err := s.find(syntax.Path{w.Column})
+	if err != nil {
+		return err
+	}
+	c := &r.columns[i]
+	switch {
+	case c.clock == processingTime:
+		return w.Column.Errorf("processing time needs no WATERMARK; remove it")
+	case !c.typ.IsTimestamp():
+		return w.Column.Errorf("a WATERMARK needs a TIMESTAMP or TIMESTAMP_LTZ, but %s is %s; "+
+			"add a column such as ts AS TO_TIMESTAMP_LTZ(%[1]s, 3) or ts AS TO_TIMESTAMP(%[1]s), and use that", c.name, c.typ)
+	}
+	if r.Delay, err = watermarkDelay(s, w); err != nil {
+		return err
+	}
+	c.clock, r.time, r.timeOf = eventTime, r.values[i], c.name
+	r.values[i] = expr.Column(r.timeID(), c.name, c.typ)
+	r.use(r.time)
+	return nil
+}
+
+func (r *reader) timeID() int { return r.first + len(r.stored) }
+
+// watermarkDelay reads the column less any number of intervals.
+func watermarkDelay(s *scope, w *syntax.Watermark) (time.Duration, error) {
+	const longest = 200 * 365 * 24 * time.Hour
+	var delay time.Duration
+	e := w.Expr
+	for e.Kind == syntax.Call {
+		from, less := subtraction(e)
+		if less == nil {
+			break
+		}
+		micros, err := s.interval(less)
+		if err != nil {
+			return 0, err
+		}
+		if e = from; micros < 0 || micros > (longest-delay).Microseconds() {
+			return 0, less.Errorf("a watermark's delay is from 0 to 200 years")
+		}
+		delay += time.Duration(micros) * time.Microsecond
+	}
+	if e.Kind != syntax.Reference || e.Path.String() != w.Column.Text {
+		return 0, e.Errorf("this form of WATERMARK is not supported; write WATERMARK FOR %s AS %[1]s - INTERVAL '5' SECOND", w.Column.Text)
+	}
+	return delay, nil
+}
+
+// subtraction reads a call as a time less an interval, or returns nils.
+func subtraction(e *syntax.Expr) (from, less *syntax.Expr) {
+	call := func(name string, args ...*syntax.Expr) *syntax.Expr {
+		return &syntax.Expr{Pos: e.Pos, Kind: syntax.Call, Text: name, Args: args}
+	}
+	switch {
+	case e.Text == "-" && len(e.Args) == 2:
+		return e.Args[0], e.Args[1]
+	case e.Text == "+" && len(e.Args) == 2:
+		return e.Args[0], call("-", e.Args[1])
+	case e.Text == "TIMESTAMPADD" && len(e.Args) == 3:
+		if unit := syntax.OneUnit(e.Args[0]); unit != nil {
+			return e.Args[2], call("-", call("*", e.Args[1], unit))
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,116 @@
+package plan_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/syntax"
+)
+
+const (
+	into      = "INSERT INTO plain "
+	copyAll   = into + "SELECT ts, k, v FROM events"
+	readOther = "; " + into + "(k) SELECT k FROM other"
+	fillOther = "; INSERT INTO other (k) SELECT k FROM events; " + copyAll
+)
+
+// refusals mark the place of each error with ^.
+var refusals = []struct{ sql, message string }{
+	{into + "SELECT ts, ^pgae, v FROM events", "unknown column pgae; did you mean page?"},
+	{into + "SELECT ts, e.^K, v FROM events e", "did you mean k?"},
+	{into + "SELECT ts, k, v FROM ^evnts", "unknown table evnts; did you mean events?"},
+	{into + "SELECT ts, ^UPPPER(k), v FROM events", "did you mean UPPER?"},
+	{into + "SELECT ts, ^my_own_udf(k), v FROM events", "user-defined functions are not supported"},
+	{into + "SELECT ^window_start, k, v FROM events", "comes from a window function"},
+	{into + "^SELECT ts, k FROM events", "gives 2 columns (ts, k), but plain takes 3"},
+	{into + "SELECT ts, k, ^who FROM events", "can't go into n BIGINT"},
+	{into + "SELECT window_start, ^k, COUNT(*) FROM tumbling GROUP BY window_start", "k is not grouped"},
+	{copyAll + " WHERE ^COUNT(*) > 1", "can't stand in WHERE"},
+	{copyAll + " WHERE ^v", "needs a condition"},
+	{into + "(n) SELECT SUM(^MAX(v)) FROM events", "another aggregate"},
+	{into + "(n) SELECT COUNT(*) FROM events GROUP BY ^who", "can't be grouped by"},
+	{into + "(k) SELECT ^LISTAGG(k) FROM events", "LISTAGG is not supported"},
+	{into + "SELECT ts, k, ^SUM(v) OVER (ORDER BY ts) FROM events", "OVER windows are not supported"},
+	{copyAll + " ^JOIN changes c ON c.k = page", "stream-to-stream joins"},
+	{copyAll + " JOIN zones FOR SYSTEM_TIME AS OF ^ts z ON z.id = v", "event-time temporal joins"},
+	{copyAll + " JOIN zones FOR SYSTEM_TIME AS OF proc z ON z.id ^> v", "to equal a value of the stream"},
+	{copyAll + " ^MATCH_RECOGNIZE (ORDER BY ts)", "MATCH_RECOGNIZE is not supported"},
+	{"^" + copyAll + " UNION ALL SELECT window_start, k, n FROM counts", "an INSERT for each side"},
+	{into + "SELECT ts, k, v FROM TUMBLE(TABLE events, DESCRIPTOR(^raw), INTERVAL '1' HOUR)", "raw is not; use ts"},
+	{into + "SELECT ts, k, v FROM TUMBLE(TABLE events, DESCRIPTOR(ts), ^INTERVAL '1' MONTH)", "fixed length"},
+	{into + "SELECT ts, k, v FROM TUMBLE(TABLE events, DESCRIPTOR(ts), ^INTERVAL '0.0005' SECOND)", "whole, positive number of milliseconds"},
+	{into + "SELECT ts, k, v FROM ^HOP(TABLE events, DESCRIPTOR(ts), INTERVAL '5' MINUTE, INTERVAL '1' MINUTE)", "whole multiple"},
+	{into + "SELECT ts, k, v FROM ^HOP(TABLE events, DESCRIPTOR(ts), INTERVAL '1' SECOND, INTERVAL '2' DAY)", "172800 windows"},
+	{into + "(t) SELECT ^date_trunc('hour', ts) FROM events", "write FLOOR(t TO HOUR)"},
+	{into + "(k) SELECT JSON_QUERY(raw, '$.a' ^WITH WRAPPER) FROM events", "are not supported"},
+	{into + "(t) SELECT ^TUMBLE_END(ts, INTERVAL '2' HOUR) FROM events GROUP BY TUMBLE(ts, INTERVAL '1' HOUR)", "same arguments"},
+	{into + "(n) SELECT SUM(n) FROM counts GROUP BY ^SESSION(rowtime, INTERVAL '1' HOUR)", "SESSION over aggregated rows"},
+	{copyAll + " QUALIFY ^ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts) = 1", "only within windows"},
+	{into + "(n) SELECT ^ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY n) FROM counts", "needs a limit"},
+	{into + "(n) SELECT ^MAX(v) FROM changes", "'pgweir.append-only' = 'true'"},
+	{into + "(n) SELECT ^COUNT(*) FROM changes WHERE ts < LOCALTIMESTAMP", "the clock or a random value"},
+	{"CREATE TABLE other (k STRING) WITH (" + kafka + "'topic' = 't', 'format' = 'debezium-json', 'scan.startup.mode' = 'latest-offset'); " +
+		into + "(n) SELECT ^COUNT(*) FROM other", "rows that it never counted"},
+	{into + "SELECT ^k.* FROM events", "no table or ROW column named k"},
+	{"^" + into + "SELECT ts, k, v FROM changes", "with a PRIMARY KEY"},
+	{"SET ^'table.local-timezone' = 'UTC'; " + copyAll, "did you mean table.local-time-zone?"},
+	{"SET ^'pipeline.nmae' = 'x'; " + copyAll, "did you mean pipeline.name?"},
+	{"SET ^'table.local-time-zone' = 'Mars/Olympus'; " + copyAll, "takes a zone"},
+	{"SET ^'pgweir.allowed-lateness' = 'soon'; " + copyAll, "whole number and a unit"},
+	{copyAll + "; SET ^'pgweir.emit' = 'on-update'; " + copyAll, "can't change between INSERTs"},
+	{copyAll + " WHERE k = ^'${REGION}'", "REGION is not set"},
+	{copyAll + " /*+ OPTIONS(^'scan.startup.mod' = 'timestamp') */", "did you mean scan.startup.mode?"},
+	{copyAll + " /*+ OPTIONS(^'properties.sasl.kerberos.service.name' = 'k') */", "security option"},
+	{copyAll + "; " + copyAll + " /*+ OPTIONS(^'scan.startup.mode' = 'latest-offset') */", "reads it once"},
+	{"CREATE TABLE other (k STRING) WITH (^'connector' = 'datagen')" + readOther, "'datagen' is not supported"},
+	{"CREATE TABLE other (k STRING) WITH (^'connector' = 'print')" + fillOther, "'print' is not supported"},
+	{"CREATE TABLE ^other (k STRING) WITH (" + kafka + "'format' = 'json')" + readOther, "needs the option 'topic'"},
+	{"CREATE TABLE other (k STRING, WATERMARK FOR ^k AS k) WITH (" + kafka + "'topic' = 't', 'format' = 'json')" + readOther, "needs a TIMESTAMP"},
+	{"CREATE TABLE other (k STRING, ^K INT) WITH (" + jdbc + "'table-name' = 't')" + fillOther, "one column in Postgres"},
+	{"CREATE TABLE other (k STRING) WITH ('connector' = 'jdbc', ^'url' = 'jdbc:mysql://db/app', 'table-name' = 't')" + fillOther, "Postgres only"},
+	{copyAll + "; " + into + "/*+ OPTIONS(^'url' = 'jdbc:postgresql://db/second') */ SELECT ts, k, v FROM events", "one database"},
+	{"CREATE TABLE ^plain (k STRING)", "declared twice"},
+	{"CREATE VIEW loop AS ^SELECT * FROM loop; " + into + "SELECT * FROM loop", "does a view use itself?"},
+	{"DROP TABLE IF EXISTS plain;^", "no INSERT INTO"},
+}
+
+func TestRefusals(t *testing.T) {
+	for _, refusal := range refusals {
+		t.Run(refusal.message, func(t *testing.T) {
+			_, err := compileWith(plan.Options{}, tables, strings.Replace(refusal.sql, "^", "", 1))
+			var fault *syntax.Error
+			require.ErrorAs(t, err, &fault)
+			require.Contains(t, fault.Message, refusal.message)
+			require.Equal(t, [2]int{1, strings.Index(refusal.sql, "^") + 1}, [2]int{fault.Line, fault.Column}, err)
+		})
+	}
+}
+
+func TestPlansThatMultiplyAreRefused(t *testing.T) {
+	for _, view := range []string{
+		"SELECT v FROM v%[2]d UNION ALL SELECT v FROM v%[2]d",
+		"SELECT v + v AS v FROM v%[2]d",
+		"SELECT ROW(v, v) AS v FROM v%[2]d",
+	} {
+		var sql strings.Builder
+		sql.WriteString("CREATE VIEW v0 AS SELECT v FROM events;")
+		for i := 1; i <= 60; i++ {
+			fmt.Fprintf(&sql, "CREATE VIEW v%[1]d AS "+view+";", i, i-1)
+		}
+		_, err := compileWith(plan.Options{}, tables, sql.String()+into+"(n) SELECT v FROM v60")
+		require.ErrorContains(t, err, "the job is too large", view)
+	}
+}
+
+func TestHugeConstantsAreRefused(t *testing.T) {
+	_, err := compileWith(plan.Options{}, tables, copyAll+" WHERE k IN (''"+strings.Repeat(", REPEAT('x', 900000)", 1000)+")")
+	require.ErrorContains(t, err, "the job is too large")
+}
+
+func TestLongListsAreWithinTheLimits(t *testing.T) {
+	compile(t, copyAll+" WHERE v IN (0"+strings.Repeat(", 7", 20_000)+") OR v = 1"+strings.Repeat(" OR v = 2", 500))
+}
