@@ -93,6 +93,9 @@ func (s Spec) Reach(t int64) Span {
 	return Span{s.Start(ends.First), ends.Last}
 }
 
+// Extent returns the time that some windows cover.
+func (s Spec) Extent(ends Ends) Span { return Span{s.Start(ends.First), ends.Last} }
+
 // Each yields the ends, earliest first.
 func (s Spec) Each(ends Ends) iter.Seq[int64] {
 	return func(yield func(int64) bool) {

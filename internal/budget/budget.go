@@ -20,6 +20,9 @@ const (
 	Chunk = 2 * megabyte
 )
 
+// ValueBytes is the size of a value.Value, without its text.
+const ValueBytes = 24
+
 // ChunkRows is the most rows in a chunk. It bounds the time that a statement takes.
 const ChunkRows = 10_000
 

@@ -1,7 +1,7 @@
 package operator
 
 import (
-	"unsafe"
+	"cmp"
 
 	"pgweir/internal/budget"
 	"pgweir/internal/groups"
@@ -59,7 +59,7 @@ func (e *Emitter) Insert(origin Origin, rest []value.Value) {
 	e.finish(origin, 1, start, len(e.chunk.Values)-len(rest))
 }
 
-// Emit adds or takes back a whole row.
+// Emit adds or takes back a whole row. Its origin may be in an earlier stage.
 func (e *Emitter) Emit(origin Origin, weight int64, row []value.Value) {
 	start := len(e.chunk.Values)
 	e.chunk.Values = append(e.chunk.Values, row...)
@@ -72,7 +72,7 @@ func (e *Emitter) Refuse(origin Origin, err error) {
 }
 
 func (e *Emitter) own(origin Origin) Origin {
-	origin.Stage = e.stage
+	origin.Stage = cmp.Or(origin.Stage, e.stage)
 	origin.Key = e.text.Keep(origin.Key)
 	return origin
 }
@@ -81,7 +81,7 @@ func (e *Emitter) own(origin Origin) Origin {
 func (e *Emitter) finish(origin Origin, weight int64, start, borrowedFrom int) {
 	for _, column := range e.textColumns {
 		if v := &e.chunk.Values[start+column]; start+column >= borrowedFrom && !v.IsNull() {
-			*v = value.Bytes(e.text.Keep(unsafe.Slice(unsafe.StringData(v.Text()), len(v.Text()))))
+			*v = value.Bytes(e.text.Keep([]byte(v.Text())))
 		}
 	}
 	e.chunk.Changes = append(e.chunk.Changes, Change{Weight: weight})
@@ -90,9 +90,8 @@ func (e *Emitter) finish(origin Origin, weight int64, start, borrowedFrom int) {
 
 // Pause delivers the chunk if it is full. Consumers may use the Store.
 func (e *Emitter) Pause() error {
-	const valueBytes = int(unsafe.Sizeof(value.Value{}))
 	rows := max(len(e.chunk.Changes), len(e.chunk.Withdrawn), len(e.refused))
-	if budget.ChunkIsFull(rows, e.text.Bytes+valueBytes*len(e.chunk.Values)) {
+	if budget.ChunkIsFull(rows, e.text.Bytes+budget.ValueBytes*len(e.chunk.Values)) {
 		return e.Flush()
 	}
 	return nil

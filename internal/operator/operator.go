@@ -103,6 +103,13 @@ type Upgrader interface {
 	Upgrade() error
 }
 
+// Replayer is an Operator that holds all its output, from which the state of the operator
+// after it can be made anew.
+type Replayer interface {
+	// Replay emits every row again, with a weight of 1.
+	Replay() error
+}
+
 // Viewer is an Operator whose open windows people can read in psql.
 type Viewer interface {
 	View(names ViewNames) View

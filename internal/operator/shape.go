@@ -24,6 +24,8 @@ type Shape struct {
 	Proctime bool  // the time is the clock's
 	Delay    int64 // how far the watermark trails event time, in milliseconds
 	OnUpdate bool  // rows appear as they change, not when the window closes
+	// AfterWindows is set if the input rows are the results of other operators' windows.
+	AfterWindows bool
 	// Final is set if the rows reach a sink that can't take a row back. Each window is
 	// then published once: idleness doesn't flush it, and later events are late.
 	Final bool

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"pgweir/internal/budget"
 	"pgweir/windows"
 )
 
@@ -33,7 +34,7 @@ func (c SliceChanges) Write(store Store) {
 // the horizon's limit of the rows in some slices, and reports whether more may be left.
 func (e *Env) ExpireSlices(horizon Horizon, purge func(held windows.Spans) (more bool, err error)) (Expiry, error) {
 	const slicesAtOnce = 2000
-	if e.Window.Kind == windows.None {
+	if horizon.Passed == windows.Dawn {
 		return Expiry{}, nil
 	}
 	expired, err := e.Store.ExpireSlices(horizon.Passed, horizon.Untouched, slicesAtOnce)
@@ -75,4 +76,62 @@ func DeleteTimes(store Store, table *Table, index int, spans windows.Spans, limi
 	}
 	deleted, err := store.Delete(scan, limit)
 	return deleted == limit, err
+}
+
+// CountSlice returns the change of a slice on the grid of the operator's windows.
+func (e *Env) CountSlice(start, rows, values int64) Slice {
+	slice := Slice{Start: start, Reach: e.Window.Reach(start), Rows: rows, Values: values}
+	if e.OnUpdate {
+		slice.Corrected = slice.Reach.End <= windows.Closed(e.Timeline.Watermark)
+	} else {
+		slice.Corrected = start < e.Timeline.Published
+	}
+	return slice
+}
+
+// StoredSlices returns the index's entries for some starts.
+func (e *Env) StoredSlices(starts []int64) (map[int64]Slice, error) {
+	found, err := e.Store.FindSlices(starts)
+	byStart := make(map[int64]Slice, len(found))
+	for _, slice := range found {
+		byStart[slice.Start] = slice
+	}
+	return byStart, err
+}
+
+// SlicesWithin returns the slices of an ordered list that start within a span.
+func SlicesWithin(list []Slice, span windows.Span) []Slice {
+	before := func(t int64) int {
+		i, _ := slices.BinarySearchFunc(list, t, func(s Slice, t int64) int { return cmp.Compare(s.Start, t) })
+		return i
+	}
+	return list[before(span.Start):before(span.End)]
+}
+
+// EachPageOfWindows calls visit for some windows on the grid, a page at a time, with the
+// stored slices that those hold. It leaves out stretches of time that have none.
+func (e *Env) EachPageOfWindows(ends windows.Ends, visit func(windows.Ends, []Slice) error) error {
+	// With so many slices, a page holds at least one whole window.
+	limit := budget.ChunkRows + 2*int(e.Window.Size/e.Window.SliceSize())
+	for !ends.Empty() {
+		list, err := e.Store.ListSlices(windows.Spans{e.Window.Extent(ends)}, limit)
+		if err != nil || len(list) == 0 {
+			return err
+		}
+		page := ends
+		if len(list) == limit {
+			page.Last = min(ends.Last, e.Timeline.EndBy(list[limit-1].Start))
+		}
+		if err := visit(page, SlicesWithin(list, e.Window.Extent(page))); err != nil {
+			return err
+		}
+		ends.First = e.Window.EndAfter(page.Last)
+	}
+	return nil
+}
+
+// SlicesAdmitted is Buffer.Admitted for one slice on the grid, whose changes count from firstEnd on.
+func SlicesAdmitted(window windows.Spec, rule *windows.Lateness, watermark, start, firstEnd int64) bool {
+	firstLive, live := rule.Live(window, start, watermark)
+	return live && firstLive <= firstEnd
 }

@@ -33,6 +33,14 @@ type Column struct {
 // HashColumn is how rows are found by their key: groups.Hash of it.
 var HashColumn = Column{"key_hash", value.BigIntType, "A hash of the key, by which rows are found."}
 
+// OriginColumns store an Origin.
+var OriginColumns = []Column{
+	{"pgweir_stage", value.IntType, "The stage that made the row."},
+	{"pgweir_start", TimeType, "The start of the window that it was made from."},
+	{"pgweir_end", TimeType, "That window's end."},
+	{"pgweir_hash", value.BigIntType, "The key_hash of the group that it was made from."},
+}
+
 var reservedName = regexp.MustCompile(`^(slice_start|first_window_end|key_hash|window_start|window_end|flushed|seen_at|event_time|row_count|pgweir_.*|a[0-9]+_.*|value_[0-9]+|tableoid|ctid|[cx](min|max))$`)
 
 // Reserved reports whether a column of state may have a name, so that a user's may not.

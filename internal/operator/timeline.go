@@ -146,6 +146,28 @@ func (t *Timeline) Pending() int64 {
 // IsFinal reports whether a published window may have lost state, and so must be left as it is.
 func (t *Timeline) IsFinal(window windows.Span) bool { return t.Expired.Covers(window) }
 
+// Horizon says which state is past use. Retention waits until the job has caught up, unless
+// rows are final anyway. pending is as in Time; windows.Forever if only sources feed the operator.
+func (t *Timeline) Horizon(retention time.Duration, caughtUp bool, pending int64) Horizon {
+	rule := t.shape.Lateness
+	if t.shape.Window.Kind == windows.None || t.Watermark == windows.Dawn || !rule.Strict && !caughtUp {
+		return Horizon{Passed: windows.Dawn}
+	}
+	horizon := Horizon{Passed: windows.Closed(t.Watermark), Untouched: retention}
+	if rule.Strict {
+		horizon = Horizon{Passed: horizon.Passed - rule.Allowed}
+	}
+	switch {
+	case t.shape.AfterWindows:
+		// A session takes events until just after its end, and its row's time is just before.
+		horizon.Passed = min(horizon.Passed, pending) - 2
+	case t.shape.Window.Kind == windows.Session:
+		horizon.Passed-- // an event at the watermark itself is in time
+	}
+	horizon.Passed = min(horizon.Passed, t.Published)
+	return horizon
+}
+
 // Expire adds to the times that have expired, and returns the spans that have grown.
 func (t *Timeline) Expire(spans []windows.Span) (grown []windows.Span) {
 	const maxSpans = 10_000 // past so many, the nearest are joined

@@ -1,6 +1,8 @@
 package groupstore
 
 import (
+	"container/heap"
+	"iter"
 	"math"
 
 	"pgweir/internal/groups"
@@ -18,7 +20,8 @@ type Delta struct {
 	// The rest is set by the merge.
 
 	Added int64 // how many more rows the scope has
-	// Merged is set if the touched entries now hold their whole partials, not the change.
+	// Merged is set if the touched entries now hold their whole partials, not the change. It
+	// never is in a table of sets.
 	Merged bool
 	// Complete is set if, besides, every row of the scope is an entry.
 	Complete bool
@@ -72,4 +75,44 @@ func (t *Table) ByKey(d *Delta) []groups.Ranked {
 	order := d.Sort(d.order, t.groupCodec.Natural(d.Table))
 	d.order = nil
 	return order
+}
+
+// AllByHash yields the entries of several deltas together, in the order of their hashes.
+func (t *Table) AllByHash(deltas []*Delta) iter.Seq2[*Delta, groups.Ranked] {
+	return func(yield func(*Delta, groups.Ranked) bool) {
+		var queue deltaQueue
+		for _, delta := range deltas {
+			if delta.Len() > 0 {
+				queue = append(queue, &queuedDelta{delta, t.ByHash(delta)})
+			}
+		}
+		heap.Init(&queue)
+		for len(queue) > 0 && yield(queue[0].Delta, queue[0].rest[0]) {
+			queue[0].rest = queue[0].rest[1:]
+			if len(queue[0].rest) == 0 {
+				heap.Pop(&queue)
+			} else {
+				heap.Fix(&queue, 0)
+			}
+		}
+	}
+}
+
+type queuedDelta struct {
+	*Delta
+	rest []groups.Ranked
+}
+
+// deltaQueue is a heap of deltas, by the hash of their next entry.
+type deltaQueue []*queuedDelta
+
+func (q deltaQueue) Len() int           { return len(q) }
+func (q deltaQueue) Less(i, j int) bool { return q[i].rest[0].Rank() < q[j].rest[0].Rank() }
+func (q deltaQueue) Swap(i, j int)      { q[i], q[j] = q[j], q[i] }
+func (q *deltaQueue) Push(delta any)    { *q = append(*q, delta.(*queuedDelta)) }
+
+func (q *deltaQueue) Pop() any {
+	last := (*q)[len(*q)-1]
+	*q = (*q)[:len(*q)-1]
+	return last
 }

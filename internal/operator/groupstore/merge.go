@@ -66,8 +66,8 @@ func (m *merger) ask(d *Delta) error {
 	const probeCost = 3
 	d.touched = d.Len()
 	// Stored text may be far larger than the change, so it is not brought into the delta.
-	d.Merged = m.Layout.Texts == 0 || d.Stored == 0
-	d.Complete = d.Stored == 0
+	d.Merged = !m.isSets() && (m.Layout.Texts == 0 || d.Stored == 0)
+	d.Complete = d.Merged && d.Stored == 0
 	worthReading := d.Stored <= probeCost*int64(d.Len()) && m.order == nil
 	switch {
 	case d.Stored == 0 || d.Len() == 0:
@@ -76,7 +76,7 @@ func (m *merger) ask(d *Delta) error {
 		// Rows that are only looked for take no memory, so one range of any size will do.
 		m.askRange(d, 0, 1)
 		return m.exchange(budget.ChunkRows)
-	case worthReading && !m.isSets() && d.Merged && m.hasRoomToRead(d):
+	case worthReading && d.Merged && m.hasRoomToRead(d):
 		d.Complete = true
 		ranges := d.Stored/budget.ChunkRows + 1
 		for i := range ranges {
@@ -164,7 +164,8 @@ func (m *merger) absorb(stored *Entry) {
 		return
 	}
 	entry := d.Lookup(stored.Key)
-	if entry < 0 && d.Complete {
+	// A group is published together with those that share its hash.
+	if entry < 0 && d.Merged {
 		entry = d.Find(stored.Key)
 		m.bystanders += len(stored.Key) + 8*m.Layout.Words
 	}

@@ -148,6 +148,12 @@ func (t *Table) ScopeValue(id int64) value.Value {
 	return value.Int(id)
 }
 
+// IndexByHash gives the table an index of the hash and then the scope, and returns its number.
+func (t *Table) IndexByHash() int {
+	t.Indexes = append(t.Indexes, []int{hashAt, scopeAt})
+	return len(t.Indexes) - 1
+}
+
 // NewScan returns a scan to fill with AddGroups.
 func (t *Table) NewScan() *operator.Scan {
 	return &operator.Scan{Table: t.Table, Equal: 1, Between: true}
@@ -188,6 +194,16 @@ func (t *Table) Scan(scan *operator.Scan, each func(*Entry), pause func() error)
 		entry.Partials = row.Values[t.keysAt+len(t.entryCodec):]
 		each(&entry)
 	}, pause)
+}
+
+// TextBytes is the length of the text in an entry's partials.
+func (t *Table) TextBytes(entry *Entry) (bytes int) {
+	for i := 0; t.Layout.Texts > 0 && i < len(entry.Partials); i++ {
+		if t.Layout.Columns[i].Type.IsText() {
+			bytes += len(entry.Partials[i].Text())
+		}
+	}
+	return bytes
 }
 
 // Count returns how often a member of a set occurs.
