@@ -98,10 +98,11 @@ func Fields(message []byte) (fields map[string]json.RawMessage) {
 	return fields
 }
 
-// Rides returns rows for Send: made-up rides, dated by the clock, of which a share
+// Rides returns rows for Send: made-up rides, dated by the clock, of which a fraction
 // are late. There are count of them, or with 0 no end.
-func Rides(seed uint64, lateShare float64, count int, clock func() time.Time) func() (datafile.Row, error) {
-	generator, made := rides.New(seed, lateShare), 0
+func Rides(seed uint64, lateFraction float64, count int, clock func() time.Time) func() (datafile.Row, error) {
+	generator := rides.New(seed, lateFraction)
+	made := 0
 	return func() (datafile.Row, error) {
 		if made == count && count > 0 {
 			return datafile.Row{}, io.EOF

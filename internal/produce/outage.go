@@ -10,28 +10,30 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"pgweir/internal/retry"
 )
 
 // How long messages may wait while the brokers acknowledge none.
 const (
 	noticeAfter = 2 * time.Second
-	// firstPatience holds until the first acknowledgement. Silence from the start is more
+	// firstSilenceLimit holds until the first acknowledgement. Silence from the start is more
 	// often a broker that advertises a wrong address than a restart.
-	firstPatience = 30 * time.Second
-	patience      = 10 * time.Minute
+	firstSilenceLimit = 30 * time.Second
+	silenceLimit      = 10 * time.Minute
 )
 
-// link is a client hook that remembers why a broker couldn't be reached.
-type link struct{ lastFault atomic.Pointer[error] }
+// dialWatcher is a client hook that remembers why a broker couldn't be reached.
+type dialWatcher struct{ lastError atomic.Pointer[error] }
 
-func (l *link) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+func (l *dialWatcher) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
 	if err != nil {
-		l.lastFault.Store(&err)
+		l.lastError.Store(&err)
 	}
 }
 
-func (l *link) cause() error {
-	if fault := l.lastFault.Load(); fault != nil {
+func (l *dialWatcher) cause() error {
+	if fault := l.lastError.Load(); fault != nil {
 		return *fault
 	}
 	return errors.New("the broker acknowledges nothing")
@@ -45,8 +47,8 @@ func (p *Producer) watchOutages(ctx context.Context, log *slog.Logger) {
 	var (
 		sent    = p.Sent()
 		silence time.Duration // counted in ticks, so that a suspended process isn't taken for an outage
-		noticed bool
 	)
+	outage := retry.Outage{Log: log, Began: "waiting for Kafka", Ended: "Kafka is back"}
 	for {
 		select {
 		case <-ctx.Done():
@@ -54,27 +56,23 @@ func (p *Producer) watchOutages(ctx context.Context, log *slog.Logger) {
 		case <-ticker.C:
 		}
 		if p.Sent() > sent || p.Unconfirmed() == 0 {
-			if noticed {
-				log.Info("Kafka is back")
-			}
+			outage.Clear()
 			sent = p.Sent()
 			silence = 0
-			noticed = false
-			p.link.lastFault.Store(nil)
+			p.dials.lastError.Store(nil)
 			continue
 		}
 		silence += noticeAfter / 4
-		limit := patience
+		limit := silenceLimit
 		if sent == 0 {
-			limit = firstPatience
+			limit = firstSilenceLimit
 		}
 		switch {
 		case silence >= limit:
-			p.fail(fmt.Errorf("send to topic %s: gave up after %s: %w", p.topic, limit, p.link.cause()))
+			p.fail(fmt.Errorf("send to topic %s: gave up after %s: %w", p.topic, limit, p.dials.cause()))
 			return
-		case silence >= noticeAfter && !noticed:
-			log.Warn("waiting for Kafka", "sent", sent, "cause", p.link.cause())
-			noticed = true
+		case silence >= noticeAfter:
+			outage.Note(fmt.Errorf("%w (%d messages are sent)", p.dials.cause(), sent))
 		}
 	}
 }

@@ -33,7 +33,7 @@ type Producer struct {
 	topic      string
 	maxMessage int
 	client     *kgo.Client
-	link       *link
+	dials      *dialWatcher
 	queued     atomic.Int64
 	sent       atomic.Int64
 	// failed ends at the first failure, and takes the messages that still wait with it.
@@ -56,12 +56,12 @@ func Open(cluster *kafkaconf.Config, topic string, partitions int32, options ...
 	if err != nil {
 		return nil, err
 	}
-	p := &Producer{Created: found.created, topic: topic, maxMessage: found.maxBatch - framing, link: &link{}}
+	p := &Producer{Created: found.created, topic: topic, maxMessage: found.maxBatch - framing, dials: &dialWatcher{}}
 	// The client is idempotent: the broker drops what a retry would double, and nothing can overtake a retry.
 	defaults := []kgo.Opt{
 		kgo.SeedBrokers(cluster.Brokers...),
 		kgo.ClientID(cluster.ClientID),
-		kgo.WithHooks(p.link),
+		kgo.WithHooks(p.dials),
 		kgo.DefaultProduceTopic(topic),
 		kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(newPartitioner)),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),

@@ -7,17 +7,22 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
-	"github.com/cenkalti/backoff/v5"
 
 	"pgweir/internal/kafkaconf"
 	"pgweir/internal/replication"
+	"pgweir/internal/retry"
 )
 
-// patience is how long a request is repeated before the producer gives up.
-const patience = 2 * time.Second
+// requestRetries repeats one request, for so long that a leader can move.
+var requestRetries = retry.Loop{
+	FirstPause:   time.Millisecond,
+	LongestPause: 100 * time.Millisecond,
+	Limit:        2 * time.Second,
+	Permanent:    isFinal,
+}
 
-// passing lists the answers by which a broker says "not now" or "not me".
-var passing = []sarama.KError{
+// transientCodes lists the answers by which a broker says "not now" or "not me".
+var transientCodes = []sarama.KError{
 	sarama.ErrConcurrentTransactions, sarama.ErrUnstableOffsetCommit, sarama.ErrOffsetsLoadInProgress,
 	sarama.ErrConsumerCoordinatorNotAvailable, sarama.ErrNotCoordinatorForConsumer,
 	sarama.ErrLeaderNotAvailable, sarama.ErrNotLeaderForPartition, sarama.ErrUnknownTopicOrPartition,
@@ -38,24 +43,32 @@ func connect(kafka *kafkaconf.Config) (sarama.Client, error) {
 	return sarama.NewClient(kafka.Brokers, config)
 }
 
-// persist repeats an attempt while its fault may pass. Before a repeat, locate looks
-// up again which broker to ask.
-func persist(attempt, locate func() error) error {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: time.Millisecond, Multiplier: 2, MaxInterval: 100 * time.Millisecond}
+// finalError marks the failure of a request that must not be sent again.
+type finalError struct{ error }
+
+func (f finalError) Unwrap() error { return f.error }
+
+func isFinal(err error) bool {
+	_, final := errors.AsType[finalError](err)
+	return final
+}
+
+// repeatRequest repeats an attempt while its failure may pass. Before a repeat, locate
+// looks up again which broker to ask.
+func repeatRequest(attempt, locate func() error) error {
 	var last error
-	_, err := backoff.Retry(context.Background(), func() (struct{}, error) {
+	return requestRetries.Do(context.Background(), func() error {
 		if last != nil && !errors.Is(last, sarama.ErrConcurrentTransactions) {
 			if err := locate(); err != nil {
-				return struct{}{}, err
+				return err
 			}
 		}
 		last = attempt()
-		if code, answered := errors.AsType[sarama.KError](last); answered && !slices.Contains(passing, code) {
-			return struct{}{}, backoff.Permanent(last)
+		if code, answered := errors.AsType[sarama.KError](last); answered && !slices.Contains(transientCodes, code) {
+			return finalError{last}
 		}
-		return struct{}{}, last
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience))
-	return err
+		return last
+	})
 }
 
 // coordinator is the broker in charge of a transactional id, or of a group.
@@ -68,7 +81,7 @@ type coordinator struct {
 // ask sends a request until it is granted. It never repeats one that got no answer:
 // the first might still arrive, and act on a later transaction.
 func (c coordinator) ask(request func(*sarama.Broker) (sarama.KError, error)) error {
-	return persist(func() error {
+	return repeatRequest(func() error {
 		broker, err := c.find(c.id)
 		if err != nil {
 			return err
@@ -76,13 +89,13 @@ func (c coordinator) ask(request func(*sarama.Broker) (sarama.KError, error)) er
 		code, err := request(broker)
 		if err != nil {
 			_ = broker.Close() // it may be closed already
-			return backoff.Permanent(err)
+			return finalError{err}
 		}
-		return fault(code)
+		return errorOf(code)
 	}, func() error { return c.refresh(c.id) })
 }
 
-func fault(code sarama.KError) error {
+func errorOf(code sarama.KError) error {
 	if code == sarama.ErrNoError {
 		return nil
 	}

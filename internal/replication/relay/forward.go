@@ -116,7 +116,8 @@ func (f *forwarder) close() {
 
 // send passes a message to its topic's producer, if the job has written it.
 func (f *forwarder) send(message outbox.Logged) error {
-	prefix, unsigned := message.Prefix, false
+	prefix := message.Prefix
+	unsigned := false
 	if message.Position <= f.stored.UnsignedUntil {
 		prefix, unsigned = strings.CutPrefix(prefix, f.stored.UnsignedKey)
 	}
@@ -124,12 +125,13 @@ func (f *forwarder) send(message outbox.Logged) error {
 	if p == nil {
 		return nil
 	}
-	content, genuine := message.Content, unsigned
+	content := message.Content
+	genuine := unsigned
 	if !unsigned {
 		content, genuine = f.secret.Open(message)
 	}
 	if !genuine {
-		f.forged.Do(func() {
+		f.warnUnsigned.Do(func() {
 			f.Log.Warn("passing over messages in Postgres' log that are in the job's name and lack its signature", "first", message.Position)
 		})
 		return nil
@@ -158,7 +160,7 @@ const noRecords = "!"
 
 // stopUnsignedRelays keeps an instance from before the schema had a secret, which may
 // still be reading the slot, from acknowledging signed messages that it has passed over.
-// It stops at a message of its own kind that holds no records.
+// Such an instance exits at an unsigned message that holds no records, so one is written.
 func (r *Relay) stopUnsignedRelays(ctx context.Context, conn *pgx.Conn) error {
 	stored, err := r.store.ReadRelayed(ctx, purpose)
 	if err != nil || stored.UnsignedKey == "" || stored.Sent > stored.UnsignedUntil {

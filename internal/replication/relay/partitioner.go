@@ -8,11 +8,11 @@ import (
 
 // partitioner chooses each record's partition, as a sink's 'sink.partitioner' says.
 type partitioner struct {
-	topic   string
-	fixed   bool // every record goes to the first partition
-	ordered bool // records without a key do
-	keyed   sarama.Partitioner
-	unkeyed sarama.Partitioner
+	topic        string
+	fixed        bool // every record goes to the first partition
+	unkeyedFixed bool // every record without a key goes to the first partition
+	keyed        sarama.Partitioner
+	unkeyed      sarama.Partitioner
 }
 
 func newPartitioner(sink *plan.TopicSink) *partitioner {
@@ -23,14 +23,14 @@ func newPartitioner(sink *plan.TopicSink) *partitioner {
 	case "round-robin":
 		p.unkeyed = sarama.NewRoundRobinPartitioner(sink.Topic)
 	default:
-		p.ordered = sink.Changes // or a deletion could be read before the insertion that it undoes
+		p.unkeyedFixed = sink.Changes // or a deletion could be read before the insertion that it undoes
 	}
 	return p
 }
 
-// deal sorts records into a queue for each partition. Keys go where Java clients put
+// assign sorts records into a queue for each partition. Keys go where Java clients put
 // them, and other records to a partition that has a leader.
-func (p *partitioner) deal(client sarama.Client, records []sarama.Record) (map[int32][]*sarama.Record, error) {
+func (p *partitioner) assign(client sarama.Client, records []sarama.Record) (map[int32][]*sarama.Record, error) {
 	all, err := client.Partitions(p.topic)
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (p *partitioner) deal(client sarama.Client, records []sarama.Record) (map[i
 		var partition int32
 		key = records[i].Key
 		switch {
-		case p.fixed, p.ordered && key == nil:
+		case p.fixed, p.unkeyedFixed && key == nil:
 		case key == nil:
 			partition, err = choose(p.unkeyed, message, led)
 		default:

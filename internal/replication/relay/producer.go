@@ -34,14 +34,14 @@ type producer struct {
 	client      sarama.Client
 	partitioner *partitioner
 	maxBatch    int             // in bytes; it shrinks until the topic takes a batch
-	sequences   map[int32]int32 // the next, for each partition
-	sent        replication.LSN
-	used        time.Time
+	sequences   map[int32]int32 // the next sequence number, for each partition
+	sent        replication.LSN // of the last message whose records the brokers have
+	lastUsed    time.Time
 	records     []sarama.Record
 }
 
 func newProducer(sink *plan.TopicSink, id string) (_ *producer, err error) {
-	p := &producer{partitioner: newPartitioner(sink), maxBatch: outbox.MaxRecord, sequences: map[int32]int32{}, used: time.Now()}
+	p := &producer{partitioner: newPartitioner(sink), maxBatch: outbox.MaxRecord, sequences: map[int32]int32{}, lastUsed: time.Now()}
 	p.client, err = connect(sink.Kafka)
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func newProducer(sink *plan.TopicSink, id string) (_ *producer, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// After this, the position is final.
+	// Once the earlier producers are fenced, none can move the position that is read next.
 	p.transactor, err = takeOver(p.client, id, sink.Topic)
 	if err != nil {
 		return nil, err
@@ -85,22 +85,22 @@ func (p *producer) send(position replication.LSN, content []byte) error {
 	if err != nil {
 		return replication.Stop("something other than the job has written to Postgres' log in its name, at %s: %w", position, err)
 	}
-	if time.Since(p.used) > longIdle {
+	if time.Since(p.lastUsed) > longIdle {
 		for _, broker := range p.client.Brokers() {
 			_ = broker.Close() // it may be closed already
 		}
 	}
 	if err := p.produce(p.records); err != nil {
-		return p.blame(err)
+		return p.withTopic(err)
 	}
 	p.sent = position
-	p.used = time.Now()
+	p.lastUsed = time.Now()
 	return nil
 }
 
 // produce writes records in rounds, of one batch for each partition that has some left.
 func (p *producer) produce(records []sarama.Record) error {
-	queues, err := p.partitioner.deal(p.client, records)
+	queues, err := p.partitioner.assign(p.client, records)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (p *producer) produce(records []sarama.Record) error {
 			batches[partition] = p.newBatch(partition, queue)
 		}
 		// A batch may be repeated, since its leader knows it again by its sequence number.
-		err := persist(func() error { return p.deliver(batches) }, func() error { return p.client.RefreshMetadata(p.topic) })
+		err := repeatRequest(func() error { return p.deliver(batches) }, func() error { return p.client.RefreshMetadata(p.topic) })
 		if err != nil {
 			return err
 		}
@@ -152,7 +152,8 @@ type batch struct {
 
 // newBatch takes as many of a queue's first records as fit, and at least one.
 func (p *producer) newBatch(partition int32, queue []*sarama.Record) *batch {
-	count, bytes := 0, 0
+	count := 0
+	bytes := 0
 	for _, record := range queue {
 		size := len(record.Key) + len(record.Value) + recordFraming
 		if count > 0 && bytes+size > p.maxBatch {
@@ -171,16 +172,16 @@ func (p *producer) newBatch(partition int32, queue []*sarama.Record) *batch {
 
 // deliver sends batches to all their leaders at once.
 func (p *producer) deliver(batches map[int32]*batch) error {
-	shares := map[*sarama.Broker][]int32{}
+	partitionsByLeader := map[*sarama.Broker][]int32{}
 	for partition := range batches {
 		leader, err := p.client.Leader(p.topic, partition)
 		if err != nil {
 			return err
 		}
-		shares[leader] = append(shares[leader], partition)
+		partitionsByLeader[leader] = append(partitionsByLeader[leader], partition)
 	}
 	var sending errgroup.Group
-	for leader, partitions := range shares {
+	for leader, partitions := range partitionsByLeader {
 		request := &sarama.ProduceRequest{
 			Version: 9, TransactionalID: &p.id, RequiredAcks: sarama.WaitForAll, Timeout: int32(writeTimeout.Milliseconds()),
 		}
@@ -213,13 +214,13 @@ func (p *producer) deliver(batches map[int32]*batch) error {
 
 // commit ends the open transaction, if there is one.
 func (p *producer) commit() error {
-	if !p.open() {
+	if !p.inTransaction() {
 		return nil
 	}
-	return p.blame(p.transactor.commit(int64(p.sent)))
+	return p.withTopic(p.transactor.commit(int64(p.sent)))
 }
 
-func (p *producer) blame(err error) error {
+func (p *producer) withTopic(err error) error {
 	if err != nil {
 		return fmt.Errorf("topic %s: %w", p.topic, err)
 	}
@@ -228,7 +229,7 @@ func (p *producer) blame(err error) error {
 
 // close ignores errors: the next producer, or the broker's timeout, ends whatever is left.
 func (p *producer) close() {
-	if p.open() {
+	if p.inTransaction() {
 		_ = p.end(false) // consumers can't read past an open transaction
 	}
 	_ = p.client.Close()

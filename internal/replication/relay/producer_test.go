@@ -150,7 +150,7 @@ func TestRoutineFaultsAbortNothing(t *testing.T) {
 		answer(kmsg.TxnOffsetCommit, kerr.CoordinatorLoadInProgress),
 		answer(kmsg.EndTxn, kerr.CoordinatorNotAvailable),
 		func() { hangUpOn(cluster, kmsg.Produce) },
-		func() { p.used = p.used.Add(-2 * longIdle) },
+		func() { p.lastUsed = p.lastUsed.Add(-2 * longIdle) },
 	} {
 		fault()
 		require.NoError(t, p.send(replication.LSN(i+1), numbered(i, want)), "fault %d", i)

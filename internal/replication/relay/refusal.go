@@ -13,8 +13,8 @@ import (
 
 const needsNewerKafka = "a Kafka sink needs Kafka 2.5 or later, with transactions"
 
-// lasting lists the answers that a broker would give at every attempt, with their remedies.
-var lasting = map[sarama.KError]string{
+// permanentRemedies lists the answers that a broker would give at every attempt, with their remedies.
+var permanentRemedies = map[sarama.KError]string{
 	sarama.ErrUnsupportedVersion:          needsNewerKafka,
 	sarama.ErrUnsupportedForMessageFormat: "transactions need a message.format.version of 0.11 or later",
 	sarama.ErrInvalidTopic:                "check the sink's 'topic'",
@@ -24,8 +24,8 @@ var lasting = map[sarama.KError]string{
 	sarama.ErrPolicyViolation:             "ask whoever runs the broker",
 }
 
-// denials lists the answers that keep a client out, with their remedies.
-var denials = map[sarama.KError]string{
+// denialRemedies lists the answers that keep a client out, with their remedies.
+var denialRemedies = map[sarama.KError]string{
 	sarama.ErrSASLAuthenticationFailed:           "check the sink's login",
 	sarama.ErrUnsupportedSASLMechanism:           "check 'properties.sasl.mechanism'",
 	sarama.ErrIllegalSASLState:                   "check 'properties.security.protocol'",
@@ -44,10 +44,10 @@ func explainKafka(err error, admitted bool) error {
 	switch {
 	case replication.IsStop(err):
 		return err
-	case lasting[code] != "":
-		return replication.Stop("%w; %s", err, lasting[code])
-	case denials[code] != "" && !admitted:
-		return replication.Stop("%w; %s", err, denials[code])
+	case permanentRemedies[code] != "":
+		return replication.Stop("%w; %s", err, permanentRemedies[code])
+	case denialRemedies[code] != "" && !admitted:
+		return replication.Stop("%w; %s", err, denialRemedies[code])
 	case untrusted && !admitted:
 		return replication.Stop("%w; check the sink's 'properties.ssl.truststore' options", err)
 	case code == sarama.ErrConsumerCoordinatorNotAvailable:

@@ -21,6 +21,7 @@ import (
 
 	"pgweir/internal/replication"
 	"pgweir/internal/replication/outbox"
+	"pgweir/internal/retry"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
 )
@@ -34,13 +35,13 @@ const (
 // Relay is one process' part in relaying a job's records.
 type Relay struct {
 	*replication.Waiter
-	name     string
-	store    *pgstate.Store
-	server   *replication.Server
-	slot     string
-	topics   map[string]*plan.TopicSink // by their messages' prefix
-	forged   sync.Once                  // warns of the first message without a signature
-	admitted bool                       // Kafka has taken a transaction of this process
+	name         string
+	store        *pgstate.Store
+	server       *replication.Server
+	slot         string
+	topics       map[string]*plan.TopicSink // by their messages' prefix
+	warnUnsigned sync.Once                  // warns of the first message without a signature
+	admitted     bool                       // Kafka has taken a transaction of this process
 }
 
 // Open makes the job's slot at its first start, and must return before its first
@@ -109,7 +110,7 @@ func (r *Relay) Run(ctx context.Context) error {
 	})
 }
 
-// lead waits until the slot is free, and then reads it.
+// lead waits until no other instance reads the slot, and then forwards its messages.
 func (r *Relay) lead(ctx context.Context, conn *pgx.Conn) error {
 	for {
 		var taken bool
@@ -121,7 +122,7 @@ func (r *Relay) lead(ctx context.Context, conn *pgx.Conn) error {
 			break
 		}
 		r.Clear()
-		if err := replication.Sleep(ctx, standbyPoll); err != nil {
+		if err := retry.Sleep(ctx, standbyPoll); err != nil {
 			return err
 		}
 	}
@@ -150,7 +151,7 @@ func (r *Relay) Drain(ctx context.Context) error {
 				if sent, err := replication.Confirmed(ctx, conn, r.slot); err != nil || sent >= end {
 					return r.explain(ctx, err)
 				}
-				if err := replication.Sleep(ctx, drainPoll); err != nil {
+				if err := retry.Sleep(ctx, drainPoll); err != nil {
 					return err
 				}
 			}

@@ -12,8 +12,8 @@ import (
 const transactionTimeout = 30 * time.Second
 
 // transactor speaks Kafka's transaction protocol for one topic, in the versions of
-// Kafka 2.8, which sarama lowers to an older broker's. Its id is the transactional id, and also the group whose offset in
-// partition 0 is the position that the transactions have come to.
+// Kafka 2.8, which sarama lowers to an older broker's. Its id is the transactional id, and
+// also the group whose offset in partition 0 is the position that the transactions have come to.
 type transactor struct {
 	id, topic           string
 	transactions, group coordinator
@@ -64,7 +64,7 @@ func (t *transactor) position() (position int64, err error) {
 	return position, err
 }
 
-func (t *transactor) open() bool { return len(t.enlisted) > 0 }
+func (t *transactor) inTransaction() bool { return len(t.enlisted) > 0 }
 
 // enlist adds partitions to the open transaction, or opens one with them.
 func (t *transactor) enlist(partitions []int32) error {
@@ -81,7 +81,7 @@ func (t *transactor) enlist(partitions []int32) error {
 		if err != nil {
 			return 0, err
 		}
-		return verdict(response.Errors[t.topic], len(partitions))
+		return summarizeErrors(response.Errors[t.topic], len(partitions))
 	})
 }
 
@@ -108,7 +108,7 @@ func (t *transactor) commit(position int64) error {
 		if err != nil {
 			return 0, err
 		}
-		return verdict(response.Topics[t.topic], 1)
+		return summarizeErrors(response.Topics[t.topic], 1)
 	})
 	if err != nil {
 		return err
@@ -129,9 +129,9 @@ func (t *transactor) end(commit bool) error {
 	})
 }
 
-// verdict sums up an answer about some partitions. One that was not attempted is
-// explained by another.
-func verdict(results []*sarama.PartitionError, asked int) (code sarama.KError, err error) {
+// summarizeErrors sums up an answer about some partitions in one error code. "Not attempted"
+// only says that another partition failed, so that partition's code is preferred.
+func summarizeErrors(results []*sarama.PartitionError, asked int) (code sarama.KError, err error) {
 	if len(results) != asked {
 		return 0, sarama.ErrIncompleteResponse
 	}

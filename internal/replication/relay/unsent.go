@@ -10,11 +10,12 @@ import (
 
 	"pgweir/internal/replication"
 	"pgweir/internal/replication/outbox"
+	"pgweir/internal/retry"
 	"pgweir/pgstate"
 )
 
-// catchUp is how long a running relay gets to send what has been committed.
-const catchUp = 20 * time.Second
+// catchUpTimeout is how long a running relay gets to send what has been committed.
+const catchUpTimeout = 20 * time.Second
 
 // ErrUnsent means that a job's slot holds records that a reset would drop.
 var ErrUnsent = errors.New("the job has records that are yet to be sent to Kafka; " +
@@ -57,7 +58,7 @@ func hasUnsent(ctx context.Context, url, name string) (unsent bool, err error) {
 }
 
 // awaitOrPeek waits for the relay that is reading the slot, or if there is none, looks itself.
-func awaitOrPeek(ctx context.Context, server *replication.Server, conn *pgx.Conn, job outbox.Job, sent replication.LSN) (unsent bool, err error) {
+func awaitOrPeek(ctx context.Context, server *replication.Server, conn *pgx.Conn, job outbox.Job, sentUntil replication.LSN) (unsent bool, err error) {
 	if _, err := replication.Confirmed(ctx, conn, slotName(job)); err != nil {
 		return false, err
 	}
@@ -65,16 +66,16 @@ func awaitOrPeek(ctx context.Context, server *replication.Server, conn *pgx.Conn
 	if err != nil {
 		return false, err
 	}
-	for start := time.Now(); time.Since(start) < catchUp; {
+	for start := time.Now(); time.Since(start) < catchUpTimeout; {
 		confirmed, err := replication.Confirmed(ctx, conn, slotName(job))
 		if err != nil || confirmed >= end {
 			return false, err
 		}
-		unsent, err = peek(ctx, server, job, sent, end)
+		unsent, err = peek(ctx, server, job, sentUntil, end)
 		if !replication.InUse(err) {
 			return unsent, err
 		}
-		if err := replication.Sleep(ctx, 4*drainPoll); err != nil {
+		if err := retry.Sleep(ctx, 4*drainPoll); err != nil {
 			return false, err
 		}
 	}
