@@ -17,6 +17,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 )
 
+// JKS is read here because keystore-go (v4.6) falls short of Java in three ways:
+//   - It can't open a store without its password, as is usual for a trust store.
+//   - It widens each byte of a password where Java takes UTF-16, so only ASCII works.
+//   - It keeps the entries in a map, so a key store's first key can't be told.
+
 // jksMagic opens a Java key store of version 2, the only one since Java 1.2.
 var jksMagic = []byte{0xfe, 0xed, 0xfe, 0xed, 0, 0, 0, 2}
 
@@ -34,7 +39,8 @@ func (s *store) decodeJKS(data []byte) (contents, error) {
 	if len(data) < len(jksMagic)+sha1.Size {
 		return held, errDamagedJKS
 	}
-	body, digest := data[:len(data)-sha1.Size], data[len(data)-sha1.Size:]
+	body := data[:len(data)-sha1.Size]
+	digest := data[len(data)-sha1.Size:]
 	// As in Java, a store opened without a password isn't checked.
 	if s.password != "" && !bytes.Equal(digest, jksDigest(s.password, []byte(jksSalt), body)) {
 		return held, errPassword

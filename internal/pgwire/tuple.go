@@ -16,7 +16,7 @@ func (t Tuple) Fields() iter.Seq2[int, []byte] {
 		for i := 0; len(t) > 0; i++ {
 			field, rest := t.Cut(1)
 			var body []byte
-			if be.Uint32(field) != null {
+			if bigEndian.Uint32(field) != nullLength {
 				body = field[4:]
 			}
 			t = rest
@@ -31,7 +31,7 @@ func (t Tuple) Fields() iter.Seq2[int, []byte] {
 func (t Tuple) Cut(n int) (head, rest Tuple) {
 	at := 0
 	for range n {
-		if length := be.Uint32(t[at:]); length != null {
+		if length := bigEndian.Uint32(t[at:]); length != nullLength {
 			at += int(length)
 		}
 		at += 4
@@ -52,9 +52,9 @@ func (t Tuple) Pick(dst Tuple, positions []int) Tuple {
 // AppendField adds a field that is encoded already; nil is NULL.
 func AppendField(dst Tuple, body []byte) Tuple {
 	if body == nil {
-		return be.AppendUint32(dst, null)
+		return bigEndian.AppendUint32(dst, nullLength)
 	}
-	return append(be.AppendUint32(dst, uint32(len(body))), body...)
+	return append(bigEndian.AppendUint32(dst, uint32(len(body))), body...)
 }
 
 // Encode appends a row's fields to dst.
@@ -107,8 +107,8 @@ func (s *Store) nextBlock(size int) {
 	}
 }
 
-// Reset ends the life of all that was kept. Its blocks are used again, and those
-// that weren't needed this time are let go.
+// Reset invalidates every tuple that was kept. The blocks that held them are used
+// again, and spare blocks that weren't needed since the last Reset are let go.
 func (s *Store) Reset() { *s = Store{spare: s.used} }
 
 // Arrays regroups tuples into one binary array for each column.
@@ -125,7 +125,7 @@ func Arrays(types []Type, tuples []Tuple) [][]byte {
 		arrays[i] = make([]byte, 0, header+sizes[i])
 		// One dimension, which may hold NULLs and counts from 1.
 		for _, word := range [...]uint32{1, 1, t.OID, uint32(len(tuples)), 1} {
-			arrays[i] = be.AppendUint32(arrays[i], word)
+			arrays[i] = bigEndian.AppendUint32(arrays[i], word)
 		}
 	}
 	for _, tuple := range tuples {
@@ -159,7 +159,7 @@ func (s *copyStream) Read(p []byte) (int, error) {
 		}
 		s.ended = tuple == nil
 		if !s.ended {
-			s.pending = append(be.AppendUint16(s.pending, s.columns), tuple...)
+			s.pending = append(bigEndian.AppendUint16(s.pending, s.columns), tuple...)
 		}
 	}
 	if len(s.pending) == 0 {

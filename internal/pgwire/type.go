@@ -23,7 +23,7 @@ type Type struct {
 	Value value.Type
 }
 
-var names = map[uint32]string{
+var typeNames = map[uint32]string{
 	pgtype.BoolOID: "boolean", pgtype.Int2OID: "smallint", pgtype.Int4OID: "integer", pgtype.Int8OID: "bigint",
 	pgtype.NumericOID: "numeric", pgtype.Float4OID: "real", pgtype.Float8OID: "double precision",
 	pgtype.TextOID: "text", pgtype.ByteaOID: "bytea", pgtype.JSONBOID: "jsonb", pgtype.DateOID: "date",
@@ -46,7 +46,7 @@ func For(t value.Type) Type { return As(oids[t.Kind], t) }
 
 // As returns a Postgres type for values of t. Besides For's choice, it may be
 // any integer for an integer, jsonb for a STRING, and text for a nested type.
-func As(oid uint32, t value.Type) Type { return Type{names[oid], oid, t} }
+func As(oid uint32, t value.Type) Type { return Type{typeNames[oid], oid, t} }
 
 // RowID is a row's ctid, as a BIGINT.
 var RowID = As(pgtype.TIDOID, value.BigIntType)
@@ -64,11 +64,11 @@ const (
 )
 
 const (
-	null         = math.MaxUint32 // the length that means NULL
+	nullLength   = math.MaxUint32 // the length that means NULL
 	jsonbVersion = 1
 )
 
-var be = binary.BigEndian
+var bigEndian = binary.BigEndian
 
 // ErrText reports text that no Postgres text column can hold.
 var ErrText = errors.New("the text holds a NUL or invalid UTF-8, which Postgres can't store")
@@ -84,18 +84,18 @@ func Printable(s string) string {
 // Append adds a value as a field: its length, then its bytes.
 func (t *Type) Append(dst []byte, v value.Value) ([]byte, error) {
 	if v.IsNull() {
-		return be.AppendUint32(dst, null), nil
+		return bigEndian.AppendUint32(dst, nullLength), nil
 	}
 	n := v.Int()
 	switch t.OID {
 	case pgtype.BoolOID:
 		return append(dst, 0, 0, 0, 1, byte(n)), nil
 	case pgtype.Int2OID:
-		return be.AppendUint16(append(dst, 0, 0, 0, 2), uint16(n)), t.fits(v, n == int64(int16(n)))
+		return bigEndian.AppendUint16(append(dst, 0, 0, 0, 2), uint16(n)), t.rangeError(v, n == int64(int16(n)))
 	case pgtype.Int4OID:
-		return append4(dst, uint32(n)), t.fits(v, n == int64(int32(n)))
+		return append4(dst, uint32(n)), t.rangeError(v, n == int64(int32(n)))
 	case pgtype.Int8OID:
-		return append8(dst, n), t.fits(v, true)
+		return append8(dst, n), t.rangeError(v, true)
 	case pgtype.Float4OID:
 		return append4(dst, math.Float32bits(float32(v.Float()))), nil
 	case pgtype.Float8OID, pgtype.TimeOID:
@@ -103,18 +103,18 @@ func (t *Type) Append(dst []byte, v value.Value) ([]byte, error) {
 	case pgtype.DateOID:
 		return append4(dst, uint32(n-epochDays)), nil
 	case pgtype.TimestampOID, pgtype.TimestamptzOID:
-		return append8(dst, shift(n, -epochMicros)), nil
+		return append8(dst, shiftEpoch(n, -epochMicros)), nil
 	case pgtype.TIDOID:
-		return be.AppendUint16(be.AppendUint32(append(dst, 0, 0, 0, 6), uint32(n>>16)), uint16(n)), nil
+		return bigEndian.AppendUint16(bigEndian.AppendUint32(append(dst, 0, 0, 0, 6), uint32(n>>16)), uint16(n)), nil
 	case pgtype.IntervalOID:
 		if t.Value.Kind == value.KindMonths {
-			return be.AppendUint64(be.AppendUint64(append(dst, 0, 0, 0, 16), 0), uint64(uint32(n))), nil
+			return bigEndian.AppendUint64(bigEndian.AppendUint64(append(dst, 0, 0, 0, 16), 0), uint64(uint32(n))), nil
 		}
-		return be.AppendUint64(be.AppendUint64(append(dst, 0, 0, 0, 16), uint64(n)), 0), nil
+		return bigEndian.AppendUint64(bigEndian.AppendUint64(append(dst, 0, 0, 0, 16), uint64(n)), 0), nil
 	default:
 		start := len(dst)
 		dst, err := t.appendBody(append(dst, 0, 0, 0, 0), v)
-		be.PutUint32(dst[start:], uint32(len(dst)-start-4))
+		bigEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
 		return dst, err
 	}
 }
@@ -135,24 +135,28 @@ func (t *Type) appendBody(dst []byte, v value.Value) ([]byte, error) {
 	return append(dst, v.Text()...), nil
 }
 
-func (t *Type) fits(v value.Value, ok bool) error {
+func (t *Type) rangeError(v value.Value, ok bool) error {
 	if ok && !v.IsWide() {
 		return nil
 	}
 	return fmt.Errorf("%q is out of range for %s", v.Wide().Big().String(), t.Name)
 }
 
-func append4(dst []byte, n uint32) []byte { return be.AppendUint64(dst, 4<<32|uint64(n)) }
-func append8(dst []byte, n int64) []byte  { return be.AppendUint64(append(dst, 0, 0, 0, 8), uint64(n)) }
+// append4 and append8 add a field of that many bytes, with its length in front.
+func append4(dst []byte, n uint32) []byte { return bigEndian.AppendUint64(dst, 4<<32|uint64(n)) }
+func append8(dst []byte, n int64) []byte {
+	return bigEndian.AppendUint64(append(dst, 0, 0, 0, 8), uint64(n))
+}
 
-func shift(micros, by int64) int64 {
+// shiftEpoch moves a timestamp to another epoch, and leaves the infinities as they are.
+func shiftEpoch(micros, by int64) int64 {
 	if micros == MinusInfinity || micros == Infinity {
 		return micros
 	}
 	return micros + by
 }
 
-// Decode reads a field's bytes, which are nil for NULL. Text shares them, and a
+// Decode reads a field's bytes, which are nil for NULL. Text points into them, and a
 // nested value comes back as its JSON text.
 func (t *Type) Decode(b []byte) value.Value {
 	if b == nil {
@@ -162,26 +166,26 @@ func (t *Type) Decode(b []byte) value.Value {
 	case pgtype.BoolOID:
 		return value.Int(int64(b[0]))
 	case pgtype.Int2OID:
-		return value.Int(int64(int16(be.Uint16(b))))
+		return value.Int(int64(int16(bigEndian.Uint16(b))))
 	case pgtype.Int4OID:
-		return value.Int(int64(int32(be.Uint32(b))))
+		return value.Int(int64(int32(bigEndian.Uint32(b))))
 	case pgtype.Int8OID, pgtype.TimeOID:
-		return value.Int(int64(be.Uint64(b)))
+		return value.Int(int64(bigEndian.Uint64(b)))
 	case pgtype.Float4OID:
-		return value.Float(float64(math.Float32frombits(be.Uint32(b))))
+		return value.Float(float64(math.Float32frombits(bigEndian.Uint32(b))))
 	case pgtype.Float8OID:
-		return value.Float(math.Float64frombits(be.Uint64(b)))
+		return value.Float(math.Float64frombits(bigEndian.Uint64(b)))
 	case pgtype.DateOID:
-		return value.Int(int64(int32(be.Uint32(b))) + epochDays)
+		return value.Int(int64(int32(bigEndian.Uint32(b))) + epochDays)
 	case pgtype.TimestampOID, pgtype.TimestamptzOID:
-		return value.Int(shift(int64(be.Uint64(b)), epochMicros))
+		return value.Int(shiftEpoch(int64(bigEndian.Uint64(b)), epochMicros))
 	case pgtype.TIDOID:
-		return value.Int(int64(be.Uint32(b))<<16 | int64(be.Uint16(b[4:])))
+		return value.Int(int64(bigEndian.Uint32(b))<<16 | int64(bigEndian.Uint16(b[4:])))
 	case pgtype.IntervalOID:
 		if t.Value.Kind == value.KindMonths {
-			return value.Int(int64(int32(be.Uint32(b[12:]))))
+			return value.Int(int64(int32(bigEndian.Uint32(b[12:]))))
 		}
-		return value.Int(int64(be.Uint64(b)) + int64(int32(be.Uint32(b[8:])))*86400e6)
+		return value.Int(int64(bigEndian.Uint64(b)) + int64(int32(bigEndian.Uint32(b[8:])))*86400e6)
 	case pgtype.NumericOID:
 		return decodeNumeric(b, t.Value.Scale)
 	case pgtype.JSONBOID:

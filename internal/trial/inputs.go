@@ -38,7 +38,8 @@ func adapt(job *plan.Job, hasPostgres bool) error {
 	}
 	for i, sink := range job.Sinks {
 		if sink.Topic != nil {
-			sink.Topic, sink.Table = nil, &plan.TableName{Name: fmt.Sprintf("pgweir_topic_%d", i+1)}
+			sink.Topic = nil
+			sink.Table = &plan.TableName{Name: fmt.Sprintf("pgweir_topic_%d", i+1)}
 		}
 	}
 	if lookup := firstLookup(job); lookup != nil && !hasPostgres {

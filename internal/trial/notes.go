@@ -26,7 +26,8 @@ func (r *Result) explain(ctx context.Context, scratch *pgstate.Scratch, inputs m
 		return err
 	}
 	for _, record := range aside {
-		in, outcome := inputs[record.Topic], "rejected"
+		in := inputs[record.Topic]
+		outcome := "rejected"
 		if record.Late {
 			outcome = "late"
 		}

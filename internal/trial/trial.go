@@ -78,7 +78,8 @@ func Run(ctx context.Context, options Options) (result *Result, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, drop()) }()
-	job.Postgres, result = scratch.URL, &Result{Job: job, Notes: job.Notes}
+	job.Postgres = scratch.URL
+	result = &Result{Job: job, Notes: job.Notes}
 	result.Totals, err = run(ctx, job)
 	if err != nil {
 		return nil, err

@@ -14,17 +14,17 @@ import (
 // column turns a table column's cells into JSON. Only a column of mostly numbers
 // or dates is respelt, and only where its own cells or the file's show how.
 type column struct {
-	name   string
-	key    []byte // the name as JSON, with its colon
-	typed  bool   // most of the sample is numbers and dates, or it is empty
-	words  int    // the sample's other cells
-	totals int    // those of them that say "total"
+	name         string
+	key          []byte // the name as JSON, with its colon
+	mostlyValues bool   // most of the sample is numbers and dates, or it is empty
+	wordCells    int    // the sample's other cells
+	totalCells   int    // those of them that say "total"
 
-	mark       byte // the decimal mark that its cells have shown, or 0
-	fileMark   byte // the one that other columns have shown, or 0
-	plainPoint bool // nothing suggests that the file has decimal commas
-	order      dateOrder
-	timed      bool // its dates have times, so one without is at midnight
+	decimalMark     byte // the decimal mark that its cells have shown, or 0
+	fileDecimalMark byte // the one that other columns have shown, or 0
+	plainPoint      bool // nothing suggests that the file has decimal commas
+	order           dateOrder
+	hasTimes        bool // its dates have times, so one without is at midnight
 
 	respelt string // says how the first cell that changed did so
 }
@@ -51,7 +51,8 @@ func isNaN(cell string) bool { return cell == "NaN" || cell == "nan" || cell == 
 // The serial numbers that spreadsheets give to the days from 1990 to 2059.
 const firstSerial, lastSerial = 32874, 58440
 
-func (c *column) study(sample []record, i int) error {
+// study learns how the column spells its values from cell i of each row in the sample.
+func (c *column) study(sample []csvRow, i int) error {
 	values := 0
 	serials := 0
 	lists := false
@@ -59,28 +60,29 @@ func (c *column) study(sample []record, i int) error {
 		cell := r.cell(i)
 		if n, ok := readNumber(cell); ok {
 			values++
-			c.mark = cmp.Or(c.mark, n.mark())
+			c.decimalMark = cmp.Or(c.decimalMark, n.decimalMark())
 			if f, err := strconv.ParseFloat(cmp.Or(n.withComma, n.withPoint), 64); err == nil && firstSerial <= f && f < lastSerial {
 				serials++
 			}
 		} else if d, ok := readDate(cell); ok {
 			values++
-			c.order, c.timed = cmp.Or(c.order, d.order()), c.timed || d.clock != "" && !hasOffset(cell)
+			c.order = cmp.Or(c.order, d.order())
+			c.hasTimes = c.hasTimes || d.clock != "" && !hasOffset(cell)
 		} else if cell != "" && !isNaN(cell) {
-			c.words++
+			c.wordCells++
 			lists = lists || numberList.MatchString(cell)
 			if totalWord.MatchString(cell) {
-				c.totals++
+				c.totalCells++
 			}
 		}
 	}
 	// Beside 1,2,3 or 1.2.3, the cell 1,2 is a list or a version too.
-	c.typed = values >= c.words && !lists
-	if !c.typed {
-		c.mark = 0
+	c.mostlyValues = values >= c.wordCells && !lists
+	if !c.mostlyValues {
+		c.decimalMark = 0
 		c.order = 0
 	}
-	if serials > 0 && serials == values && c.words == 0 && dateName.MatchString(c.name) {
+	if serials > 0 && serials == values && c.wordCells == 0 && dateName.MatchString(c.name) {
 		for _, r := range sample {
 			if r.cell(i) != "" {
 				return c.refuse(r.line, r.cell(i), errors.New("seems to be a spreadsheet's serial number for a date; format the column as yyyy-mm-dd hh:mm:ss and save it again"))
@@ -95,28 +97,28 @@ func (c *column) refuse(line int, cell string, problem error) error {
 }
 
 func (c *column) appendCell(dst []byte, cell string) ([]byte, error) {
-	if cell == "" || c.typed && isNaN(cell) {
+	if cell == "" || c.mostlyValues && isNaN(cell) {
 		return append(dst, "null"...), nil
 	}
 	if strings.Contains(cell, "E+") && roundedWhole.MatchString(cell) && exactName.MatchString(c.name) {
 		return dst, errors.New("seems to be a long number that a spreadsheet has rounded; use the original file, or format the column as a number without decimals and save it again")
 	}
-	if n, ok := readNumber(cell); ok && c.typed {
+	if n, ok := readNumber(cell); ok && c.mostlyValues {
 		text, err := c.respellNumber(n)
-		return append(dst, c.noting(cell, text)...), err
+		return append(dst, c.noteRespelling(cell, text)...), err
 	}
 	if isJSONNumber(cell) {
 		return append(dst, cell...), nil
 	}
-	if d, ok := readDate(cell); ok && c.typed && !hasOffset(cell) {
+	if d, ok := readDate(cell); ok && c.mostlyValues && !hasOffset(cell) {
 		text, err := c.respellDate(d)
-		return appendString(dst, c.noting(cell, text)), err
+		return appendString(dst, c.noteRespelling(cell, text)), err
 	}
 	return appendString(dst, cell), nil
 }
 
-// noting returns a cell's new text, and remembers the first that differs.
-func (c *column) noting(cell, text string) string {
+// noteRespelling returns a cell's new text, and remembers the first that differs.
+func (c *column) noteRespelling(cell, text string) string {
 	if c.respelt == "" && text != cell {
 		c.respelt = quote(cell) + " as " + quote(text)
 	}
@@ -134,8 +136,8 @@ func hasOffset(cell string) bool {
 // each as a JSON number or "".
 type number struct{ withPoint, withComma string }
 
-// mark returns the decimal mark that the number shows, or 0.
-func (n number) mark() byte {
+// decimalMark returns the decimal mark that the number shows, or 0.
+func (n number) decimalMark() byte {
 	switch {
 	case n.withComma == "":
 		return '.'
@@ -184,17 +186,17 @@ func (c *column) respellNumber(n number) (string, error) {
 	if n.withPoint == n.withComma {
 		return n.withPoint, nil
 	}
-	c.mark = cmp.Or(c.mark, n.mark(), c.fileMark)
-	if c.mark == 0 && c.plainPoint && strings.Contains(n.withPoint, ".") {
-		c.mark = '.'
+	c.decimalMark = cmp.Or(c.decimalMark, n.decimalMark(), c.fileDecimalMark)
+	if c.decimalMark == 0 && c.plainPoint && strings.Contains(n.withPoint, ".") {
+		c.decimalMark = '.'
 	}
 	switch {
-	case c.mark == 0:
+	case c.decimalMark == 0:
 		return "", fmt.Errorf("could be %s or %s; save the file with decimal points, commas between fields and no thousands separators", n.withPoint, n.withComma)
-	case c.mark == '.' && n.withPoint != "":
+	case c.decimalMark == '.' && n.withPoint != "":
 		return n.withPoint, nil
-	case c.mark == ',' && n.withComma != "":
+	case c.decimalMark == ',' && n.withComma != "":
 		return n.withComma, nil
 	}
-	return "", fmt.Errorf("has another decimal mark than the %q of the rows above; use one throughout", c.mark)
+	return "", fmt.Errorf("has another decimal mark than the %q of the rows above; use one throughout", c.decimalMark)
 }

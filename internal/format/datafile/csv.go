@@ -13,11 +13,11 @@ var errQuote = errors.New(`a quote is missing or stray; put a field that holds q
 // csvReader splits CSV into rows of cells. encoding/csv won't do: it turns a quoted CRLF
 // into LF, and the mode in which it takes a bare quote lets an unclosed one swallow rows.
 type csvReader struct {
-	lines     lineReader
-	separator []byte
-	text      []byte // the lines of the current row
-	at        int    // how much of text has been split
-	hasBare   bool   // the current row has a quote that was taken as text
+	lines        lineReader
+	separator    []byte
+	text         []byte // the lines of the current row
+	at           int    // how much of text has been split
+	hasBareQuote bool   // the current row has a quote that was taken as text
 }
 
 func newCSV(in io.Reader, separator rune) *csvReader {
@@ -25,15 +25,15 @@ func newCSV(in io.Reader, separator rune) *csvReader {
 }
 
 // read returns the next row, or io.EOF. Its other errors name the line.
-func (r *csvReader) read() (record, error) {
-	row := record{line: r.lines.number + 1}
+func (r *csvReader) read() (csvRow, error) {
+	row := csvRow{line: r.lines.number + 1}
 	var err error
 	r.text, err = r.lines.appendLine(r.text[:0])
 	if errors.Is(err, io.EOF) {
 		return row, io.EOF
 	}
 	r.at = 0
-	r.hasBare = false
+	r.hasBareQuote = false
 	for err == nil {
 		var cell string
 		cell, err = r.cell()
@@ -67,7 +67,7 @@ func (r *csvReader) padding(text []byte) int {
 func (r *csvReader) plainCell() string {
 	cell, _, _ := bytes.Cut(trimLineEnd(r.text[r.at:]), r.separator)
 	r.at += len(cell)
-	r.hasBare = r.hasBare || bytes.ContainsRune(cell, '"')
+	r.hasBareQuote = r.hasBareQuote || bytes.ContainsRune(cell, '"')
 	return string(cell)
 }
 
@@ -76,14 +76,14 @@ func (r *csvReader) plainCell() string {
 // likely shows that a closing quote is missing, and after a backslash another dialect.
 func (r *csvReader) quotedCell() (string, error) {
 	var (
-		cell                []byte
-		hasBare, hasLineEnd bool
+		cell                     []byte
+		hasBareQuote, hasLineEnd bool
 	)
 	for at := r.at + 1; ; {
-		piece, rest, found := bytes.Cut(r.text[at:], []byte(`"`))
-		cell = append(cell, piece...)
+		beforeQuote, rest, found := bytes.Cut(r.text[at:], []byte(`"`))
+		cell = append(cell, beforeQuote...)
 		at = len(r.text) - len(rest)
-		if !found && hasBare {
+		if !found && hasBareQuote {
 			return r.plainCell(), nil // such as: "Big" Joe
 		}
 		if !found {
@@ -100,11 +100,11 @@ func (r *csvReader) quotedCell() (string, error) {
 		case padding == len(rest) || bytes.HasPrefix(rest[padding:], r.separator):
 			r.at = at + padding
 			return string(cell), nil
-		case hasLineEnd || bytes.HasSuffix(piece, []byte(`\`)):
+		case hasLineEnd || bytes.HasSuffix(beforeQuote, []byte(`\`)):
 			return "", errQuote
 		default:
-			hasBare = true
-			r.hasBare = true
+			hasBareQuote = true
+			r.hasBareQuote = true
 		}
 		cell = append(cell, '"')
 	}

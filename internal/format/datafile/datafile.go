@@ -78,7 +78,8 @@ func Open(ctx context.Context, path string, layout Layout) (*Reader, error) {
 		r.cleanUp = []func() error{file.Close}
 	}
 	if info, err := r.file.Stat(); err == nil && info.Mode().IsRegular() {
-		r.in, r.size = r.file, info.Size()
+		r.in = r.file
+		r.size = info.Size()
 	} else {
 		r.stream(ctx)
 	}
@@ -97,7 +98,11 @@ func (r *Reader) stream(ctx context.Context) {
 		out.CloseWithError(err)
 	}()
 	stop := context.AfterFunc(ctx, func() { out.CloseWithError(ctx.Err()) })
-	r.in, r.cleanUp = in, append(r.cleanUp, func() error { stop(); return in.Close() })
+	r.in = in
+	r.cleanUp = append(r.cleanUp, func() error {
+		stop()
+		return in.Close()
+	})
 }
 
 // readerFunc is an io.Reader made of a function.
@@ -111,7 +116,7 @@ func (r *Reader) start(name string, layout Layout) error {
 		r.done.Add(int64(n))
 		return n, err
 	}))
-	compressed := begins(in, "\x1f\x8b")
+	compressed := beginsWith(in, "\x1f\x8b")
 	if compressed {
 		unzipped, err := gzip.NewReader(in)
 		if err != nil {
@@ -120,13 +125,13 @@ func (r *Reader) start(name string, layout Layout) error {
 		in = bufio.NewReader(unzipped)
 	}
 	switch {
-	case begins(in, "PAR1") && layout == Lines:
+	case beginsWith(in, "PAR1") && layout == Lines:
 		return errors.New("this is a Parquet file, which has no lines; leave out --lines")
-	case begins(in, "PAR1") && r.size > 0 && !compressed:
+	case beginsWith(in, "PAR1") && r.size > 0 && !compressed:
 		return r.startParquet(r.file, r.size)
-	case begins(in, "PAR1"):
+	case beginsWith(in, "PAR1"):
 		return r.spoolParquet(in)
-	case begins(in, "PK\x03\x04"), begins(in, "\xd0\xcf\x11\xe0"):
+	case beginsWith(in, "PK\x03\x04"), beginsWith(in, "\xd0\xcf\x11\xe0"):
 		return errors.New("this is a workbook or a zip archive; unpack it, or save the sheet as CSV UTF-8")
 	}
 	r.lines = layout == Lines || layout == ByName && linesName.MatchString(name)
@@ -146,7 +151,7 @@ func (r *Reader) startText(in io.Reader, extension string) error {
 		r.next = lineRows(text)
 	case extension == ".jsonl" || extension == ".ndjson":
 		r.next = jsonRows(text, false)
-	case extension == ".json" || first == '{' && begins(text, `{"`) || (first == '{' || first == '[') && !namedTable:
+	case extension == ".json" || first == '{' && beginsWith(text, `{"`) || (first == '{' || first == '[') && !namedTable:
 		r.next = jsonRows(text, first == '[')
 	case extension == ".parquet":
 		return errors.New("this is not a Parquet file, which begins with PAR1; was the download complete?")
@@ -163,7 +168,7 @@ func (r *Reader) startText(in io.Reader, extension string) error {
 // IsLines reports whether each message is a line of the file, whatever that holds.
 func (r *Reader) IsLines() bool { return r.lines }
 
-func begins(in *bufio.Reader, magic string) bool {
+func beginsWith(in *bufio.Reader, magic string) bool {
 	head, _ := in.Peek(len(magic)) // a failure shows again at the next read
 	return string(head) == magic
 }
@@ -235,9 +240,9 @@ func (r *Reader) Close() (err error) {
 	return err
 }
 
-// bounded fails once in has given maxRow bytes more than its parser has
+// limitReadAhead returns a reader that fails once it is maxRow bytes ahead of what its parser has
 // finished with, so that a missing quote doesn't pull the whole file into memory.
-func bounded(in io.Reader, parsed func() int64) io.Reader {
+func limitReadAhead(in io.Reader, parsed func() int64) io.Reader {
 	var given int64
 	return readerFunc(func(p []byte) (int, error) {
 		if given-parsed() > maxRow {

@@ -25,12 +25,12 @@ type date struct {
 	dayFirst, monthFirst string
 	clock                string // the time with the space before it, or ""
 	shortYear            bool
-	fixed                bool // its spelling leaves one order only, so it says nothing of the column
+	unambiguous          bool // its spelling leaves one order only, so it says nothing of the column
 }
 
 func (d date) order() dateOrder {
 	switch {
-	case d.fixed || d.shortYear:
+	case d.unambiguous || d.shortYear:
 		return 0
 	case d.monthFirst == "":
 		return dayFirst
@@ -47,7 +47,7 @@ var (
 
 func readDate(cell string) (d date, ok bool) {
 	if _, _, _, ok := value.ParseTimestamp(cell); ok && len(cell) == len(time.DateTime) && cell[16] == ':' {
-		return date{dayFirst: cell[:10], clock: " " + cell[11:], fixed: true}, true
+		return date{dayFirst: cell[:10], clock: " " + cell[11:], unambiguous: true}, true
 	}
 	parts := dateParts.FindStringSubmatch(cell)
 	if parts == nil || parts[2] != parts[4] {
@@ -71,7 +71,7 @@ func readDate(cell string) (d date, ok bool) {
 		// Without padding or a time, 2024.1.5 is more likely a version.
 		if separator != "." || len(second)+len(last) == 4 || d.clock != "" {
 			d.dayFirst = spellDate(first, second, last)
-			d.fixed = true
+			d.unambiguous = true
 		}
 	case len(last) == 2 && (separator == "/" || named || d.clock != ""):
 		d.dayFirst = cmp.Or(spellDate("20"+last, second, first), spellDate("20"+last, first, second))
@@ -79,12 +79,13 @@ func readDate(cell string) (d date, ok bool) {
 	case len(last) != 4:
 	case named:
 		d.dayFirst = cmp.Or(spellDate(last, second, first), spellDate(last, first, second))
-		d.fixed = true
+		d.unambiguous = true
 	case separator == ".":
 		d.dayFirst = spellDate(last, second, first)
-		d.fixed = true
+		d.unambiguous = true
 	default:
-		d.dayFirst, d.monthFirst = spellDate(last, second, first), spellDate(last, first, second)
+		d.dayFirst = spellDate(last, second, first)
+		d.monthFirst = spellDate(last, first, second)
 	}
 	return d, d.dayFirst != "" || d.monthFirst != ""
 }
@@ -129,13 +130,13 @@ func readClock(text string) (string, bool) {
 func (c *column) respellDate(d date) (string, error) {
 	const remedy = "; format the column as yyyy-mm-dd and save it again"
 	c.order = cmp.Or(c.order, d.order())
-	if c.timed && d.clock == "" {
+	if c.hasTimes && d.clock == "" {
 		d.clock = " 00:00:00"
 	}
 	switch {
 	case d.shortYear:
 		return "", errors.New("has a year of two digits, which leaves the order of its parts open" + remedy)
-	case d.fixed, d.dayFirst == d.monthFirst, c.order == dayFirst && d.dayFirst != "":
+	case d.unambiguous, d.dayFirst == d.monthFirst, c.order == dayFirst && d.dayFirst != "":
 		return d.dayFirst + d.clock, nil
 	case c.order == monthFirst && d.monthFirst != "":
 		return d.monthFirst + d.clock, nil

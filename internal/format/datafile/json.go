@@ -19,13 +19,13 @@ func jsonRows(in *bufio.Reader, array bool) func() (Row, error) {
 	if opener := string(bytes.TrimSpace(firstLine)); !array && opener != "[" && opener != "{" {
 		return lineRows(in)
 	}
-	d := &documents{line: 1}
-	d.decoder = json.NewDecoder(bounded(io.TeeReader(in, &d.unread), func() int64 { return d.offset }))
+	d := &jsonDocuments{line: 1}
+	d.decoder = json.NewDecoder(limitReadAhead(io.TeeReader(in, &d.unread), func() int64 { return d.offset }))
 	return d.next
 }
 
-// documents reads a stream of JSON values. An array gives a row for each element.
-type documents struct {
+// jsonDocuments reads a stream of JSON values. An array gives a row for each element.
+type jsonDocuments struct {
 	decoder *json.Decoder
 	inArray bool
 	unread  bytes.Buffer // from offset on, to count lines in
@@ -33,7 +33,7 @@ type documents struct {
 	line    int
 }
 
-func (d *documents) next() (Row, error) {
+func (d *jsonDocuments) next() (Row, error) {
 	row, err := d.read()
 	if err == nil || errors.Is(err, io.EOF) && !d.inArray {
 		return row, err
@@ -44,7 +44,7 @@ func (d *documents) next() (Row, error) {
 	return Row{}, fmt.Errorf("the JSON that follows line %d is broken: %w", d.line, err)
 }
 
-func (d *documents) read() (Row, error) {
+func (d *jsonDocuments) read() (Row, error) {
 	for {
 		more := d.decoder.More()
 		d.advance(d.decoder.InputOffset())
@@ -66,7 +66,7 @@ func (d *documents) read() (Row, error) {
 	return Row{Line: d.line, Message: compact.Bytes()}, err
 }
 
-func (d *documents) advance(offset int64) {
+func (d *jsonDocuments) advance(offset int64) {
 	d.line += countLineEnds(d.unread.Next(int(offset - d.offset)))
 	d.offset = offset
 }

@@ -39,7 +39,7 @@ func (l *lineReader) appendLine(dst []byte) ([]byte, error) {
 		if end < 0 {
 			continue
 		}
-		if dst[len(dst)-1] == '\r' && begins(l.in, "\n") {
+		if dst[len(dst)-1] == '\r' && beginsWith(l.in, "\n") {
 			dst = l.take(dst, []byte("\n"))
 		}
 		return dst, nil

@@ -20,14 +20,14 @@ import (
 // node is a field of the file's schema, with the levels that say, for each
 // value beneath it, whether the field is there and whether it repeats.
 type node struct {
-	name               string
-	key                []byte
-	optional, repeated bool
-	defined, repeats   int
-	first, end         int // its leaf columns
-	fields             []*node
-	shape              shape
-	appendLeaf         func([]byte, parquet.Value) []byte
+	name                             string
+	key                              []byte
+	optional, repeated               bool
+	definitionLevel, repetitionLevel int
+	first, end                       int // its leaf columns
+	fields                           []*node
+	shape                            shape
+	appendLeaf                       func([]byte, parquet.Value) []byte
 }
 
 // shape is how a group is written.
@@ -40,15 +40,16 @@ const (
 )
 
 func newNode(from parquet.Node, name string, parent *node, columns *int) (*node, error) {
-	n := &node{name: name, key: jsonKey(name), defined: parent.defined, repeats: parent.repeats, first: *columns}
+	n := &node{name: name, key: jsonKey(name), definitionLevel: parent.definitionLevel, repetitionLevel: parent.repetitionLevel, first: *columns}
 	if name != "" {
-		n.optional, n.repeated = from.Optional(), from.Repeated()
+		n.optional = from.Optional()
+		n.repeated = from.Repeated()
 	}
 	if n.optional || n.repeated {
-		n.defined++
+		n.definitionLevel++
 	}
 	if n.repeated {
-		n.repeats++
+		n.repetitionLevel++
 	}
 	var logical format.LogicalTypeValue
 	if annotation := from.Type().LogicalType(); annotation != nil {
@@ -86,12 +87,12 @@ func newNode(from parquet.Node, name string, parent *node, columns *int) (*node,
 	return n, nil
 }
 
-// assembly holds, for each leaf column, the values of one row that aren't written yet.
-type assembly [][]parquet.Value
+// rowValues holds, for each leaf column, the values of one row that aren't written yet.
+type rowValues [][]parquet.Value
 
 // absent reports whether a field is null or empty, and if so steps over it.
-func (a assembly) absent(n *node) bool {
-	if a[n.first][0].DefinitionLevel() >= n.defined {
+func (a rowValues) absent(n *node) bool {
+	if a[n.first][0].DefinitionLevel() >= n.definitionLevel {
 		return false
 	}
 	for column := n.first; column < n.end; column++ {
@@ -100,7 +101,7 @@ func (a assembly) absent(n *node) bool {
 	return true
 }
 
-func (a assembly) appendField(dst []byte, n *node) []byte {
+func (a rowValues) appendField(dst []byte, n *node) []byte {
 	switch {
 	case n.repeated:
 		return append(a.appendEach(append(dst, '['), n, a.appendElement), ']')
@@ -110,18 +111,18 @@ func (a assembly) appendField(dst []byte, n *node) []byte {
 	return a.appendElement(dst, n)
 }
 
-func (a assembly) appendEach(dst []byte, n *node, appendOne func([]byte, *node) []byte) []byte {
+func (a rowValues) appendEach(dst []byte, n *node, appendOne func([]byte, *node) []byte) []byte {
 	if a.absent(n) {
 		return dst
 	}
 	dst = appendOne(dst, n)
-	for len(a[n.first]) > 0 && a[n.first][0].RepetitionLevel() == n.repeats {
+	for len(a[n.first]) > 0 && a[n.first][0].RepetitionLevel() == n.repetitionLevel {
 		dst = appendOne(append(dst, ','), n)
 	}
 	return dst
 }
 
-func (a assembly) appendElement(dst []byte, n *node) []byte {
+func (a rowValues) appendElement(dst []byte, n *node) []byte {
 	switch {
 	case n.appendLeaf != nil:
 		v := a[n.first][0]
@@ -140,7 +141,7 @@ func (a assembly) appendElement(dst []byte, n *node) []byte {
 	return dst
 }
 
-func (a assembly) appendEntry(dst []byte, n *node) []byte {
+func (a rowValues) appendEntry(dst []byte, n *node) []byte {
 	start := len(dst)
 	dst = a.appendField(dst, n.fields[0])
 	if dst[start] != '"' {
@@ -258,8 +259,13 @@ func appendDecimal(dst []byte, v parquet.Value, scale int32) []byte {
 	digits := new(big.Int)
 	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
 		digits.SetInt64(integer(v))
-	} else if b := v.ByteArray(); digits.SetBytes(b).Bit(max(8*len(b)-1, 0)) == 1 {
-		digits.Sub(digits, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
+	} else {
+		// The bytes are in two's complement, so the first bit is the sign.
+		width := 8 * len(v.ByteArray())
+		digits.SetBytes(v.ByteArray())
+		if digits.Bit(max(width-1, 0)) == 1 {
+			digits.Sub(digits, new(big.Int).Lsh(big.NewInt(1), uint(width)))
+		}
 	}
 	return apd.NewWithBigInt(new(apd.BigInt).SetMathBigInt(digits), -scale).Append(dst, 'G')
 }

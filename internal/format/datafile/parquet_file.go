@@ -40,8 +40,8 @@ func (r *Reader) holdParquet(in io.Reader) error {
 	return r.startParquet(bytes.NewReader(content), int64(len(content)))
 }
 
-// damaged turns a panic into an error: the library trusts a file's metadata.
-func damaged(err *error) {
+// recoverDamaged turns a panic into an error: the library trusts a file's metadata.
+func recoverDamaged(err *error) {
 	if problem := recover(); problem != nil {
 		*err = fmt.Errorf("the Parquet file is damaged: %v", problem)
 	}
@@ -64,7 +64,7 @@ var parquetCodecs = parquet.FileCompressionCodecs(
 )
 
 func (r *Reader) startParquet(in io.ReaderAt, size int64) (err error) {
-	defer damaged(&err)
+	defer recoverDamaged(&err)
 	file, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquetCodecs)
 	if err != nil {
 		return fmt.Errorf("the Parquet file is damaged or cut short: %s", err.Error()) // not wrapped: it can be io.EOF
@@ -83,12 +83,12 @@ func (r *Reader) startParquet(in io.ReaderAt, size int64) (err error) {
 	r.cleanUp = append([]func() error{reader.Close}, r.cleanUp...)
 	var (
 		rows   = make([]parquet.Row, 1)
-		row    = make(assembly, columns)
+		row    = make(rowValues, columns)
 		number int
 	)
 	r.done.Store(0)
 	r.next = func() (_ Row, err error) {
-		defer damaged(&err)
+		defer recoverDamaged(&err)
 		if n, err := reader.ReadRows(rows); n == 0 {
 			if int64(number) == total {
 				return Row{}, io.EOF

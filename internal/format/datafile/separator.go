@@ -42,7 +42,7 @@ func countWidths(head []byte, separator rune, allowBare bool) (rowsByWidth map[i
 		if err == nil && len(row.cells) == 1 && row.cells[0] == "" {
 			continue
 		}
-		if err == nil && len(row.cells) > 1 && (allowBare || !reader.hasBare) {
+		if err == nil && len(row.cells) > 1 && (allowBare || !reader.hasBareQuote) {
 			rowsByWidth[len(row.cells)]++
 		}
 		if len(rowsByWidth) > 0 { // lines above the table don't count against it

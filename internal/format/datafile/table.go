@@ -26,19 +26,19 @@ const (
 // table reads CSV and its kin.
 type table struct {
 	csv     *csvReader
-	ahead   []record // read but not yet returned
-	err     error    // what follows them
+	ahead   []csvRow // read but not yet returned
+	err     error    // what next returns once ahead is used up
 	header  []string
 	columns []*column
 }
 
-// record is a row that isn't empty.
-type record struct {
+// csvRow is a row that isn't empty.
+type csvRow struct {
 	line  int
 	cells []string // trimmed
 }
 
-func (r record) cell(i int) string {
+func (r csvRow) cell(i int) string {
 	if i < len(r.cells) {
 		return r.cells[i]
 	}
@@ -46,7 +46,7 @@ func (r record) cell(i int) string {
 }
 
 // filled returns how many cells aren't empty, and the width up to the last of them.
-func (r record) filled() (count, width int) {
+func (r csvRow) filled() (count, width int) {
 	for i, cell := range r.cells {
 		if cell != "" {
 			count++
@@ -109,7 +109,7 @@ func (t *table) readAhead() {
 func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' || r == '\x1a' }
 
 // repeatsHeader reports whether a row is the header again, as in files that have been joined.
-func (t *table) repeatsHeader(r record) bool {
+func (t *table) repeatsHeader(r csvRow) bool {
 	return len(t.header) > 1 && slices.Equal(r.cells, t.header)
 }
 
@@ -127,7 +127,7 @@ func (t *table) readHeader() error {
 	}
 	slices.Sort(widths)
 	width := widths[len(widths)*3/4] // rows can end in empty cells, and a stray one can be too long
-	at := slices.IndexFunc(t.ahead, func(r record) bool {
+	at := slices.IndexFunc(t.ahead, func(r csvRow) bool {
 		count, _ := r.filled()
 		return 2*count > width || count == 1 && width == 2 && len(r.cells) > 1 && r.cells[0] == ""
 	})
@@ -160,7 +160,7 @@ func (t *table) readHeader() error {
 
 // isTitle tells a title from a header that is too short for its rows: it is
 // set off or padded, or the row of names after it is followed by values.
-func isTitle(title, header record, rows []record) bool {
+func isTitle(title, header csvRow, rows []csvRow) bool {
 	return header.line > title.line+1 || len(title.cells) >= len(header.cells) || len(rows) > 0 && slices.ContainsFunc(rows[0].cells, isValue)
 }
 
@@ -175,7 +175,8 @@ func (t *table) rename(fields []string) {
 			return c.name != "" && !slices.Contains(fields, c.name) && strings.EqualFold(wordGaps.Replace(c.name), wordGaps.Replace(field))
 		})
 		if i >= 0 {
-			t.columns[i].name, t.columns[i].key = field, jsonKey(field)
+			t.columns[i].name = field
+			t.columns[i].key = jsonKey(field)
 		}
 	}
 }
@@ -194,8 +195,8 @@ func (t *table) study(separator rune) error {
 		if err := c.study(t.ahead, i); err != nil {
 			return err
 		}
-		if c.mark != 0 && !slices.Contains(marks, c.mark) {
-			marks = append(marks, c.mark)
+		if c.decimalMark != 0 && !slices.Contains(marks, c.decimalMark) {
+			marks = append(marks, c.decimalMark)
 		}
 		if c.order != 0 && !slices.Contains(orders, c.order) {
 			orders = append(orders, c.order)
@@ -205,7 +206,7 @@ func (t *table) study(separator rune) error {
 		// A column that shows nothing itself follows the others, if they agree.
 		c.plainPoint = separator != ';' && !slices.Contains(marks, ',')
 		if len(marks) == 1 {
-			c.fileMark = marks[0]
+			c.fileDecimalMark = marks[0]
 		}
 		if len(orders) == 1 {
 			c.order = orders[0]
@@ -222,7 +223,7 @@ func (t *table) checkUnits() error {
 		return nil
 	}
 	for i, c := range t.columns {
-		if cell := t.ahead[0].cell(i); c.typed && c.words == 1 && !missingWords.MatchString(cell) {
+		if cell := t.ahead[0].cell(i); c.mostlyValues && c.wordCells == 1 && !missingWords.MatchString(cell) {
 			return fmt.Errorf("line %d has %s in the column %s and no number or date at all; if it holds units or a second header, delete it",
 				t.ahead[0].line, quote(cell), c.name)
 		}
@@ -233,14 +234,14 @@ func (t *table) checkUnits() error {
 var totalWord = regexp.MustCompile(`^(?i)((grand )?totals?|sum|summe|gesamt):?$`)
 
 // checkTotals refuses a last row that sums up the others.
-func (t *table) checkTotals(r record) error {
+func (t *table) checkTotals(r csvRow) error {
 	i := slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
 	count, _ := r.filled()
 	if i >= len(t.columns) || !totalWord.MatchString(r.cells[i]) {
 		return nil
 	}
 	// In a column of words it may be data: if others have it too, or it is in lower case in a full row.
-	if c := t.columns[i]; !c.typed && (c.totals > 1 || count == len(t.columns) && r.cells[i] == strings.ToLower(r.cells[i])) {
+	if c := t.columns[i]; !c.mostlyValues && (c.totalCells > 1 || count == len(t.columns) && r.cells[i] == strings.ToLower(r.cells[i])) {
 		return nil
 	}
 	return fmt.Errorf("line %d begins with %s and seems to sum up the rows above it; delete it", r.line, quote(r.cells[i]))

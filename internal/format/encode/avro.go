@@ -41,7 +41,8 @@ func newAvro(format *decode.Part, subject string, log *slog.Logger) (*avroWriter
 
 // checkSchema compares the names in a given schema with the columns.
 func checkSchema(format *decode.Part) error {
-	root, columns := format.Avro.Schema.Root(), map[string]bool{}
+	root := format.Avro.Schema.Root()
+	columns := map[string]bool{}
 	for _, field := range format.Fields {
 		columns[field.Name] = true
 	}
@@ -66,17 +67,17 @@ var avroPrimitives = map[value.Kind]string{
 
 // schemaOf maps a type as Flink does. A record takes the name.
 func schemaOf(t value.Type, name string) avro.SchemaNode {
-	fine := t.Precision > 3
+	needsMicros := t.Precision > 3
 	switch {
 	case t.Kind == value.KindDecimal:
 		return avro.SchemaNode{Type: "bytes", LogicalType: "decimal", Precision: t.Precision, Scale: t.Scale}
 	case t.Kind == value.KindDate:
 		return avro.SchemaNode{Type: "int", LogicalType: "date"}
-	case t.Kind == value.KindTime && fine:
+	case t.Kind == value.KindTime && needsMicros:
 		return avro.SchemaNode{Type: "long", LogicalType: "time-micros"}
 	case t.Kind == value.KindTime:
 		return avro.SchemaNode{Type: "int", LogicalType: "time-millis"}
-	case t.IsTimestamp() && fine:
+	case t.IsTimestamp() && needsMicros:
 		return avro.SchemaNode{Type: "long", LogicalType: "timestamp-micros"}
 	case t.IsTimestamp():
 		return avro.SchemaNode{Type: "long", LogicalType: "timestamp-millis"}
@@ -105,7 +106,7 @@ func (w *avroWriter) write(ctx context.Context, dst []byte, fields []value.Value
 			return nil, fmt.Errorf("write Avro: %w", err)
 		}
 	}
-	datum, err := native(w.row, value.List(fields))
+	datum, err := avroValue(w.row, value.List(fields))
 	if err != nil {
 		return nil, err
 	}
@@ -116,13 +117,13 @@ func (w *avroWriter) write(ctx context.Context, dst []byte, fields []value.Value
 	return dst, nil
 }
 
-// native returns a value as the Avro library takes it.
-func native(t value.Type, v value.Value) (any, error) {
+// avroValue returns a value as the Avro library takes it.
+func avroValue(t value.Type, v value.Value) (any, error) {
 	switch {
 	case v.IsNull():
 		return nil, nil
 	case t.IsNested():
-		return nativeList(t, v.List())
+		return avroList(t, v.List())
 	case t.IsInteger():
 		return v.Int(), nil
 	}
@@ -147,11 +148,11 @@ func native(t value.Type, v value.Value) (any, error) {
 	return time.UnixMicro(v.Int()).UTC(), nil
 }
 
-func nativeList(t value.Type, items []value.Value) (any, error) {
+func avroList(t value.Type, items []value.Value) (any, error) {
 	list := make([]any, len(items))
 	for i, item := range items {
 		var err error
-		list[i], err = native(t.Item(i), item)
+		list[i], err = avroValue(t.Item(i), item)
 		if err != nil {
 			return nil, err
 		}

@@ -145,7 +145,8 @@ func (e *Encoder) Value(ctx context.Context, dst []byte, row []value.Value) ([]b
 func (p *part) write(ctx context.Context, dst []byte, row []value.Value) ([]byte, error) {
 	for i, column := range p.columns {
 		// A SUM is exact, so it can be past its column's type.
-		v, field := row[column], &p.declared[i]
+		v := row[column]
+		field := &p.declared[i]
 		if field.Type.IsInteger() && (v.IsWide() || !value.IntFits(field.Type.Kind, v.Int())) {
 			return nil, unwritable("%s is %s, which is out of range for %s", field.Name, value.Describe(field.Type, v), field.Type)
 		}

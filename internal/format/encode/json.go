@@ -87,7 +87,8 @@ func appendDecimal(dst []byte, t value.Type, v value.Value, scientific bool) []b
 	}
 	var buffer [value.MaxPrecision + 2]byte
 	unscaled, negative := bytes.CutPrefix(value.AppendText(buffer[:0], value.BigIntType, v, nil), []byte("-"))
-	digits, exponent := bytes.TrimRight(unscaled, "0"), len(unscaled)-1-t.Scale
+	digits := bytes.TrimRight(unscaled, "0")
+	exponent := len(unscaled) - 1 - t.Scale
 	if scale := len(digits) - 1 - exponent; scale >= 0 && exponent >= -6 {
 		shortened, _ := v.Wide().Rescale(t.Scale, scale) // it drops only zeros
 		return value.AppendText(dst, value.DecimalType(t.Precision, scale), value.Wide(shortened), nil)

@@ -16,7 +16,8 @@ type rawWriter struct {
 }
 
 func (w *rawWriter) write(_ context.Context, dst []byte, fields []value.Value) ([]byte, error) {
-	v, t := fields[0], w.field.Type
+	v := fields[0]
+	t := w.field.Type
 	bits := uint64(v.Int()) // also a DOUBLE's
 	switch {
 	case v.IsNull():

@@ -31,7 +31,7 @@ func Table(w io.Writer) Printer {
 	return func(lines []byte) error {
 		var rows pgstate.Rows
 		for line := range bytes.Lines(lines) {
-			headings, cells, err := split(line)
+			headings, cells, err := tableRow(line)
 			if err != nil {
 				return fmt.Errorf("read a result row: %w", err)
 			}
@@ -45,8 +45,9 @@ func Table(w io.Writer) Printer {
 	}
 }
 
-// split returns the table's name and its columns', and the change and the values, in order.
-func split(line []byte) (headings []pgstate.Heading, cells []*string, err error) {
+// tableRow makes a printed row of a line. Its first column is headed by the table's name and
+// holds the kind of change. The result row's columns follow in their order.
+func tableRow(line []byte) (headings []pgstate.Heading, cells []*string, err error) {
 	var change struct {
 		Change, Table string
 		Row           json.RawMessage
@@ -57,7 +58,8 @@ func split(line []byte) (headings []pgstate.Heading, cells []*string, err error)
 	headings = []pgstate.Heading{{Name: change.Table}}
 	cells = []*string{&change.Change}
 	row := json.NewDecoder(bytes.NewReader(change.Row))
-	for _, err = row.Token(); err == nil && row.More(); {
+	_, err = row.Token() // the opening brace
+	for err == nil && row.More() {
 		var name json.Token
 		var raw json.RawMessage
 		name, err = row.Token()

@@ -18,13 +18,14 @@ import (
 // checkEvery is how often to look whether the job has been reset.
 const checkEvery = 2 * time.Second
 
+// follower prints one job's rows, over one connection after another.
 type follower struct {
 	replication.Waiter
 	url, name string
 	job       outbox.Job
 	server    *replication.Server
 	print     Printer
-	followed  bool
+	followed  bool // an earlier connection has delivered the job's rows
 }
 
 // Follow prints rows until ctx ends. It waits out outages, whose rows it misses.
@@ -55,7 +56,7 @@ func Follow(ctx context.Context, url, name string, printer Printer, log *slog.Lo
 }
 
 func (f *follower) follow(ctx context.Context) error {
-	if err := f.check(ctx); err != nil {
+	if err := f.checkNotReset(ctx); err != nil {
 		return err
 	}
 	secret, err := pgstate.MessageSecret(ctx, f.url)
@@ -80,11 +81,17 @@ func (f *follower) follow(ctx context.Context) error {
 	}
 	f.Log.Info("following from now on", "job", f.name)
 	f.followed = true
-	for checked, position := time.Now(), slot.Start; ; {
+	return f.printStream(ctx, stream, slot.Start, secret)
+}
+
+// printStream prints the job's messages until the stream fails or the job is reset.
+func (f *follower) printStream(ctx context.Context, stream *replication.Stream, position replication.LSN, secret outbox.Secret) error {
+	checked := time.Now()
+	for {
 		event, err := stream.Next()
 		if err != nil {
 			// A reset drops the publication, which ends the stream.
-			if reset := f.check(ctx); replication.IsStop(reset) {
+			if reset := f.checkNotReset(ctx); replication.IsStop(reset) {
 				return reset
 			}
 			return err
@@ -103,7 +110,7 @@ func (f *follower) follow(ctx context.Context) error {
 			stream.Ack(position)
 		}
 		if time.Since(checked) >= checkEvery {
-			if err := f.check(ctx); err != nil {
+			if err := f.checkNotReset(ctx); err != nil {
 				return err
 			}
 			checked = time.Now()
@@ -111,7 +118,8 @@ func (f *follower) follow(ctx context.Context) error {
 	}
 }
 
-func (f *follower) check(ctx context.Context) error {
+// checkNotReset returns a Stop if the job has been reset.
+func (f *follower) checkNotReset(ctx context.Context) error {
 	job, err := pgstate.FindJob(ctx, f.url, f.name)
 	if errors.Is(err, pgstate.ErrNoJob) || err == nil && job != f.job {
 		return replication.Stop("job %q has been reset", f.name)

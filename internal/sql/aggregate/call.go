@@ -34,19 +34,19 @@ type function struct {
 }
 
 var functions = map[string]function{
-	"COUNT":       {countType, newCount, true, true},
-	"SUM":         {sumType, newSum, true, true},
-	"AVG":         {meanType, newAverage, true, true},
-	"MIN":         {scalarType, newExtreme(-1), false, false},
-	"MAX":         {scalarType, newExtreme(1), false, false},
-	"FIRST_VALUE": {scalarType, newEdge(-1), false, false},
-	"LAST_VALUE":  {scalarType, newEdge(1), false, false},
-	"VAR_POP":     {meanType, newSpread(population, variance), true, true},
-	"VAR_SAMP":    {meanType, newSpread(sample, variance), true, true},
-	"VARIANCE":    {meanType, newSpread(sample, variance), true, true},
-	"STDDEV_POP":  {meanType, newSpread(population, deviation), true, true},
-	"STDDEV_SAMP": {meanType, newSpread(sample, deviation), true, true},
-	"STDDEV":      {meanType, newSpread(sample, deviation), true, true},
+	"COUNT":       {result: countType, build: newCount, retracts: true, duplicates: true},
+	"SUM":         {result: sumType, build: newSum, retracts: true, duplicates: true},
+	"AVG":         {result: meanType, build: newAverage, retracts: true, duplicates: true},
+	"MIN":         {result: scalarType, build: newExtreme(-1)},
+	"MAX":         {result: scalarType, build: newExtreme(1)},
+	"FIRST_VALUE": {result: scalarType, build: newFirstOrLast(-1)},
+	"LAST_VALUE":  {result: scalarType, build: newFirstOrLast(1)},
+	"VAR_POP":     {result: meanType, build: newSpread(population, variance), retracts: true, duplicates: true},
+	"VAR_SAMP":    {result: meanType, build: newSpread(sample, variance), retracts: true, duplicates: true},
+	"VARIANCE":    {result: meanType, build: newSpread(sample, variance), retracts: true, duplicates: true},
+	"STDDEV_POP":  {result: meanType, build: newSpread(population, deviation), retracts: true, duplicates: true},
+	"STDDEV_SAMP": {result: meanType, build: newSpread(sample, deviation), retracts: true, duplicates: true},
+	"STDDEV":      {result: meanType, build: newSpread(sample, deviation), retracts: true, duplicates: true},
 }
 
 // Names lists the aggregate functions.

@@ -6,20 +6,20 @@ import (
 	"pgweir/internal/sql/value"
 )
 
-// cell is the part of a State that one column stores.
-type cell interface {
+// partial is the part of a State that one column stores.
+type partial interface {
 	get(s *State) value.Value
 	set(s *State, v value.Value)
 }
 
-// builder hands out one call's cells.
+// builder hands out one call's partials.
 type builder struct {
 	layout   *Layout
 	name     string
 	retracts bool
 }
 
-// place is where a cell is, in a State and in a table. Column names are made of
+// place is where a partial is, in a State and in a table. Column names are made of
 // lower-case letters, digits and underscores, and are never keywords.
 type place struct {
 	at     int
@@ -33,11 +33,12 @@ func (b *builder) place(suffix string, t value.Type, words int) place {
 	return p
 }
 
-func register[C cell](b *builder, c C) C {
-	b.layout.cells = append(b.layout.cells, c)
+func register[C partial](b *builder, c C) C {
+	b.layout.partials = append(b.layout.partials, c)
 	return c
 }
 
+// total is the SQL that adds the column up over stored rows.
 func (p place) total() string { return "sum(" + p.column + ")" }
 
 // counter is a BIGINT.
@@ -53,67 +54,68 @@ func (c counter) of(s *State) int64           { return s.Words[c.at] }
 func (c counter) add(s *State, n int64)       { s.Words[c.at] += n }
 func (c counter) merge(into, from *State)     { into.Words[c.at] += from.Words[c.at] }
 
-// floating is a DOUBLE.
-type floating struct{ place }
+// floatPartial is a DOUBLE.
+type floatPartial struct{ place }
 
-func (b *builder) floating(suffix string) floating {
-	return register(b, floating{b.place(suffix, value.DoubleType, 1)})
+func (b *builder) float(suffix string) floatPartial {
+	return register(b, floatPartial{b.place(suffix, value.DoubleType, 1)})
 }
 
-func (c floating) get(s *State) value.Value    { return value.Float(c.of(s)) }
-func (c floating) set(s *State, v value.Value) { c.put(s, v.Float()) }
-func (c floating) of(s *State) float64         { return math.Float64frombits(uint64(s.Words[c.at])) }
-func (c floating) put(s *State, f float64)     { s.Words[c.at] = int64(math.Float64bits(f)) }
+func (c floatPartial) get(s *State) value.Value    { return value.Float(c.of(s)) }
+func (c floatPartial) set(s *State, v value.Value) { c.put(s, v.Float()) }
+func (c floatPartial) of(s *State) float64         { return math.Float64frombits(uint64(s.Words[c.at])) }
+func (c floatPartial) put(s *State, f float64)     { s.Words[c.at] = int64(math.Float64bits(f)) }
 
-// exact is a 128-bit sum. Once it has overflowed it stays so, stored as NULL.
-type exact struct{ place }
+// exactSum is a 128-bit sum. Once it has overflowed it stays so, stored as NULL.
+type exactSum struct{ place }
 
 const overflowed = math.MinInt64
 
-func (b *builder) exact(suffix string, scale int) exact {
-	return register(b, exact{b.place(suffix, value.DecimalType(value.MaxPrecision, scale), 2)})
+func (b *builder) exactSum(suffix string, scale int) exactSum {
+	return register(b, exactSum{b.place(suffix, value.DecimalType(value.MaxPrecision, scale), 2)})
 }
 
-func (c exact) of(s *State) (value.Int128, bool) {
+func (c exactSum) of(s *State) (value.Int128, bool) {
 	return value.Int128{Hi: s.Words[c.at], Lo: uint64(s.Words[c.at+1])}, s.Words[c.at] != overflowed
 }
 
-func (c exact) put(s *State, n value.Int128, ok bool) {
+func (c exactSum) put(s *State, n value.Int128, ok bool) {
 	if !ok {
 		n.Hi = overflowed
 	}
-	s.Words[c.at], s.Words[c.at+1] = n.Hi, int64(n.Lo)
+	s.Words[c.at] = n.Hi
+	s.Words[c.at+1] = int64(n.Lo)
 }
 
-func (c exact) get(s *State) value.Value {
+func (c exactSum) get(s *State) value.Value {
 	if n, ok := c.of(s); ok {
 		return value.Wide(n)
 	}
 	return value.Null
 }
 
-func (c exact) set(s *State, v value.Value) { c.put(s, v.Wide(), !v.IsNull()) }
+func (c exactSum) set(s *State, v value.Value) { c.put(s, v.Wide(), !v.IsNull()) }
 
-func (c exact) add(s *State, n value.Int128, ok bool) {
-	total, sound := c.of(s)
+func (c exactSum) add(s *State, n value.Int128, ok bool) {
+	total, notOverflowed := c.of(s)
 	total, fits := total.Add(n)
-	c.put(s, total, ok && sound && fits)
+	c.put(s, total, ok && notOverflowed && fits)
 }
 
-func (c exact) merge(into, from *State) {
+func (c exactSum) merge(into, from *State) {
 	n, ok := c.of(from)
 	c.add(into, n, ok)
 }
 
-// optional is any scalar, or NULL. Its first word says which.
-type optional struct {
+// scalarPartial is any scalar, or NULL. Its first word says which.
+type scalarPartial struct {
 	place
 	t    value.Type
 	text int
 }
 
-func (b *builder) optional(suffix string, t value.Type) *optional {
-	c := &optional{t: t, text: b.layout.Texts}
+func (b *builder) scalar(suffix string, t value.Type) *scalarPartial {
+	c := &scalarPartial{t: t, text: b.layout.Texts}
 	switch {
 	case t.IsText():
 		c.place = b.place(suffix, t, 1)
@@ -126,7 +128,7 @@ func (b *builder) optional(suffix string, t value.Type) *optional {
 	return register(b, c)
 }
 
-func (c *optional) get(s *State) value.Value {
+func (c *scalarPartial) get(s *State) value.Value {
 	switch {
 	case s.Words[c.at] == 0:
 		return value.Null
@@ -141,10 +143,10 @@ func (c *optional) get(s *State) value.Value {
 	}
 }
 
-func (c *optional) set(s *State, v value.Value) { c.keep(s, v) }
+func (c *scalarPartial) set(s *State, v value.Value) { c.keep(s, v) }
 
-// keep sets the cell, and returns how many bytes the state grew by.
-func (c *optional) keep(s *State, v value.Value) (grown int) {
+// keep sets the partial, and returns how many bytes the state grew by.
+func (c *scalarPartial) keep(s *State, v value.Value) (grown int) {
 	s.Words[c.at] = value.Bool(!v.IsNull()).Int()
 	if c.t.IsText() {
 		before := cap(s.Texts[c.text])

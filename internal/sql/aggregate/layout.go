@@ -18,8 +18,8 @@ type State struct {
 // Rows is how many rows the group holds.
 func (s *State) Rows() int64 { return s.Words[0] }
 
-// Empty reports whether the group holds nothing. One without rows may still: the
-// two halves of an update can arrive apart.
+// Empty reports whether the group holds nothing. A group without rows may still hold
+// sums, because the two halves of an update can arrive apart.
 func (s *State) Empty() bool {
 	return !slices.ContainsFunc(s.Words, func(word int64) bool { return word != 0 })
 }
@@ -60,9 +60,9 @@ type Layout struct {
 	// whoever knows that a value is new gives it to AddDistinct.
 	Distinct []int
 
-	cells []cell
-	calls []boundCall
-	plain []*boundCall // those that Add updates
+	partials []partial
+	calls    []boundCall
+	plain    []*boundCall // those that Add updates
 }
 
 type boundCall struct {
@@ -160,15 +160,15 @@ func (l *Layout) Results(s *State, out []value.Value) (err error) {
 
 // Store gives a group's Columns. Their text lives as long as the state does.
 func (l *Layout) Store(s *State, columns []value.Value) {
-	for i, cell := range l.cells {
-		columns[i] = cell.get(s)
+	for i, partial := range l.partials {
+		columns[i] = partial.get(s)
 	}
 }
 
 // Load sets a group from its Columns.
 func (l *Layout) Load(s *State, columns []value.Value) {
-	for i, cell := range l.cells {
-		cell.set(s, columns[i])
+	for i, partial := range l.partials {
+		partial.set(s, columns[i])
 	}
 }
 

@@ -10,12 +10,12 @@ import (
 
 // extreme is MIN, with a sign of -1, or MAX.
 type extreme struct {
-	best *optional
+	best *scalarPartial
 	sign int
 }
 
 func newExtreme(sign int) func(*builder, value.Type, value.Type) accumulator {
-	return func(b *builder, arg, _ value.Type) accumulator { return &extreme{b.optional("", arg), sign} }
+	return func(b *builder, arg, _ value.Type) accumulator { return &extreme{b.scalar("", arg), sign} }
 }
 
 func (a *extreme) add(s *State, v value.Value, e *Event) {
@@ -34,21 +34,21 @@ func (a *extreme) result(s *State) (value.Value, error) { return a.best.get(s), 
 
 func (a *extreme) sql() string { return pickSQL(a.best.column, a.sign, a.best.column) }
 
-// edge is FIRST_VALUE, with a sign of -1, or LAST_VALUE. It keeps its value's
+// firstOrLast is FIRST_VALUE, with a sign of -1, or LAST_VALUE. It keeps its value's
 // place in the order of events, so the result doesn't depend on arrival.
-type edge struct {
-	best                    *optional
+type firstOrLast struct {
+	best                    *scalarPartial
 	time, partition, offset counter
 	sign                    int
 }
 
-func newEdge(sign int) func(*builder, value.Type, value.Type) accumulator {
+func newFirstOrLast(sign int) func(*builder, value.Type, value.Type) accumulator {
 	return func(b *builder, arg, _ value.Type) accumulator {
-		return &edge{b.optional("", arg), b.counter("_micros"), b.counter("_partition"), b.counter("_offset"), sign}
+		return &firstOrLast{b.scalar("", arg), b.counter("_micros"), b.counter("_partition"), b.counter("_offset"), sign}
 	}
 }
 
-func (a *edge) add(s *State, v value.Value, e *Event) {
+func (a *firstOrLast) add(s *State, v value.Value, e *Event) {
 	if best := a.best.get(s); !best.IsNull() {
 		order := slices.Compare([]int64{e.Time, e.Partition, e.Offset}, s.Words[a.time.at:a.offset.at+1])
 		if order == 0 {
@@ -59,18 +59,20 @@ func (a *edge) add(s *State, v value.Value, e *Event) {
 		}
 	}
 	e.Kept += a.best.keep(s, v)
-	s.Words[a.time.at], s.Words[a.partition.at], s.Words[a.offset.at] = e.Time, e.Partition, e.Offset
+	s.Words[a.time.at] = e.Time
+	s.Words[a.partition.at] = e.Partition
+	s.Words[a.offset.at] = e.Offset
 }
 
-func (a *edge) merge(into, from *State) {
+func (a *firstOrLast) merge(into, from *State) {
 	if v := a.best.get(from); !v.IsNull() {
 		a.add(into, v, &Event{Time: a.time.of(from), Partition: a.partition.of(from), Offset: a.offset.of(from)})
 	}
 }
 
-func (a *edge) result(s *State) (value.Value, error) { return a.best.get(s), nil }
+func (a *firstOrLast) result(s *State) (value.Value, error) { return a.best.get(s), nil }
 
-func (a *edge) sql() string {
+func (a *firstOrLast) sql() string {
 	return pickSQL(a.best.column, a.sign, a.time.column, a.partition.column, a.offset.column)
 }
 

@@ -20,9 +20,9 @@ type picker interface {
 func (a *extreme) pick() Pick     { return Pick{Reverse: a.sign > 0} }
 func (a *extreme) clear(s *State) { a.best.set(s, value.Null) }
 
-func (a *edge) pick() Pick { return Pick{ByTime: true, Reverse: a.sign > 0} }
+func (a *firstOrLast) pick() Pick { return Pick{ByTime: true, Reverse: a.sign > 0} }
 
-func (a *edge) clear(s *State) {
+func (a *firstOrLast) clear(s *State) {
 	a.best.set(s, value.Null)
 	clear(s.Words[a.time.at : a.offset.at+1])
 }

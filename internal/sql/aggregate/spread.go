@@ -9,7 +9,7 @@ import (
 )
 
 // The variance forms keep a count, a sum and a sum of squares, which merge and
-// retract by addition. Exact or twofold sums keep that from losing precision.
+// retract by addition. Exact or double-double sums keep that from losing precision.
 
 // What a variance form takes from the count before it divides.
 const (
@@ -23,26 +23,27 @@ const (
 	deviation = true
 )
 
-func newSpread(less int64, root bool) func(*builder, value.Type, value.Type) accumulator {
+func newSpread(correction int64, root bool) func(*builder, value.Type, value.Type) accumulator {
 	return func(b *builder, arg, result value.Type) accumulator {
-		common := spread{b.counter("_n"), less, root, result}
+		common := spread{b.counter("_n"), correction, root, result}
 		if arg.IsInteger() {
-			return &integerSpread{common, b.exact("_sum", 0), b.exact("_squares", 0)}
+			return &integerSpread{common, b.exactSum("_sum", 0), b.exactSum("_squares", 0)}
 		}
-		return &floatSpread{common, b.reversible("_sum"), b.precise("_squares"), arg}
+		return &floatSpread{common, b.reversibleSum("_sum"), b.doubleDoubleSum("_squares"), arg}
 	}
 }
 
+// spread is what the variances and standard deviations have in common.
 type spread struct {
-	n    counter
-	less int64
-	root bool
-	t    value.Type
+	n          counter
+	correction int64 // population or sample: the divisor is the count less this
+	root       bool  // the result is a standard deviation
+	t          value.Type
 }
 
 func (a *spread) sqlOf(sum, squares string) string {
 	n := a.n.total()
-	sql := fmt.Sprintf("greatest(%s - %s ^ 2 / nullif(%s, 0), 0) / nullif(greatest(%[3]s - %d, 0), 0)", squares, sum, n, a.less)
+	sql := fmt.Sprintf("greatest(%s - %s ^ 2 / nullif(%s, 0), 0) / nullif(greatest(%[3]s - %d, 0), 0)", squares, sum, n, a.correction)
 	if a.root {
 		return "sqrt(" + sql + ")"
 	}
@@ -52,7 +53,7 @@ func (a *spread) sqlOf(sum, squares string) string {
 // integerSpread cuts after each division, as Flink does.
 type integerSpread struct {
 	spread
-	sum, squares exact
+	sum, squares exactSum
 }
 
 func (a *integerSpread) add(s *State, v value.Value, e *Event) {
@@ -70,7 +71,7 @@ func (a *integerSpread) merge(into, from *State) {
 
 func (a *integerSpread) result(s *State) (value.Value, error) {
 	n := a.n.of(s)
-	if n <= a.less {
+	if n <= a.correction {
 		return value.Null, nil
 	}
 	sum, sumOK := a.sum.of(s)
@@ -78,9 +79,10 @@ func (a *integerSpread) result(s *State) (value.Value, error) {
 	if !sumOK || !squaresOK {
 		return value.Null, errOverflow
 	}
-	result, squared := squares.Big(), sum.Big()
+	result := squares.Big()
+	squared := sum.Big()
 	squared.Mul(squared, squared).Quo(squared, value.Int128Of(n).Big())
-	result.Sub(result, squared).Quo(result, value.Int128Of(n-a.less).Big())
+	result.Sub(result, squared).Quo(result, value.Int128Of(n-a.correction).Big())
 	if a.root && result.Sign() > 0 {
 		result.Sqrt(result)
 	}
@@ -97,8 +99,8 @@ func (a *integerSpread) sql() string {
 
 type floatSpread struct {
 	spread
-	sum     *reversible
-	squares precise
+	sum     *reversibleSum
+	squares doubleDoubleSum
 	arg     value.Type
 }
 
@@ -113,7 +115,7 @@ func (a *floatSpread) add(s *State, v value.Value, e *Event) {
 		return
 	}
 	a.sum.add(s, f, e.Weight)
-	a.squares.add(s, twofold{hi: f}.times(twofold{hi: f * float64(e.Weight)}))
+	a.squares.add(s, doubleDouble{hi: f}.times(doubleDouble{hi: f * float64(e.Weight)}))
 }
 
 func (a *floatSpread) merge(into, from *State) {
@@ -123,18 +125,19 @@ func (a *floatSpread) merge(into, from *State) {
 }
 
 func (a *floatSpread) result(s *State) (value.Value, error) {
-	// Less than this share of the squares is rounding, so equal values give 0.
+	// Less than this fraction of the squares is rounding, so equal values give 0.
 	const noise = 0x1p-90
 	n := a.n.of(s)
-	if n <= a.less {
+	if n <= a.correction {
 		return value.Null, nil
 	}
-	sum, squares := a.sum.of(s), a.squares.of(s).times(twofold{hi: float64(n)})
-	f := squares.plus(sum.times(twofold{-sum.hi, -sum.lo})).hi
+	sum := a.sum.of(s)
+	squares := a.squares.of(s).times(doubleDouble{hi: float64(n)})
+	f := squares.plus(sum.times(doubleDouble{-sum.hi, -sum.lo})).hi
 	if f < squares.hi*noise {
 		f = 0
 	}
-	f /= float64(n) * float64(n-a.less)
+	f /= float64(n) * float64(n-a.correction)
 	if a.root {
 		f = math.Sqrt(f)
 	}

@@ -33,11 +33,11 @@ func newTotal(b *builder, arg, result value.Type, mean bool) accumulator {
 	common := total{b.counter("_n"), result, mean}
 	switch {
 	case arg.IsExact():
-		return &exactTotal{common, b.exact("", arg.Scale), arg.Scale}
+		return &exactTotal{common, b.exactSum("", arg.Scale), arg.Scale}
 	case b.retracts:
-		return &reversibleTotal{common, b.reversible("")}
+		return &reversibleTotal{common, b.reversibleSum("")}
 	default:
-		return &floatTotal{common, b.floating("")}
+		return &floatTotal{common, b.float("")}
 	}
 }
 
@@ -80,7 +80,7 @@ func floatOf(t value.Type, f float64) value.Value {
 
 type exactTotal struct {
 	total
-	sum   exact
+	sum   exactSum
 	scale int
 }
 
@@ -133,7 +133,7 @@ func quotient(sum value.Int128, n int64) value.Int128 {
 
 type floatTotal struct {
 	total
-	sum floating
+	sum floatPartial
 }
 
 func (a *floatTotal) add(s *State, v value.Value, _ *Event) {
@@ -151,7 +151,7 @@ func (a *floatTotal) sql() string                          { return a.sqlOf(a.su
 
 type reversibleTotal struct {
 	total
-	sum *reversible
+	sum *reversibleSum
 }
 
 func (a *reversibleTotal) add(s *State, v value.Value, e *Event) {
@@ -170,53 +170,53 @@ func (a *reversibleTotal) result(s *State) (value.Value, error) {
 
 func (a *reversibleTotal) sql() string { return a.sqlOf(a.sum.sql()) }
 
-// reversible is a floating-point sum from which values can be taken out again.
+// reversibleSum is a floating-point sum from which values can be taken out again.
 // It has twice a DOUBLE's precision, so a large value that comes and goes leaves
 // the small ones, and it counts infinities apart, so they leave no NaN behind.
-type reversible struct {
-	finite       precise
-	above, below counter // NaN counts as both
+type reversibleSum struct {
+	finite                                 doubleDoubleSum
+	positiveInfinities, negativeInfinities counter // NaN counts as both
 }
 
-func (b *builder) reversible(suffix string) *reversible {
-	return &reversible{b.precise(suffix), b.counter(suffix + "_pos_inf"), b.counter(suffix + "_neg_inf")}
+func (b *builder) reversibleSum(suffix string) *reversibleSum {
+	return &reversibleSum{b.doubleDoubleSum(suffix), b.counter(suffix + "_pos_inf"), b.counter(suffix + "_neg_inf")}
 }
 
-func (c *reversible) add(s *State, f float64, weight int64) {
+func (c *reversibleSum) add(s *State, f float64, weight int64) {
 	if isFinite(f) {
-		c.finite.add(s, twofold{hi: f * float64(weight)})
+		c.finite.add(s, doubleDouble{hi: f * float64(weight)})
 		return
 	}
 	if !math.IsInf(f, -1) {
-		c.above.add(s, weight)
+		c.positiveInfinities.add(s, weight)
 	}
 	if !math.IsInf(f, 1) {
-		c.below.add(s, weight)
+		c.negativeInfinities.add(s, weight)
 	}
 }
 
-func (c *reversible) merge(into, from *State) {
+func (c *reversibleSum) merge(into, from *State) {
 	c.finite.add(into, c.finite.of(from))
-	c.above.merge(into, from)
-	c.below.merge(into, from)
+	c.positiveInfinities.merge(into, from)
+	c.negativeInfinities.merge(into, from)
 }
 
-func (c *reversible) of(s *State) twofold {
+func (c *reversibleSum) of(s *State) doubleDouble {
 	sum := c.finite.of(s)
-	if c.above.of(s) > 0 {
+	if c.positiveInfinities.of(s) > 0 {
 		sum.hi += math.Inf(1)
 	}
-	if c.below.of(s) > 0 {
+	if c.negativeInfinities.of(s) > 0 {
 		sum.hi += math.Inf(-1)
 	}
 	return sum
 }
 
-func (c *reversible) sql() string {
+func (c *reversibleSum) sql() string {
 	infinity := func(n counter, name string) string {
 		return " + CASE WHEN " + n.total() + " > 0 THEN '" + name + "'::float8 ELSE 0 END"
 	}
-	return "(" + c.finite.hi.total() + infinity(c.above, "Infinity") + infinity(c.below, "-Infinity") + ")"
+	return "(" + c.finite.hi.total() + infinity(c.positiveInfinities, "Infinity") + infinity(c.negativeInfinities, "-Infinity") + ")"
 }
 
 func isFinite(f float64) bool { return math.Abs(f) <= math.MaxFloat64 }

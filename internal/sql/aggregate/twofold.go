@@ -2,41 +2,41 @@ package aggregate
 
 import "math"
 
-// twofold is a number as the unrounded sum of two floats, about 32 digits.
-type twofold struct{ hi, lo float64 }
+// doubleDouble is a number as the unrounded sum of two floats, about 32 digits.
+type doubleDouble struct{ hi, lo float64 }
 
-// exactSum adds two floats and keeps what rounding would lose.
-func exactSum(a, b float64) twofold {
+// twoSum adds two floats and keeps what rounding would lose.
+func twoSum(a, b float64) doubleDouble {
 	hi := a + b
 	if !isFinite(hi) {
-		return twofold{hi: hi}
+		return doubleDouble{hi: hi}
 	}
 	part := hi - a
-	return twofold{hi, (a - (hi - part)) + (b - part)}
+	return doubleDouble{hi, (a - (hi - part)) + (b - part)}
 }
 
-func (a twofold) plus(b twofold) twofold {
-	high, low := exactSum(a.hi, b.hi), exactSum(a.lo, b.lo)
-	high = exactSum(high.hi, high.lo+low.hi)
-	return exactSum(high.hi, high.lo+low.lo)
+func (a doubleDouble) plus(b doubleDouble) doubleDouble {
+	high, low := twoSum(a.hi, b.hi), twoSum(a.lo, b.lo)
+	high = twoSum(high.hi, high.lo+low.hi)
+	return twoSum(high.hi, high.lo+low.lo)
 }
 
-func (a twofold) times(b twofold) twofold {
+func (a doubleDouble) times(b doubleDouble) doubleDouble {
 	// The conversion stops the compiler from fusing this product with a later sum.
 	hi := float64(a.hi * b.hi)
-	return exactSum(hi, math.FMA(a.hi, b.hi, -hi)+a.hi*b.lo+a.lo*b.hi)
+	return twoSum(hi, math.FMA(a.hi, b.hi, -hi)+a.hi*b.lo+a.lo*b.hi)
 }
 
-// precise is a twofold sum in two cells.
-type precise struct{ hi, lo floating }
+// doubleDoubleSum is a doubleDouble sum in two partials.
+type doubleDoubleSum struct{ hi, lo floatPartial }
 
-func (b *builder) precise(suffix string) precise {
-	return precise{b.floating(suffix), b.floating(suffix + "_rest")}
+func (b *builder) doubleDoubleSum(suffix string) doubleDoubleSum {
+	return doubleDoubleSum{b.float(suffix), b.float(suffix + "_rest")}
 }
 
-func (c precise) of(s *State) twofold { return twofold{c.hi.of(s), c.lo.of(s)} }
+func (c doubleDoubleSum) of(s *State) doubleDouble { return doubleDouble{c.hi.of(s), c.lo.of(s)} }
 
-func (c precise) add(s *State, n twofold) {
+func (c doubleDoubleSum) add(s *State, n doubleDouble) {
 	sum := c.of(s).plus(n)
 	c.hi.put(s, sum.hi)
 	c.lo.put(s, sum.lo)

@@ -9,11 +9,11 @@ import (
 )
 
 var arithmetic = []declaration{
-	operator("+", sumType, addIntegers, addFloats, addExact(value.Int128.Add, (*big.Int).Add)),
-	operator("-", sumType, subtractIntegers, subtractFloats, addExact(value.Int128.Sub, (*big.Int).Sub)),
+	operator("+", sumType, addIntegers, addFloats, atCommonScale(value.Int128.Add, (*big.Int).Add)),
+	operator("-", sumType, subtractIntegers, subtractFloats, atCommonScale(value.Int128.Sub, (*big.Int).Sub)),
 	operator("*", productType, multiplyIntegers, multiplyFloats, multiplyExact),
 	operator("/", quotientType, divideIntegers, divideFloats, value.Divide),
-	operator("%", remainderType, remainderOfIntegers, remainderOfFloats, remainderExact).also("MOD"),
+	operator("%", remainderType, remainderOfIntegers, remainderOfFloats, remainderExact).withAliases("MOD"),
 	declare("+", derives(firstType, number), identity),
 	declare("-", derives(firstType, number), negate),
 }
@@ -38,7 +38,8 @@ func operator(name string, decimal func(a, b value.Type) value.Type,
 		}
 	}
 	return declare(name, derives(check, number, number), func(e *Expr, args []Eval) (Eval, error) {
-		kind, slow := e.Type.Kind, exactly(e, exact)
+		kind := e.Type.Kind
+		slow := checkedExact(e, exact)
 		switch kind {
 		case value.KindDouble:
 			return onBoth(e, args, floats), nil
@@ -59,7 +60,8 @@ func operator(name string, decimal func(a, b value.Type) value.Type,
 	})
 }
 
-func exactly(e *Expr, exact exactFunc) binaryFunc {
+// checkedExact wraps an exact operation in the checks for division by zero and for overflow.
+func checkedExact(e *Expr, exact exactFunc) binaryFunc {
 	divides := e.Op == "/" || e.Op == "%"
 	aScale := e.Args[0].Type.Scale
 	bScale := e.Args[1].Type.Scale
@@ -68,19 +70,19 @@ func exactly(e *Expr, exact exactFunc) binaryFunc {
 	}
 	return func(_ *Env, a, b value.Value) (value.Value, error) {
 		if divides && b.Wide().Sign() == 0 {
-			return value.Null, fmt.Errorf("%w in %s", errZero, describeCall(e, a, b))
+			return value.Null, fmt.Errorf("%w in %s", errDivisionByZero, describeCall(e, a, b))
 		}
 		n, ok := exact(a.Wide(), aScale, b.Wide(), bScale, e.Type.Scale)
-		if !ok || !holds(e.Type, n, a.IsWide() || b.IsWide()) {
+		if !ok || !typeHolds(e.Type, n, a.IsWide() || b.IsWide()) {
 			return value.Null, overflow(e, a, b)
 		}
 		return value.Wide(n), nil
 	}
 }
 
-// holds reports whether an exact type holds n. A BIGINT may be wide only if it
+// typeHolds reports whether an exact type holds n. A BIGINT may be wide only if it
 // was computed from a wide one, which is to say from a SUM.
-func holds(t value.Type, n value.Int128, fromWide bool) bool {
+func typeHolds(t value.Type, n value.Int128, fromWide bool) bool {
 	switch {
 	case t.Kind == value.KindDecimal:
 		return n.Fits(t.Precision)
@@ -100,7 +102,7 @@ func negative(e *Expr, v value.Value) (value.Value, error) {
 		return value.Float(-v.Float()), nil
 	}
 	n, ok := value.Int128{}.Sub(v.Wide())
-	if !ok || !holds(e.Type, n, v.IsWide()) {
+	if !ok || !typeHolds(e.Type, n, v.IsWide()) {
 		return value.Null, overflow(e, v)
 	}
 	return value.Wide(n), nil
@@ -136,6 +138,7 @@ func remainderType(a, b value.Type) value.Type {
 	return boundedDecimal(min(a.Precision-a.Scale, b.Precision-b.Scale)+scale, scale)
 }
 
+// A sum has overflowed if its sign differs from the signs of both operands.
 func addIntegers(a, b int64) (int64, bool) { return a + b, (a^(a+b))&(b^(a+b)) >= 0 }
 
 func subtractIntegers(a, b int64) (int64, bool) { return a - b, (a^b)&(a^(a-b)) >= 0 }
@@ -182,8 +185,8 @@ func remainderOfFloats(_ *Env, a, b value.Value) (value.Value, error) {
 	return value.Float(math.Mod(a.Float(), b.Float())), nil
 }
 
-// addExact makes the exactFunc of an operation on numbers of equal scale.
-func addExact(small func(a, b value.Int128) (value.Int128, bool), large func(z, a, b *big.Int) *big.Int) exactFunc {
+// atCommonScale makes the exactFunc of an operation on numbers of equal scale.
+func atCommonScale(small func(a, b value.Int128) (value.Int128, bool), large func(z, a, b *big.Int) *big.Int) exactFunc {
 	return func(a value.Int128, aScale int, b value.Int128, bScale, scale int) (value.Int128, bool) {
 		common := max(aScale, bScale)
 		x, xFits := a.Rescale(aScale, common)
@@ -191,17 +194,17 @@ func addExact(small func(a, b value.Int128) (value.Int128, bool), large func(z, 
 		if n, ok := small(x, y); ok && xFits && yFits {
 			return n.Rescale(common, scale)
 		}
-		n := large(new(big.Int), shifted(a, common-aScale), shifted(b, common-bScale))
+		n := large(new(big.Int), timesPowerOfTen(a, common-aScale), timesPowerOfTen(b, common-bScale))
 		return value.DivideBig(n, big.NewInt(1), scale-common)
 	}
 }
 
-func shifted(n value.Int128, digits int) *big.Int {
+func timesPowerOfTen(n value.Int128, digits int) *big.Int {
 	power, _ := value.Int128Of(1).Rescale(0, digits) // no scale is too large for this
 	return new(big.Int).Mul(n.Big(), power.Big())
 }
 
-var remainderExact = addExact(func(a, b value.Int128) (value.Int128, bool) {
+var remainderExact = atCommonScale(func(a, b value.Int128) (value.Int128, bool) {
 	n, ok := remainderOfIntegers(int64(a.Lo), int64(b.Lo))
 	return value.Int128Of(n), ok && a.IsInt64() && b.IsInt64()
 }, (*big.Int).Rem)

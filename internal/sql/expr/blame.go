@@ -11,7 +11,7 @@ import (
 )
 
 // In an error about a row, a value from the data stands in double quotes and
-// nothing else does. The log leaves those out, so the rest must name the field.
+// nothing else does. The log leaves quoted values out, so the rest of the error must name the field.
 
 // fieldError is a call's failure, with the fields that the call reads.
 type fieldError struct {
@@ -25,8 +25,8 @@ func (f *fieldError) Error() string {
 	return fmt.Sprintf("%v (from %s)", f.cause, strings.Join(f.fields, ", "))
 }
 
-// blame adds the fields that a call reads to its error, unless that names some already.
-func blame(call *Expr, err error) error {
+// withFieldNames adds the fields that a call reads to its error, unless the error names fields already.
+func withFieldNames(call *Expr, err error) error {
 	const mostShown = 5
 	if _, named := errors.AsType[*fieldError](err); named {
 		return err
@@ -94,9 +94,9 @@ func ExplainNull(e *Expr, env *Env, row []value.Value) string {
 	}
 	values := strings.Join(given, ", ")
 	if pattern, ok := e.timePattern(); ok {
-		return blame(e, fmt.Errorf("the text %s does not fit the pattern %s of %s", values, pattern, e.Op)).Error()
+		return withFieldNames(e, fmt.Errorf("the text %s does not fit the pattern %s of %s", values, pattern, e.Op)).Error()
 	}
-	return blame(e, fmt.Errorf("%s gives NULL for %s", e.Op, values)).Error()
+	return withFieldNames(e, fmt.Errorf("%s gives NULL for %s", e.Op, values)).Error()
 }
 
 // timePattern spells the pattern by which a call reads text as a time, if it has a constant one.

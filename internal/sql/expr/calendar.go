@@ -8,9 +8,9 @@ import (
 )
 
 var (
-	temporal = kept("DATE, TIME or TIMESTAMP", isTemporal).orNull(value.TimestampType(3))
-	// moment reads text as a TIMESTAMP, as Flink does in a function of one.
-	moment = param{name: temporal.name, accept: func(arg *Expr) (*Expr, error) {
+	temporal = paramOf("DATE, TIME or TIMESTAMP", isTemporal).orNull(value.TimestampType(3))
+	// temporalOrText reads text as a TIMESTAMP, as Flink does in a function of one.
+	temporalOrText = param{name: temporal.name, accept: func(arg *Expr) (*Expr, error) {
 		if arg.Type.Kind == value.KindString {
 			return Cast(arg, value.TimestampType(6))
 		}
@@ -18,19 +18,19 @@ var (
 	}}
 
 	calendar = []declaration{
-		clock("CURRENT_TIMESTAMP", value.InstantType(3)).also("NOW", "CURRENT_ROW_TIMESTAMP"),
-		clock("PROCTIME", value.InstantType(3)),
-		clock("LOCALTIMESTAMP", value.TimestampType(3)),
-		clock("CURRENT_DATE", value.DateType),
-		clock("CURRENT_TIME", value.TimeType(0)).also("LOCALTIME"),
-		declare("EXTRACT", takes(value.BigIntType, constantText, moment), extract),
+		declareClock("CURRENT_TIMESTAMP", value.InstantType(3)).withAliases("NOW", "CURRENT_ROW_TIMESTAMP"),
+		declareClock("PROCTIME", value.InstantType(3)),
+		declareClock("LOCALTIMESTAMP", value.TimestampType(3)),
+		declareClock("CURRENT_DATE", value.DateType),
+		declareClock("CURRENT_TIME", value.TimeType(0)).withAliases("LOCALTIME"),
+		declare("EXTRACT", takes(value.BigIntType, constantText, temporalOrText), extract),
 		declare("EXTRACT", takes(value.BigIntType, constantText, interval), extractFromInterval),
-		part("YEAR", "YEAR"), part("QUARTER", "QUARTER"), part("MONTH", "MONTH"), part("WEEK", "WEEK"),
-		part("DAYOFYEAR", "DOY"), part("DAYOFMONTH", "DAY").also("DAY"), part("DAYOFWEEK", "DOW"),
-		part("HOUR", "HOUR"), part("MINUTE", "MINUTE"), part("SECOND", "SECOND"),
-		declare("FLOOR", derives(firstType, temporal, constantText), toUnit(false)),
-		declare("CEIL", derives(firstType, temporal, constantText), toUnit(true)).also("CEILING"),
-		declare("LAST_DAY", takes(value.DateType, converted("DATE or TIMESTAMP", isDated, value.DateType)), unary(lastDay)),
+		declareExtract("YEAR", "YEAR"), declareExtract("QUARTER", "QUARTER"), declareExtract("MONTH", "MONTH"), declareExtract("WEEK", "WEEK"),
+		declareExtract("DAYOFYEAR", "DOY"), declareExtract("DAYOFMONTH", "DAY").withAliases("DAY"), declareExtract("DAYOFWEEK", "DOW"),
+		declareExtract("HOUR", "HOUR"), declareExtract("MINUTE", "MINUTE"), declareExtract("SECOND", "SECOND"),
+		declare("FLOOR", derives(firstType, temporal, constantText), roundToUnit(false)),
+		declare("CEIL", derives(firstType, temporal, constantText), roundToUnit(true)).withAliases("CEILING"),
+		declare("LAST_DAY", takes(value.DateType, paramCastTo("DATE or TIMESTAMP", isDated, value.DateType)), unary(lastDay)),
 	}
 )
 
@@ -67,20 +67,21 @@ func fromWall(env *Env, kind value.Kind, wall int64) (value.Value, bool) {
 	return value.Int(wall), value.InRange(wall)
 }
 
-func civil(wall int64) time.Time { return time.UnixMicro(wall).UTC() }
+func wallTime(wall int64) time.Time { return time.UnixMicro(wall).UTC() }
 
-func clock(name string, t value.Type) declaration {
+// declareClock declares a function that returns the present time as a type.
+func declareClock(name string, t value.Type) declaration {
 	return declare(name, takes(t), strict(func(env *Env, _ []value.Value) (value.Value, error) {
 		now := value.Truncate(env.now(), t.Precision)
 		if t.Kind == value.KindInstant {
 			return value.Int(now), nil
 		}
 		return orNull(fromWall(env, t.Kind, value.ToWall(now, env.zone())))
-	})).changing()
+	})).asVolatile()
 }
 
-// parts are what EXTRACT finds in a wall-clock time.
-var parts = map[string]func(time.Time) int{
+// extractors are what EXTRACT finds in a wall-clock time.
+var extractors = map[string]func(time.Time) int{
 	"MILLENNIUM":  func(t time.Time) int { return (t.Year() + 999) / 1000 },
 	"CENTURY":     func(t time.Time) int { return (t.Year() + 99) / 100 },
 	"DECADE":      func(t time.Time) int { return t.Year() / 10 },
@@ -104,8 +105,9 @@ var parts = map[string]func(time.Time) int{
 
 var clockParts = []string{"HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND", "NANOSECOND", "EPOCH"}
 
-func part(name, unit string) declaration {
-	return declare(name, takes(value.BigIntType, moment), func(e *Expr, args []Eval) (Eval, error) {
+// declareExtract declares a function that is short for EXTRACT of one unit.
+func declareExtract(name, unit string) declaration {
+	return declare(name, takes(value.BigIntType, temporalOrText), func(e *Expr, args []Eval) (Eval, error) {
 		return extracting(Literal(value.String(unit), value.StringType), e, args)
 	})
 }
@@ -116,13 +118,13 @@ func extract(e *Expr, args []Eval) (Eval, error) {
 
 // extracting finds a unit in a call's first argument.
 func extracting(unit, e *Expr, args []Eval) (Eval, error) {
-	find, err := keyword(unit, parts)
+	find, err := keyword(unit, extractors)
 	kind := e.Args[0].Type.Kind
 	if err == nil && kind == value.KindTime && !slices.Contains(clockParts, unit.Value.Text()) {
 		err = errNoDate
 	}
 	return onFirst(e, args, func(env *Env, v value.Value) (value.Value, error) {
-		return count(find(civil(toWall(env, kind, v))))
+		return intResult(find(wallTime(toWall(env, kind, v))))
 	}), err
 }
 
@@ -132,7 +134,7 @@ func (u unit) floor(wall int64) int64 {
 	if u.months == 0 {
 		return wall - value.FloorMod(wall-sunday, u.micros)
 	}
-	year, month, _ := civil(wall).Date()
+	year, month, _ := wallTime(wall).Date()
 	months := int64(year)*12 + int64(month) - 1
 	if u.months > 120 { // centuries and millennia start in their year 1
 		months -= 12
@@ -143,7 +145,8 @@ func (u unit) floor(wall int64) int64 {
 	return time.Date(0, time.Month(months+1), 1, 0, 0, 0, 0, time.UTC).UnixMicro()
 }
 
-func toUnit(up bool) compiler {
+// roundToUnit is FLOOR(time TO unit), or with up set CEIL.
+func roundToUnit(up bool) compiler {
 	return func(e *Expr, args []Eval) (Eval, error) {
 		u, err := unitFor(e.Args[1], e.Type)
 		kind := e.Type.Kind
@@ -154,9 +157,10 @@ func toUnit(up bool) compiler {
 				start = addMonths(start, u.months) + u.micros
 			}
 			// In an hour that the clocks repeat, stay on the same side of the change.
-			if same := v.Int() + start - wall; kind == value.KindInstant && u.months == 0 && u.micros < value.Day &&
-				value.ToWall(same, env.zone()) == start && value.InRange(same) {
-				return value.Int(same), nil
+			sameSide := v.Int() + start - wall
+			withinDay := kind == value.KindInstant && u.months == 0 && u.micros < value.Day
+			if withinDay && value.ToWall(sameSide, env.zone()) == start && value.InRange(sameSide) {
+				return value.Int(sameSide), nil
 			}
 			result, ok := fromWall(env, kind, start)
 			if !ok {
@@ -168,6 +172,6 @@ func toUnit(up bool) compiler {
 }
 
 func lastDay(_ *Env, v value.Value) (value.Value, error) {
-	year, month, day := civil(v.Int() * value.Day).Date()
+	year, month, day := wallTime(v.Int() * value.Day).Date()
 	return value.Int(v.Int() + int64(value.DaysIn(year, int(month))-day)), nil
 }

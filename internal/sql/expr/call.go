@@ -27,13 +27,13 @@ func declare(name string, s signature, compile compiler) declaration {
 	return declaration{name: name, signature: s, compile: compile}
 }
 
-func (d declaration) also(aliases ...string) declaration {
+func (d declaration) withAliases(aliases ...string) declaration {
 	d.aliases = aliases
 	return d
 }
 
-// changing marks a function that reads the clock or chance.
-func (d declaration) changing() declaration {
+// asVolatile marks a function that reads the clock or chance.
+func (d declaration) asVolatile() declaration {
 	d.volatile = true
 	return d
 }
@@ -101,7 +101,7 @@ func fold(e *Expr) (*Expr, error) {
 	}
 	var env Env
 	v, err := Compile(e)(&env, nil)
-	if err != nil || env.read {
+	if err != nil || env.readZoneOrClock {
 		return e, err
 	}
 	return Literal(value.Clone(e.Type, v), e.Type), nil

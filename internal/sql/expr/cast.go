@@ -97,11 +97,11 @@ func converter(from, to value.Type, checked bool) (conversion, bool) {
 		return nil, true
 	case to.Kind == value.KindString:
 		return func(env *Env, v value.Value) (value.Value, bool) {
-			result, err := keep(env, value.AppendText(env.Arena.Buffer(64), from, v, zoneOf(env, from)))
+			result, err := textResult(env, value.AppendText(env.Arena.Buffer(64), from, v, zoneOf(env, from)))
 			return result, err == nil
 		}, true
 	case from.Kind == value.KindString:
-		convert := parser(to)
+		convert := textParser(to)
 		return convert, convert != nil
 	case from.IsNumeric() && to.IsNumeric():
 		return numberConverter(from, to, checked), true
@@ -192,7 +192,8 @@ func floatConverter(to value.Type, checked bool) conversion {
 	}
 	// Java saturates INT and BIGINT. The smaller types it wraps, to no one's use.
 	greatest := int64(math.MaxInt64) >> (64 - 8<<(to.Kind-value.KindTinyInt))
-	limit, saturates := -float64(-greatest-1), !checked && to.Kind >= value.KindInt
+	limit := -float64(-greatest - 1)
+	saturates := !checked && to.Kind >= value.KindInt
 	return func(_ *Env, v value.Value) (value.Value, bool) {
 		switch f := math.Trunc(v.Float()); {
 		case math.IsNaN(f):
@@ -225,15 +226,15 @@ func timeConverter(from, to value.Type) conversion {
 	}
 }
 
-// trim removes what Java's String.trim does.
-func trim(s string) string { return strings.TrimFunc(s, func(r rune) bool { return r <= ' ' }) }
+// javaTrim removes what Java's String.trim does.
+func javaTrim(s string) string { return strings.TrimFunc(s, func(r rune) bool { return r <= ' ' }) }
 
-// parser returns the conversion from STRING, or nil if there is none.
-func parser(to value.Type) conversion {
+// textParser returns the conversion from STRING, or nil if there is none.
+func textParser(to value.Type) conversion {
 	switch {
 	case to.IsInteger():
 		return func(_ *Env, v value.Value) (value.Value, bool) {
-			digits, fraction, _ := strings.Cut(trim(v.Text()), ".")
+			digits, fraction, _ := strings.Cut(javaTrim(v.Text()), ".")
 			if fraction != "" && (digits == "" || digits == "-" || digits == "+") {
 				digits = "0"
 			}
@@ -242,11 +243,11 @@ func parser(to value.Type) conversion {
 		}
 	case to.Kind == value.KindDecimal:
 		return func(_ *Env, v value.Value) (value.Value, bool) {
-			return value.ParseDecimal(trim(v.Text()), to.Precision, to.Scale)
+			return value.ParseDecimal(javaTrim(v.Text()), to.Precision, to.Scale)
 		}
 	case to.IsFloat():
 		return func(_ *Env, v value.Value) (value.Value, bool) {
-			f, ok := value.ParseFloat(trim(v.Text()))
+			f, ok := value.ParseFloat(javaTrim(v.Text()))
 			return floatOf(to.Kind, f), ok
 		}
 	case to.Kind == value.KindBoolean:

@@ -128,7 +128,7 @@ func looseComparison(args []*Expr) (_ value.Type, err error) {
 
 // numberType is a type that holds the number in s, if it is one.
 func numberType(s string) value.Type {
-	_, fraction, _ := strings.Cut(trim(s), ".")
+	_, fraction, _ := strings.Cut(javaTrim(s), ".")
 	if len(s) > value.MaxPrecision || strings.ContainsAny(s, "eEnN") {
 		return value.DoubleType
 	}

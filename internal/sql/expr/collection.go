@@ -13,10 +13,10 @@ var collections = []declaration{
 	declare("ROW", derives(rowType, many(anything)), nullable(list)),
 	declare("ARRAY", derives(arrayType, many(anything)).described("elements of one type"), nullable(list)),
 	declare("MAP", derives(mapType, many(anything)).described("keys of one type and values of one type, in pairs"), nullable(newMap)),
-	declare("FIELD", derives(fieldType, kept("ROW", is(value.KindRow)), constantText), field),
-	declare("ITEM", derives(indexedType, array, whole), binary(element)),
+	declare("FIELD", derives(fieldType, paramOf("ROW", ofKind(value.KindRow)), constantText), field),
+	declare("ITEM", derives(indexedType, array, anyInteger), binary(element)),
 	declare("ITEM", derives(lookupType, mapping, anything).described("MAP, its key"), lookup),
-	declare("CARDINALITY", takes(value.IntType, kept("ARRAY or MAP", is(value.KindArray, value.KindMap))), typed(cardinality)),
+	declare("CARDINALITY", takes(value.IntType, paramOf("ARRAY or MAP", ofKind(value.KindArray, value.KindMap))), typed(cardinality)),
 	declare("ELEMENT", derives(elementType, array), unary(soleElement)),
 	declare("ARRAY_CONTAINS", derives(withElement(value.BooleanType), array, anything), nullable(arrayContains)),
 	declare("ARRAY_POSITION", derives(withElement(value.IntType), array, anything), typed(arrayPosition)),
@@ -31,7 +31,7 @@ var collections = []declaration{
 	declare("ARRAY_SLICE", derives(firstType, array, integer, optional(integer)), strict(arraySlice)),
 	declare("ARRAY_MAX", derives(elementType, array), arrayExtreme(1)),
 	declare("ARRAY_MIN", derives(elementType, array), arrayExtreme(-1)),
-	declare("ARRAY_JOIN", takes(value.StringType, converted("ARRAY", is(value.KindArray), value.ArrayType(value.StringType)), text, optional(text)),
+	declare("ARRAY_JOIN", takes(value.StringType, paramCastTo("ARRAY", ofKind(value.KindArray), value.ArrayType(value.StringType)), text, optional(text)),
 		strict(arrayJoin)),
 	mapPart("MAP_KEYS", 0),
 	mapPart("MAP_VALUES", 1),
@@ -85,7 +85,8 @@ func newMap(env *Env, e *Expr, args []value.Value) (value.Value, error) {
 // uniqueKeys merges, in place, the entries of width items whose first items are
 // equal. An entry keeps its first position and takes its last contents.
 func uniqueKeys(key value.Type, items []value.Value, width int) []value.Value {
-	positions, end := map[string]int{}, 0
+	positions := map[string]int{}
+	end := 0
 	var spelling []byte
 	for entry := range slices.Chunk(items, width) {
 		spelling = value.AppendJSON(spelling[:0], key, entry[0])
@@ -105,7 +106,8 @@ func fieldIndex(args []*Expr) int {
 }
 
 func fieldType(args []*Expr) (value.Type, error) {
-	row, name := args[0].Type, args[1].Value.Text()
+	row := args[0].Type
+	name := args[1].Value.Text()
 	if i := fieldIndex(args); i >= 0 {
 		return row.Item(i), nil
 	}
@@ -164,7 +166,7 @@ func lookup(e *Expr, args []Eval) (Eval, error) {
 }
 
 func cardinality(_ *Env, e *Expr, args []value.Value) (value.Value, error) {
-	return count(len(args[0].List()) / len(e.Args[0].Type.Fields))
+	return intResult(len(args[0].List()) / len(e.Args[0].Type.Fields))
 }
 
 func soleElement(env *Env, v value.Value) (value.Value, error) {
@@ -203,7 +205,7 @@ func arrayContains(_ *Env, e *Expr, args []value.Value) (value.Value, error) {
 }
 
 func arrayPosition(_ *Env, e *Expr, args []value.Value) (value.Value, error) {
-	return count(slices.IndexFunc(args[0].List(), equalTo(e, args)) + 1)
+	return intResult(slices.IndexFunc(args[0].List(), equalTo(e, args)) + 1)
 }
 
 func arrayRemove(env *Env, e *Expr, args []value.Value) (value.Value, error) {
@@ -279,7 +281,7 @@ func arraySlice(_ *Env, args []value.Value) (value.Value, error) {
 
 func arrayExtreme(sign int) compiler {
 	return typed(func(_ *Env, e *Expr, args []value.Value) (value.Value, error) {
-		return best(e.Type, args[0].List(), sign), nil
+		return extremeOf(e.Type, args[0].List(), sign), nil
 	})
 }
 

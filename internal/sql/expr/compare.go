@@ -100,12 +100,13 @@ func orderers(e *Expr) []func(a, b value.Value) outcome {
 	return orders
 }
 
+// relation compiles a comparison that is TRUE for a set of outcomes.
 func relation(holds outcome) compiler {
 	return func(e *Expr, args []Eval) (Eval, error) {
 		left, right := e.Args[0].Type, e.Args[1].Type
 		order := orderer(left, right)
 		f := func(_ *Env, a, b value.Value) (value.Value, error) { return value.Bool(order(a, b)&holds != 0), nil }
-		// The same again, so that the commonest orders are inlined.
+		// Floats and integers get the same function with a direct call, which the compiler inlines.
 		if left.IsFloat() {
 			f = func(_ *Env, a, b value.Value) (value.Value, error) {
 				return value.Bool(orderFloats(a, b)&holds != 0), nil
@@ -199,7 +200,8 @@ func inConstants(t value.Type, items []*Expr) unaryFunc {
 
 func memberOf[K comparable](members []value.Value, key func(value.Value) K, absent value.Value) unaryFunc {
 	const few = 8 // up to here, looking at each is quicker than hashing
-	keys, set := make([]K, len(members)), make(map[K]bool, len(members))
+	keys := make([]K, len(members))
+	set := make(map[K]bool, len(members))
 	for i, member := range members {
 		keys[i] = key(member)
 		set[keys[i]] = true
@@ -239,12 +241,12 @@ func nullIf(e *Expr, args []Eval) (Eval, error) {
 
 func extreme(sign int) compiler {
 	return typed(func(_ *Env, e *Expr, args []value.Value) (value.Value, error) {
-		return best(e.Type, args, sign), nil
+		return extremeOf(e.Type, args, sign), nil
 	})
 }
 
-// best returns the greatest of items for sign 1 and the least for -1, NULLs aside.
-func best(t value.Type, items []value.Value, sign int) value.Value {
+// extremeOf returns the greatest of items for sign 1 and the least for -1, NULLs aside.
+func extremeOf(t value.Type, items []value.Value, sign int) value.Value {
 	found := value.Null
 	for _, item := range items {
 		if found.IsNull() || !item.IsNull() && value.Compare(t, item, found) == sign {

@@ -42,7 +42,7 @@ func Compile(e *Expr) Eval {
 	return eval
 }
 
-// onFirst applies f to the first argument. NULL gives NULL, here and below.
+// onFirst applies f to the first argument. As in onBoth and onAll, a NULL argument gives NULL.
 func onFirst(e *Expr, args []Eval, f unaryFunc) Eval {
 	if e.Args[0].Op == OpColumn {
 		index := e.Args[0].Index
@@ -52,7 +52,7 @@ func onFirst(e *Expr, args []Eval, f unaryFunc) Eval {
 			}
 			result, err := f(env, row[index])
 			if err != nil {
-				return value.Null, blame(e, err)
+				return value.Null, withFieldNames(e, err)
 			}
 			return result, nil
 		}
@@ -65,7 +65,7 @@ func onFirst(e *Expr, args []Eval, f unaryFunc) Eval {
 		}
 		result, err := f(env, v)
 		if err != nil {
-			return value.Null, blame(e, err)
+			return value.Null, withFieldNames(e, err)
 		}
 		return result, nil
 	}
@@ -82,7 +82,7 @@ func onBoth(e *Expr, args []Eval, f binaryFunc) Eval {
 			}
 			result, err := f(env, row[index], b)
 			if err != nil {
-				return value.Null, blame(e, err)
+				return value.Null, withFieldNames(e, err)
 			}
 			return result, nil
 		}
@@ -99,14 +99,14 @@ func onBoth(e *Expr, args []Eval, f binaryFunc) Eval {
 		}
 		result, err := f(env, a, b)
 		if err != nil {
-			return value.Null, blame(e, err)
+			return value.Null, withFieldNames(e, err)
 		}
 		return result, nil
 	}
 }
 
-// onAll applies f to all the arguments, which it must not keep. With nulls set
-// it sees NULLs too.
+// onAll applies f to all the arguments. f must not keep their slice, and with nulls
+// set it is given NULLs too.
 func onAll(e *Expr, args []Eval, nulls bool, f listFunc) Eval {
 	return func(env *Env, row []value.Value) (value.Value, error) {
 		base := len(env.stack)
@@ -121,7 +121,7 @@ func onAll(e *Expr, args []Eval, nulls bool, f listFunc) Eval {
 		v, err := f(env, env.stack[base:])
 		env.stack = env.stack[:base]
 		if err != nil {
-			return value.Null, blame(e, err)
+			return value.Null, withFieldNames(e, err)
 		}
 		return v, nil
 	}
@@ -135,6 +135,7 @@ func binary(f binaryFunc) compiler {
 	return func(e *Expr, args []Eval) (Eval, error) { return onBoth(e, args, f), nil }
 }
 
+// strict compiles a function that gives NULL if any of its arguments is NULL.
 func strict(f listFunc) compiler {
 	return func(e *Expr, args []Eval) (Eval, error) { return onAll(e, args, false, f), nil }
 }
@@ -155,9 +156,9 @@ func withCall(nulls bool, f typedFunc) compiler {
 
 func identity(_ *Expr, args []Eval) (Eval, error) { return args[0], nil }
 
-// preparer returns a cheap way to parse an argument's text: a literal is parsed
+// cachedParser returns a cheap way to parse an argument's text: a literal is parsed
 // now, and other text is remembered.
-func preparer[T any](arg *Expr, parse func(string) (T, error)) (func(string) (T, error), error) {
+func cachedParser[T any](arg *Expr, parse func(string) (T, error)) (func(string) (T, error), error) {
 	const remembered, longest = 32, 1 << 10
 	if arg.isTextLiteral() {
 		parsed, err := parse(arg.Value.Text())
@@ -177,10 +178,10 @@ func preparer[T any](arg *Expr, parse func(string) (T, error)) (func(string) (T,
 	}, err
 }
 
-// prepared compiles a function whose second argument is a pattern of some kind.
-func prepared[T any](parse func(string) (T, error), f func(env *Env, pattern T, args []value.Value) (value.Value, error)) compiler {
+// withPattern compiles a function whose second argument is a pattern of some kind.
+func withPattern[T any](parse func(string) (T, error), f func(env *Env, pattern T, args []value.Value) (value.Value, error)) compiler {
 	return func(e *Expr, args []Eval) (Eval, error) {
-		prepare, err := preparer(e.Args[1], parse)
+		prepare, err := cachedParser(e.Args[1], parse)
 		return onAll(e, args, false, func(env *Env, values []value.Value) (value.Value, error) {
 			pattern, err := prepare(values[1].Text())
 			if err != nil {
@@ -195,12 +196,12 @@ func prepared[T any](parse func(string) (T, error), f func(env *Env, pattern T, 
 const maxResult = 16 << 20
 
 var (
-	errTooLong = errors.New("the result is longer than 16 MB")
-	errZero    = errors.New("division by zero")
+	errTooLong        = errors.New("the result is longer than 16 MB")
+	errDivisionByZero = errors.New("division by zero")
 )
 
-// keep makes a value of what was appended to the arena's buffer.
-func keep(env *Env, b []byte) (value.Value, error) {
+// textResult makes a value of what was appended to the arena's buffer.
+func textResult(env *Env, b []byte) (value.Value, error) {
 	if len(b) > maxResult {
 		return value.Null, errTooLong
 	}
@@ -215,13 +216,13 @@ func intOr(args []value.Value, i, fallback int) int {
 	return fallback
 }
 
-func count(n int) (value.Value, error) { return value.Int(int64(n)), nil }
+func intResult(n int) (value.Value, error) { return value.Int(int64(n)), nil }
 
 func quote(s string) string { return value.Describe(value.StringType, value.String(s)) }
 
 // overflow is the error of a call whose result its type can't hold.
 func overflow(e *Expr, args ...value.Value) error {
-	return blame(e, fmt.Errorf("%s is out of range for %s", describeCall(e, args...), e.Type))
+	return withFieldNames(e, fmt.Errorf("%s is out of range for %s", describeCall(e, args...), e.Type))
 }
 
 // describeArgument spells a constant as the job file does, and any other value as data.

@@ -26,27 +26,27 @@ var encodings = []declaration{
 	digest("MD5", md5.New), digest("SHA1", sha1.New),
 	digest("SHA224", sha256.New224), digest("SHA256", sha256.New),
 	digest("SHA384", sha512.New384), digest("SHA512", sha512.New),
-	declare("SHA2", takes(value.StringType, octets, constantInteger), sha2),
+	declare("SHA2", takes(value.StringType, textOrBytes, constantInteger), sha2),
 	declare("HASH_CODE", takes(value.IntType, text), unary(hashCode)),
 	declare("UUID", takes(value.StringType), strict(func(*Env, []value.Value) (value.Value, error) {
 		return value.String(uuid.NewString()), nil
-	})).changing(),
+	})).asVolatile(),
 	declare("ASCII", takes(value.IntType, text), unary(ascii)),
-	declare("CHR", takes(value.StringType, whole), unary(chr)),
-	declare("BIN", takes(value.StringType, whole), inBase(2)),
-	declare("HEX", takes(value.StringType, whole), inBase(16)),
-	declare("HEX", takes(value.StringType, octets), unary(func(env *Env, v value.Value) (value.Value, error) {
-		return keep(env, fmt.Appendf(env.Arena.Buffer(2*len(v.Text())), "%X", v.Text()))
+	declare("CHR", takes(value.StringType, anyInteger), unary(chr)),
+	declare("BIN", takes(value.StringType, anyInteger), inBase(2)),
+	declare("HEX", takes(value.StringType, anyInteger), inBase(16)),
+	declare("HEX", takes(value.StringType, textOrBytes), unary(func(env *Env, v value.Value) (value.Value, error) {
+		return textResult(env, fmt.Appendf(env.Arena.Buffer(2*len(v.Text())), "%X", v.Text()))
 	})),
 	declare("UNHEX", takes(value.BytesType, text), unary(unhex)),
-	declare("TO_BASE64", takes(value.StringType, octets), unary(func(env *Env, v value.Value) (value.Value, error) {
-		return keep(env, base64.StdEncoding.AppendEncode(env.Arena.Buffer(2*len(v.Text())), []byte(v.Text())))
+	declare("TO_BASE64", takes(value.StringType, textOrBytes), unary(func(env *Env, v value.Value) (value.Value, error) {
+		return textResult(env, base64.StdEncoding.AppendEncode(env.Arena.Buffer(2*len(v.Text())), []byte(v.Text())))
 	})),
-	declare("FROM_BASE64", takes(value.StringType, octets), unary(fromBase64)),
+	declare("FROM_BASE64", takes(value.StringType, textOrBytes), unary(fromBase64)),
 	declare("ENCODE", takes(value.BytesType, text, constantText), utf8Only),
-	declare("DECODE", takes(value.StringType, octets, constantText), utf8Only),
+	declare("DECODE", takes(value.StringType, textOrBytes, constantText), utf8Only),
 	declare("URL_ENCODE", takes(value.StringType, text), unary(func(env *Env, v value.Value) (value.Value, error) {
-		return keep(env, append(env.Arena.Buffer(0), javaURLEscapes.Replace(url.QueryEscape(v.Text()))...))
+		return textResult(env, append(env.Arena.Buffer(0), javaURLEscapes.Replace(url.QueryEscape(v.Text()))...))
 	})),
 	declare("URL_DECODE", takes(value.StringType, text), unary(func(_ *Env, v value.Value) (value.Value, error) {
 		s, err := url.QueryUnescape(v.Text())
@@ -66,7 +66,7 @@ func orNull(v value.Value, ok bool) (value.Value, error) {
 }
 
 func digest(name string, algorithm func() hash.Hash) declaration {
-	return declare(name, takes(value.StringType, octets), hashing(algorithm))
+	return declare(name, takes(value.StringType, textOrBytes), hashing(algorithm))
 }
 
 func hashing(algorithm func() hash.Hash) compiler {
@@ -75,7 +75,7 @@ func hashing(algorithm func() hash.Hash) compiler {
 		scratch := append(env.Arena.Buffer(len(v.Text())+3*h.Size()), v.Text()...)
 		h.Write(scratch)
 		sum := h.Sum(scratch[2*h.Size() : 2*h.Size()]) // behind where its digits go
-		return keep(env, hex.AppendEncode(scratch[:0], sum))
+		return textResult(env, hex.AppendEncode(scratch[:0], sum))
 	})
 }
 
@@ -106,9 +106,9 @@ func hashCode(_ *Env, v value.Value) (value.Value, error) {
 // ascii is the first byte, signed as Java's are.
 func ascii(_ *Env, v value.Value) (value.Value, error) {
 	if v.Text() == "" {
-		return count(0)
+		return intResult(0)
 	}
-	return count(int(int8(v.Text()[0])))
+	return intResult(int(int8(v.Text()[0])))
 }
 
 func chr(_ *Env, v value.Value) (value.Value, error) {
@@ -138,7 +138,7 @@ func fromBase64(env *Env, v value.Value) (value.Value, error) {
 	if err != nil {
 		return value.Null, fmt.Errorf("%s is not base64: %w", quote(v.Text()), err)
 	}
-	return keep(env, b)
+	return textResult(env, b)
 }
 
 func utf8Only(e *Expr, args []Eval) (Eval, error) {
@@ -155,8 +155,9 @@ var urlSyntax = regexp.MustCompile(`(?s)^(?P<PROTOCOL>[a-zA-Z][a-zA-Z0-9+.-]*):`
 	`(?P<FILE>(?P<PATH>[^?#]*)(?:\?(?P<QUERY>[^#]*))?)(?:#(?P<REF>.*))?$`)
 
 func parseURL(env *Env, args []value.Value) (value.Value, error) {
-	s, name := trim(args[0].Text()), args[1].Text()
-	part := group(s, urlSyntax.FindStringSubmatchIndex(s), urlSyntax.SubexpIndex(name))
+	s := javaTrim(args[0].Text())
+	name := args[1].Text()
+	part := matchGroup(s, urlSyntax.FindStringSubmatchIndex(s), urlSyntax.SubexpIndex(name))
 	switch {
 	case len(args) == 2 && name == "PROTOCOL" && !part.IsNull():
 		return lower(env, part)

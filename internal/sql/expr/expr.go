@@ -44,18 +44,18 @@ type Env struct {
 	Now   int64          // the clock, in microseconds since the epoch
 	Arena value.Arena    // holds computed text and lists until its owner resets it
 
-	stack []value.Value // the arguments of the calls in progress
-	read  bool          // whether a result has depended on the zone or the clock
+	stack           []value.Value // the arguments of the calls in progress
+	readZoneOrClock bool          // whether a result has depended on the zone or the clock
 }
 
-// zone and now are how functions read the Env, so that folding leaves them alone.
+// Functions read the Env through zone and now, which tells fold that a call is no constant.
 func (env *Env) zone() *time.Location {
-	env.read = true
+	env.readZoneOrClock = true
 	return env.Zone
 }
 
 func (env *Env) now() int64 {
-	env.read = true
+	env.readZoneOrClock = true
 	return env.Now
 }
 

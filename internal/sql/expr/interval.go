@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	interval = kept("INTERVAL", is(value.KindInterval, value.KindMonths))
+	interval = paramOf("INTERVAL", ofKind(value.KindInterval, value.KindMonths))
 
 	intervals = []declaration{
 		declare("+", derives(shiftedType, temporal, interval), shift(1)),
@@ -25,8 +25,8 @@ var (
 		declare("*", derives(swapped(firstType), number, interval), scale),
 		declare("/", derives(firstType, interval, number), scale),
 		declare("ABS", derives(firstType, interval), typed(abs)),
-		declare("TIMESTAMPADD", derives(addedType, constantText, whole, moment), timestampAdd),
-		declare("TIMESTAMPDIFF", derives(differenceType, constantText, moment, moment), timestampDiff),
+		declare("TIMESTAMPADD", derives(addedType, constantText, anyInteger, temporalOrText), timestampAdd),
+		declare("TIMESTAMPDIFF", derives(differenceType, constantText, temporalOrText, temporalOrText), timestampDiff),
 	}
 
 	errNoDate = errors.New("a TIME has no date; use a TIMESTAMP")
@@ -102,7 +102,7 @@ func addMonths(wall, months int64) int64 {
 	if months == 0 {
 		return wall
 	}
-	year, month, day := civil(wall).Date()
+	year, month, day := wallTime(wall).Date()
 	first := time.Date(year, month+time.Month(months), 1, 0, 0, 0, 0, time.UTC)
 	day = min(day, value.DaysIn(first.Year(), int(first.Month())))
 	return first.UnixMicro() + int64(day-1)*value.Day + value.FloorMod(wall, value.Day)
@@ -112,7 +112,8 @@ func addMonths(wall, months int64) int64 {
 func move(env *Env, from value.Kind, v value.Value, n int64, u unit, to value.Type) (value.Value, bool) {
 	const mostMonths = 12 * 10000
 	amount, ok := multiplyIntegers(n, u.months+u.micros)
-	kind, start := to.Kind, v.Int()
+	kind := to.Kind
+	start := v.Int()
 	if kind == value.KindInstant {
 		kind = value.KindTimestamp
 	} else {
@@ -126,8 +127,11 @@ func move(env *Env, from value.Kind, v value.Value, n int64, u unit, to value.Ty
 		var fits bool
 		end, fits = addIntegers(start, amount)
 		ok = ok && fits
-	} else if ok = ok && -mostMonths < amount && amount < mostMonths; ok {
-		end = addMonths(start, amount)
+	} else {
+		ok = ok && -mostMonths < amount && amount < mostMonths
+		if ok {
+			end = addMonths(start, amount)
+		}
 	}
 	result, inRange := fromWall(env, kind, value.Truncate(end, to.Precision))
 	return result, ok && inRange
@@ -135,7 +139,8 @@ func move(env *Env, from value.Kind, v value.Value, n int64, u unit, to value.Ty
 
 func shift(sign int64) compiler {
 	return func(e *Expr, args []Eval) (Eval, error) {
-		from, u := e.Args[0].Type.Kind, unit{micros: sign}
+		from := e.Args[0].Type.Kind
+		u := unit{micros: sign}
 		if e.Args[1].Type.Kind == value.KindMonths {
 			u = unit{months: sign}
 		}
@@ -165,15 +170,17 @@ func scale(e *Expr, args []Eval) (Eval, error) {
 		if t.IsExact() {
 			factor = by.Wide().Float(t.Scale)
 		}
-		exact, f := multiplyIntegers, float64(v.Int())*factor
+		exact := multiplyIntegers
+		f := float64(v.Int()) * factor
 		if e.Op == "/" {
 			if factor == 0 {
-				return value.Null, fmt.Errorf("%w in %s", errZero, describeCall(e, v, by))
+				return value.Null, fmt.Errorf("%w in %s", errDivisionByZero, describeCall(e, v, by))
 			}
 			exact = divideIntegers
 			f = float64(v.Int()) / factor
 		}
-		n, ok := int64(f), math.Abs(f) < math.MaxInt64
+		n := int64(f)
+		ok := math.Abs(f) < math.MaxInt64
 		if t.IsInteger() && !by.IsWide() {
 			n, ok = exact(v.Int(), by.Int())
 		} else if nearest := math.Round(f); math.Abs(f-nearest) <= math.Abs(f)*1e-15 {
@@ -214,13 +221,15 @@ func differenceType(args []*Expr) (value.Type, error) {
 }
 
 func timestampDiff(e *Expr, args []Eval) (Eval, error) {
-	u, tick := units[e.Args[0].Value.Text()], int64(1)
+	u := units[e.Args[0].Value.Text()]
+	tick := int64(1)
 	if e.Args[1].Type.Kind == value.KindDate {
 		tick = value.Day
 	}
 	return onBoth(&Expr{Args: e.Args[1:]}, args[1:], func(_ *Env, a, b value.Value) (value.Value, error) {
 		var n int64
-		if from, to := a.Int()*tick, b.Int()*tick; u.months == 0 {
+		from, to := a.Int()*tick, b.Int()*tick
+		if u.months == 0 {
 			n = (to - from) / u.micros
 		} else {
 			n = monthsBetween(from, to) / u.months
@@ -237,7 +246,7 @@ func monthsBetween(from, to int64) int64 {
 	if to < from {
 		return -monthsBetween(to, from)
 	}
-	a, b := civil(from), civil(to)
+	a, b := wallTime(from), wallTime(to)
 	months := int64(b.Year()-a.Year())*12 + int64(b.Month()-a.Month())
 	if addMonths(from, months) > to {
 		months--

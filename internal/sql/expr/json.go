@@ -13,8 +13,8 @@ var jsonFunctions = []declaration{
 	declare("JSON_VALUE", takes(value.StringType, text, text), jsonValue),
 	declare("JSON_VALUE", derives(jsonValueType, text, text, anything, constantText, anything, constantText, anything).
 		described("STRING, STRING with RETURNING, ON EMPTY and ON ERROR"), jsonValue),
-	declare("JSON_EXISTS", takes(value.BooleanType, text, text), prepared(compileJSONPath, jsonExists)),
-	declare("JSON_QUERY", takes(value.StringType, text, text), prepared(compileJSONPath, jsonQuery)),
+	declare("JSON_EXISTS", takes(value.BooleanType, text, text), withPattern(compileJSONPath, jsonExists)),
+	declare("JSON_QUERY", takes(value.StringType, text, text), withPattern(compileJSONPath, jsonQuery)),
 	declare("IS JSON", takes(value.BooleanType, text, constantText), nullable(isJSON)),
 	declare("JSON_UNQUOTE", takes(value.StringType, text), unary(jsonUnquote)),
 }
@@ -28,7 +28,7 @@ func jsonValueType(args []*Expr) (t value.Type, err error) {
 	if t.Kind == value.KindNull {
 		t = value.StringType
 	}
-	if t.Kind != value.KindString && parser(t) == nil {
+	if t.Kind != value.KindString && textParser(t) == nil {
 		return t, fmt.Errorf("RETURNING %s is not possible; return a scalar, or use JSON_QUERY", t)
 	}
 	for i := 2; i < len(args) && err == nil; i += 2 {
@@ -44,8 +44,8 @@ func jsonValue(e *Expr, args []Eval) (Eval, error) {
 			return nil, err
 		}
 	}
-	prepare, err := preparer(e.Args[1], compileJSONPath)
-	convert := parser(e.Type)
+	prepare, err := cachedParser(e.Args[1], compileJSONPath)
+	convert := textParser(e.Type)
 	return onAll(e, args, true, func(env *Env, v []value.Value) (value.Value, error) {
 		if v[0].IsNull() || v[1].IsNull() {
 			return value.Null, nil
@@ -54,7 +54,8 @@ func jsonValue(e *Expr, args []Eval) (Eval, error) {
 		behaviour := onError
 		if err == nil {
 			if found := findJSON(env, path, v); found != "" && found != "null" && !isContainer(found) {
-				result, ok := value.String(unquoteJSON(found)), true
+				result := value.String(unquoteJSON(found))
+				ok := true
 				if convert != nil {
 					result, ok = convert(env, result)
 				}
@@ -98,7 +99,7 @@ func jsonQuery(env *Env, path jsonPath, args []value.Value) (value.Value, error)
 	if err := json.Compact(compact, []byte(found)); err != nil {
 		return value.Null, fmt.Errorf("JSON_QUERY finds %s, which is not valid JSON", quote(found))
 	}
-	return keep(env, compact.Bytes())
+	return textResult(env, compact.Bytes())
 }
 
 func isJSON(env *Env, _ *Expr, args []value.Value) (value.Value, error) {

@@ -20,7 +20,7 @@ var jsonMakers = []declaration{
 }
 
 func jsonString(env *Env, e *Expr, args []value.Value) (value.Value, error) {
-	return keep(env, appendJSON(env.Arena.Buffer(64), e.Args[0].Type, args[0]))
+	return textResult(env, appendJSON(env.Arena.Buffer(64), e.Args[0].Type, args[0]))
 }
 
 // appendJSON writes as Flink's JSON functions do, which unlike its JSON format
@@ -35,7 +35,8 @@ func appendJSON(dst []byte, t value.Type, v value.Value) []byte {
 		return dst
 	}
 	var members []member
-	for i, items := 0, v.List(); i < len(items); i++ {
+	items := v.List()
+	for i := 0; i < len(items); i++ {
 		var key string
 		switch t.Kind {
 		case value.KindRow:
@@ -96,7 +97,7 @@ func jsonObject(env *Env, _ *Expr, args []value.Value) (value.Value, error) {
 		}
 		members = addMember(members, args[0], args[i].Text(), args[i+1])
 	}
-	return keep(env, appendObject(env.Arena.Buffer(64), members))
+	return textResult(env, appendObject(env.Arena.Buffer(64), members))
 }
 
 func jsonArray(env *Env, _ *Expr, args []value.Value) (value.Value, error) {
@@ -104,5 +105,5 @@ func jsonArray(env *Env, _ *Expr, args []value.Value) (value.Value, error) {
 	for _, arg := range args[1:] {
 		members = addMember(members, args[0], "", arg)
 	}
-	return keep(env, appendArray(env.Arena.Buffer(64), members))
+	return textResult(env, appendArray(env.Arena.Buffer(64), members))
 }

@@ -49,7 +49,7 @@ func compileJSONPath(s string) (jsonPath, error) {
 
 // find returns the text of the value at the path, or "". The document must be valid.
 func (p jsonPath) find(document string) string {
-	found := trim(document)
+	found := javaTrim(document)
 	for _, step := range p.steps {
 		found = step.find(found)
 		if found == "" {
@@ -89,7 +89,8 @@ func nextJSON(s string) (item, rest string) {
 	for s[0] <= ' ' || s[0] == ',' || s[0] == ':' {
 		s = s[1:]
 	}
-	for i, depth := 0, 0; ; i++ {
+	depth := 0
+	for i := 0; ; i++ {
 		switch c := s[i]; {
 		case c == '"':
 			for i++; s[i] != '"'; i++ {

@@ -9,16 +9,16 @@ var logic = []declaration{
 	declare("NOT", takes(value.BooleanType, boolean), unary(func(_ *Env, v value.Value) (value.Value, error) {
 		return value.Bool(!v.Bool()), nil
 	})),
-	declare("IS NULL", takes(value.BooleanType, anything), test(value.Value.IsNull, true)),
-	declare("IS NOT NULL", takes(value.BooleanType, anything), test(value.Value.IsNull, false)),
-	declare("IS TRUE", takes(value.BooleanType, boolean), test(value.Value.Bool, true)),
-	declare("IS NOT TRUE", takes(value.BooleanType, boolean), test(value.Value.Bool, false)),
-	declare("IS FALSE", takes(value.BooleanType, boolean), test(isFalse, true)),
-	declare("IS NOT FALSE", takes(value.BooleanType, boolean), test(isFalse, false)),
+	declare("IS NULL", takes(value.BooleanType, anything), predicate(value.Value.IsNull, true)),
+	declare("IS NOT NULL", takes(value.BooleanType, anything), predicate(value.Value.IsNull, false)),
+	declare("IS TRUE", takes(value.BooleanType, boolean), predicate(value.Value.Bool, true)),
+	declare("IS NOT TRUE", takes(value.BooleanType, boolean), predicate(value.Value.Bool, false)),
+	declare("IS FALSE", takes(value.BooleanType, boolean), predicate(isFalse, true)),
+	declare("IS NOT FALSE", takes(value.BooleanType, boolean), predicate(isFalse, false)),
 	declare("CASE", signature{"BOOLEAN conditions and results of one type", checkCase}, compileCase),
 	declare("IF", derives(checkCase, boolean, anything, anything).described("BOOLEAN and two results of one type"), compileCase),
 	declare("COALESCE", derives(unify, many(anything)).described("values of one type"), coalesce),
-	declare("IFNULL", derives(unify, anything, anything).described("two values of one type"), coalesce).also("NVL"),
+	declare("IFNULL", derives(unify, anything, anything).described("two values of one type"), coalesce).withAliases("NVL"),
 }
 
 // connective is AND or OR, which one argument equal to decisive settles.
@@ -43,7 +43,8 @@ func connective(decisive bool) compiler {
 
 func isFalse(v value.Value) bool { return !v.IsNull() && !v.Bool() }
 
-func test(holds func(value.Value) bool, want bool) compiler {
+// predicate compiles a predicate such as IS NULL, which is never NULL itself.
+func predicate(holds func(value.Value) bool, want bool) compiler {
 	return func(_ *Expr, args []Eval) (Eval, error) {
 		arg := args[0]
 		return func(env *Env, row []value.Value) (value.Value, error) {

@@ -12,39 +12,39 @@ var maths = []declaration{
 	declare("ABS", derives(firstType, number), typed(abs)),
 	declare("SIGN", derives(signType, number), typed(sign)),
 	declare("FLOOR", derives(wholeType, number), toWhole(math.Floor, -1)),
-	declare("CEIL", derives(wholeType, number), toWhole(math.Ceil, 1)).also("CEILING"),
+	declare("CEIL", derives(wholeType, number), toWhole(math.Ceil, 1)).withAliases("CEILING"),
 	declare("ROUND", derives(roundedType, number, optional(integer)), rounding(roundDigits)),
 	declare("TRUNCATE", derives(roundedType, number, optional(integer)), rounding(cutDigits)),
-	real1("SQRT", math.Sqrt), real1("EXP", math.Exp),
-	real1("LN", math.Log), real1("LOG", math.Log), real1("LOG10", log10),
-	real1("LOG2", func(x float64) float64 { return math.Log(x) / math.Ln2 }),
-	real2("LOG", func(base, x float64) float64 { return math.Log(x) / math.Log(base) }),
-	real2("POWER", math.Pow).also("POW"),
-	real1("SIN", math.Sin), real1("COS", math.Cos), real1("TAN", math.Tan),
-	real1("COT", func(x float64) float64 { return 1 / math.Tan(x) }),
-	real1("ASIN", math.Asin), real1("ACOS", math.Acos), real1("ATAN", math.Atan), real2("ATAN2", math.Atan2),
-	real1("SINH", math.Sinh), real1("COSH", math.Cosh), real1("TANH", math.Tanh),
-	real1("DEGREES", func(x float64) float64 { return x * (180 / math.Pi) }),
-	real1("RADIANS", func(x float64) float64 { return x * (math.Pi / 180) }),
-	real0("PI", func() float64 { return math.Pi }),
-	real0("E", func() float64 { return math.E }),
-	real0("RAND", rand.Float64).changing(),
-	declare("RAND_INTEGER", takes(value.IntType, integer), typed(randomInteger)).changing(),
+	declareReal1("SQRT", math.Sqrt), declareReal1("EXP", math.Exp),
+	declareReal1("LN", math.Log), declareReal1("LOG", math.Log), declareReal1("LOG10", log10),
+	declareReal1("LOG2", func(x float64) float64 { return math.Log(x) / math.Ln2 }),
+	declareReal2("LOG", func(base, x float64) float64 { return math.Log(x) / math.Log(base) }),
+	declareReal2("POWER", math.Pow).withAliases("POW"),
+	declareReal1("SIN", math.Sin), declareReal1("COS", math.Cos), declareReal1("TAN", math.Tan),
+	declareReal1("COT", func(x float64) float64 { return 1 / math.Tan(x) }),
+	declareReal1("ASIN", math.Asin), declareReal1("ACOS", math.Acos), declareReal1("ATAN", math.Atan), declareReal2("ATAN2", math.Atan2),
+	declareReal1("SINH", math.Sinh), declareReal1("COSH", math.Cosh), declareReal1("TANH", math.Tanh),
+	declareReal1("DEGREES", func(x float64) float64 { return x * (180 / math.Pi) }),
+	declareReal1("RADIANS", func(x float64) float64 { return x * (math.Pi / 180) }),
+	declareReal0("PI", func() float64 { return math.Pi }),
+	declareReal0("E", func() float64 { return math.E }),
+	declareReal0("RAND", rand.Float64).asVolatile(),
+	declare("RAND_INTEGER", takes(value.IntType, integer), typed(randomInteger)).asVolatile(),
 }
 
-func real0(name string, f func() float64) declaration {
+func declareReal0(name string, f func() float64) declaration {
 	return declare(name, takes(value.DoubleType), strict(func(*Env, []value.Value) (value.Value, error) {
 		return value.Float(f()), nil
 	}))
 }
 
-func real1(name string, f func(float64) float64) declaration {
+func declareReal1(name string, f func(float64) float64) declaration {
 	return declare(name, takes(value.DoubleType, double), unary(func(_ *Env, v value.Value) (value.Value, error) {
 		return value.Float(f(v.Float())), nil
 	}))
 }
 
-func real2(name string, f func(a, b float64) float64) declaration {
+func declareReal2(name string, f func(a, b float64) float64) declaration {
 	return declare(name, takes(value.DoubleType, double, double), binary(func(_ *Env, a, b value.Value) (value.Value, error) {
 		return value.Float(f(a.Float(), b.Float())), nil
 	}))
@@ -120,7 +120,8 @@ func toWhole(float func(float64) float64, direction int) compiler {
 }
 
 func roundedType(args []*Expr) (value.Type, error) {
-	t, places := args[0].Type, 0
+	t := args[0].Type
+	places := 0
 	if len(args) > 1 {
 		if !args[1].isLiteral() {
 			return t, nil
@@ -150,7 +151,7 @@ func rounding(drop func(n value.Int128, digits int) value.Int128) compiler {
 		}
 		places = min(places, t.Scale)
 		n, ok := drop(v.Wide(), t.Scale-places).Rescale(places, e.Type.Scale)
-		if !ok || !holds(e.Type, n, v.IsWide()) {
+		if !ok || !typeHolds(e.Type, n, v.IsWide()) {
 			return value.Null, overflow(e, args...)
 		}
 		return value.Wide(n), nil

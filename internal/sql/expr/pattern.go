@@ -14,14 +14,14 @@ import (
 var patterns = []declaration{
 	declare("LIKE", takes(value.BooleanType, text, text, optional(constantText)), matching(compileLike)),
 	declare("SIMILAR TO", takes(value.BooleanType, text, text, optional(constantText)), matching(compileSimilar)),
-	declare("REGEXP", takes(value.BooleanType, text, text), prepared(compileRegexp, regexpMatches)),
-	declare("REGEXP_REPLACE", takes(value.StringType, text, text, text), prepared(compileFinder, regexpReplace)),
-	declare("REGEXP_EXTRACT", takes(value.StringType, text, text, optional(integer)), prepared(compileRegexp, regexpExtract)),
-	declare("REGEXP_SUBSTR", takes(value.StringType, text, text), prepared(compileRegexp, regexpExtract)),
+	declare("REGEXP", takes(value.BooleanType, text, text), withPattern(compileRegexp, regexpMatches)),
+	declare("REGEXP_REPLACE", takes(value.StringType, text, text, text), withPattern(compileFinder, regexpReplace)),
+	declare("REGEXP_EXTRACT", takes(value.StringType, text, text, optional(integer)), withPattern(compileRegexp, regexpExtract)),
+	declare("REGEXP_SUBSTR", takes(value.StringType, text, text), withPattern(compileRegexp, regexpExtract)),
 	declare("REGEXP_EXTRACT_ALL", takes(value.ArrayType(value.StringType), text, text, optional(integer)),
-		prepared(compileFinder, regexpExtractAll)),
-	declare("REGEXP_COUNT", takes(value.IntType, text, text), prepared(compileFinder, regexpCount)),
-	declare("REGEXP_INSTR", takes(value.IntType, text, text), prepared(compileRegexp, regexpPosition)),
+		withPattern(compileFinder, regexpExtractAll)),
+	declare("REGEXP_COUNT", takes(value.IntType, text, text), withPattern(compileFinder, regexpCount)),
+	declare("REGEXP_INSTR", takes(value.IntType, text, text), withPattern(compileRegexp, regexpPosition)),
 	declare("STR_TO_MAP", takes(value.MapType(value.StringType, value.StringType), text, optional(constantText), optional(constantText)), strToMap),
 }
 
@@ -43,7 +43,7 @@ func matching(compile func(pattern string, escape rune) (matcher, error)) compil
 			}
 			escape = given[0]
 		}
-		prepare, err := preparer(e.Args[1], func(pattern string) (matcher, error) { return compile(pattern, escape) })
+		prepare, err := cachedParser(e.Args[1], func(pattern string) (matcher, error) { return compile(pattern, escape) })
 		return onBoth(e, args, func(_ *Env, v, pattern value.Value) (value.Value, error) {
 			matches, err := prepare(pattern.Text())
 			return value.Bool(err == nil && matches(v.Text())), err
@@ -79,7 +79,8 @@ func compileSimilar(pattern string, escape rune) (matcher, error) {
 // operators keep their meaning.
 func compileWildcards(pattern string, escape rune, operators string) (matcher, error) {
 	var out strings.Builder
-	escaped, brackets := false, 0
+	escaped := false
+	brackets := 0
 	for r, c := range characters(pattern) {
 		switch operator := strings.ContainsRune(operators, r); {
 		case escaped && !operator && r != '%' && r != '_' && r != escape:
@@ -141,11 +142,11 @@ func regexpMatches(_ *Env, re *regexp.Regexp, args []value.Value) (value.Value, 
 	return value.Bool(re.MatchString(args[0].Text())), nil
 }
 
-// finder finds all matches as Java does. Go leaves out an empty match that
+// matchFinder finds all matches as Java does. Go leaves out an empty match that
 // directly follows another; following finds it, given the character before.
-type finder struct{ re, following *regexp.Regexp }
+type matchFinder struct{ re, following *regexp.Regexp }
 
-func compileFinder(pattern string) (f finder, err error) {
+func compileFinder(pattern string) (f matchFinder, err error) {
 	f.re, err = compileRegexp(pattern)
 	if err == nil {
 		f.following, err = compileRegexp(`\A(?s:.)(?:` + pattern + ")")
@@ -153,7 +154,7 @@ func compileFinder(pattern string) (f finder, err error) {
 	return f, err
 }
 
-func (f finder) all(s string) ([][]int, error) {
+func (f matchFinder) all(s string) ([][]int, error) {
 	most := maxItems / (f.re.NumSubexp() + 3)
 	found := f.re.FindAllStringSubmatchIndex(s, most+1)
 	if len(found) > most {
@@ -180,8 +181,9 @@ func (f finder) all(s string) ([][]int, error) {
 }
 
 // regexpReplace takes its replacement literally, $1 and all, as Flink does.
-func regexpReplace(env *Env, f finder, args []value.Value) (value.Value, error) {
-	s, done := args[0].Text(), 0
+func regexpReplace(env *Env, f matchFinder, args []value.Value) (value.Value, error) {
+	s := args[0].Text()
+	done := 0
 	matches, err := f.all(s)
 	if err != nil {
 		return value.Null, err
@@ -194,11 +196,11 @@ func regexpReplace(env *Env, f finder, args []value.Value) (value.Value, error) 
 			return value.Null, errTooLong
 		}
 	}
-	return keep(env, append(b, s[done:]...))
+	return textResult(env, append(b, s[done:]...))
 }
 
-// group returns a group of a match, or NULL if it took no part.
-func group(s string, match []int, n int) value.Value {
+// matchGroup returns a group of a match, or NULL if it took no part.
+func matchGroup(s string, match []int, n int) value.Value {
 	if n < 0 || 2*n >= len(match) || match[2*n] < 0 {
 		return value.Null
 	}
@@ -206,32 +208,33 @@ func group(s string, match []int, n int) value.Value {
 }
 
 func regexpExtract(_ *Env, re *regexp.Regexp, args []value.Value) (value.Value, error) {
-	return group(args[0].Text(), re.FindStringSubmatchIndex(args[0].Text()), intOr(args, 2, 0)), nil
+	return matchGroup(args[0].Text(), re.FindStringSubmatchIndex(args[0].Text()), intOr(args, 2, 0)), nil
 }
 
-func regexpExtractAll(env *Env, f finder, args []value.Value) (value.Value, error) {
-	s, n := args[0].Text(), intOr(args, 2, 1)
+func regexpExtractAll(env *Env, f matchFinder, args []value.Value) (value.Value, error) {
+	s := args[0].Text()
+	n := intOr(args, 2, 1)
 	if n < 0 || n > f.re.NumSubexp() {
 		return value.Null, nil
 	}
 	matches, err := f.all(s)
 	items := env.Arena.Items(len(matches))
 	for i, match := range matches {
-		items[i] = group(s, match, n)
+		items[i] = matchGroup(s, match, n)
 	}
 	return value.List(items), err
 }
 
-func regexpCount(_ *Env, f finder, args []value.Value) (value.Value, error) {
+func regexpCount(_ *Env, f matchFinder, args []value.Value) (value.Value, error) {
 	matches, err := f.all(args[0].Text())
 	return value.Int(int64(len(matches))), err
 }
 
 func regexpPosition(_ *Env, re *regexp.Regexp, args []value.Value) (value.Value, error) {
 	if match := re.FindStringIndex(args[0].Text()); match != nil {
-		return count(utf8.RuneCountInString(args[0].Text()[:match[0]]) + 1)
+		return intResult(utf8.RuneCountInString(args[0].Text()[:match[0]]) + 1)
 	}
-	return count(0)
+	return intResult(0)
 }
 
 func strToMap(e *Expr, args []Eval) (Eval, error) {

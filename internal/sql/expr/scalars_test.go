@@ -90,7 +90,7 @@ func numberLiteral(s string) *Expr {
 	if digits, fraction, _ := strings.Cut(strings.TrimPrefix(s, "-"), "."); !strings.Contains(s, "E") {
 		t = value.DecimalType(len(digits)+len(fraction), len(fraction))
 	}
-	v, _ := parser(t)(nil, value.String(s))
+	v, _ := textParser(t)(nil, value.String(s))
 	return Literal(v, t)
 }
 

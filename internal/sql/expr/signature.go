@@ -29,28 +29,28 @@ type param struct {
 
 // The usual parameters. Each takes a bare NULL too.
 var (
-	anything  = kept("value", func(value.Type) bool { return true })
-	number    = kept("number", value.Type.IsNumeric).orNull(value.IntType)
-	whole     = kept("integer", value.Type.IsInteger).orNull(value.IntType)
-	boolean   = kept("BOOLEAN", is(value.KindBoolean)).orNull(value.BooleanType)
-	text      = kept("STRING", is(value.KindString)).orNull(value.StringType)
-	octets    = kept("STRING or BYTES", value.Type.IsText).orNull(value.StringType)
-	array     = kept("ARRAY", is(value.KindArray))
-	mapping   = kept("MAP", is(value.KindMap))
-	integer   = converted("integer", value.Type.IsInteger, value.IntType)
-	double    = converted("number", value.Type.IsNumeric, value.DoubleType)
-	printable = converted("STRING", func(t value.Type) bool { return !t.IsNested() }, value.StringType)
+	anything    = paramOf("value", func(value.Type) bool { return true })
+	number      = paramOf("number", value.Type.IsNumeric).orNull(value.IntType)
+	anyInteger  = paramOf("integer", value.Type.IsInteger).orNull(value.IntType)
+	boolean     = paramOf("BOOLEAN", ofKind(value.KindBoolean)).orNull(value.BooleanType)
+	text        = paramOf("STRING", ofKind(value.KindString)).orNull(value.StringType)
+	textOrBytes = paramOf("STRING or BYTES", value.Type.IsText).orNull(value.StringType)
+	array       = paramOf("ARRAY", ofKind(value.KindArray))
+	mapping     = paramOf("MAP", ofKind(value.KindMap))
+	integer     = paramCastTo("integer", value.Type.IsInteger, value.IntType)
+	double      = paramCastTo("number", value.Type.IsNumeric, value.DoubleType)
+	printable   = paramCastTo("STRING", func(t value.Type) bool { return !t.IsNested() }, value.StringType)
 
-	constantText    = constant("STRING literal", is(value.KindString))
-	constantInteger = constant("integer literal", is(value.KindTinyInt, value.KindSmallInt, value.KindInt))
+	constantText    = literalParam("STRING literal", ofKind(value.KindString))
+	constantInteger = literalParam("integer literal", ofKind(value.KindTinyInt, value.KindSmallInt, value.KindInt))
 )
 
-func is(kinds ...value.Kind) func(value.Type) bool {
+func ofKind(kinds ...value.Kind) func(value.Type) bool {
 	return func(t value.Type) bool { return slices.Contains(kinds, t.Kind) }
 }
 
-// kept is a parameter whose argument keeps its type.
-func kept(name string, admits func(value.Type) bool) param {
+// paramOf is a parameter whose argument keeps its type.
+func paramOf(name string, admits func(value.Type) bool) param {
 	return param{name: name, accept: func(arg *Expr) (*Expr, error) {
 		if !admits(arg.Type) {
 			return nil, errMismatch
@@ -59,8 +59,8 @@ func kept(name string, admits func(value.Type) bool) param {
 	}}
 }
 
-// converted is a parameter whose argument is converted, without wrapping.
-func converted(name string, admits func(value.Type) bool, to value.Type) param {
+// paramCastTo is a parameter whose argument is converted, without wrapping.
+func paramCastTo(name string, admits func(value.Type) bool, to value.Type) param {
 	return param{name: name, accept: func(arg *Expr) (*Expr, error) {
 		switch {
 		case !admits(arg.Type) && arg.Type.Kind != value.KindNull:
@@ -73,8 +73,8 @@ func converted(name string, admits func(value.Type) bool, to value.Type) param {
 	}}
 }
 
-// constant is a parameter whose argument is known, and not NULL, before any row.
-func constant(name string, admits func(value.Type) bool) param {
+// literalParam is a parameter whose argument is known, and not NULL, before any row.
+func literalParam(name string, admits func(value.Type) bool) param {
 	return param{name: name, accept: func(arg *Expr) (*Expr, error) {
 		if !arg.isLiteral() || arg.Value.IsNull() || !admits(arg.Type) {
 			return nil, errMismatch
@@ -112,7 +112,7 @@ func takes(result value.Type, params ...param) signature {
 }
 
 // derives is the signature of a function whose result type depends on its
-// arguments. They have passed params when result sees them, and it may cast them.
+// arguments. result is called once params have accepted the arguments, and may cast them further.
 func derives(result func(args []*Expr) (value.Type, error), params ...param) signature {
 	names := make([]string, len(params))
 	required := 0

@@ -13,24 +13,24 @@ import (
 
 // texts count characters, not bytes, and from 1 unless they say otherwise.
 var texts = []declaration{
-	declare("||", takes(value.BytesType, kept("BYTES", is(value.KindBytes)), kept("BYTES", is(value.KindBytes))), strict(concat)),
+	declare("||", takes(value.BytesType, paramOf("BYTES", ofKind(value.KindBytes)), paramOf("BYTES", ofKind(value.KindBytes))), strict(concat)),
 	declare("||", takes(value.StringType, printable, many(printable)), strict(concat)),
 	declare("CONCAT", takes(value.StringType, many(printable)), strict(concat)),
 	declare("CONCAT_WS", takes(value.StringType, text, many(printable)), nullable(concatWith)),
-	declare("UPPER", takes(value.StringType, text), unary(upper)).also("UPPERCASE"),
-	declare("LOWER", takes(value.StringType, text), unary(lower)).also("LOWERCASE"),
+	declare("UPPER", takes(value.StringType, text), unary(upper)).withAliases("UPPERCASE"),
+	declare("LOWER", takes(value.StringType, text), unary(lower)).withAliases("LOWERCASE"),
 	declare("INITCAP", takes(value.StringType, text), unary(initCap)),
-	declare("CHAR_LENGTH", takes(value.IntType, text), unary(charLength)).also("CHARACTER_LENGTH", "LENGTH"),
+	declare("CHAR_LENGTH", takes(value.IntType, text), unary(charLength)).withAliases("CHARACTER_LENGTH", "LENGTH"),
 	declare("TRIM", takes(value.StringType, text), trimmer(strings.Trim)),
 	declare("TRIM", takes(value.StringType, constantText, text, text), trimSide),
 	declare("BTRIM", takes(value.StringType, text, optional(text)), trimmer(strings.Trim)),
 	declare("LTRIM", takes(value.StringType, text, optional(text)), trimmer(strings.TrimLeft)),
 	declare("RTRIM", takes(value.StringType, text, optional(text)), trimmer(strings.TrimRight)),
-	declare("SUBSTRING", takes(value.StringType, text, integer, optional(integer)), strict(substring)).also("SUBSTR"),
+	declare("SUBSTRING", takes(value.StringType, text, integer, optional(integer)), strict(substring)).withAliases("SUBSTR"),
 	declare("LEFT", takes(value.StringType, text, integer), binary(left)),
 	declare("RIGHT", takes(value.StringType, text, integer), binary(right)),
 	declare("OVERLAY", takes(value.StringType, text, text, integer, optional(integer)), strict(overlay)),
-	declare("POSITION", takes(value.IntType, text, text, optional(integer)), strict(position)).also("LOCATE"),
+	declare("POSITION", takes(value.IntType, text, text, optional(integer)), strict(position)).withAliases("LOCATE"),
 	declare("INSTR", takes(value.IntType, text, text), binary(func(env *Env, s, needle value.Value) (value.Value, error) {
 		return position(env, []value.Value{needle, s})
 	})),
@@ -42,12 +42,12 @@ var texts = []declaration{
 	declare("RPAD", takes(value.StringType, text, integer, text), pad(false)),
 	declare("SPLIT_INDEX", takes(value.StringType, text, text, integer), strict(splitIndex)),
 	declare("SPLIT", takes(value.ArrayType(value.StringType), text, text), binary(split)),
-	declare("STARTSWITH", takes(value.BooleanType, octets, octets), textTest(strings.HasPrefix)),
-	declare("ENDSWITH", takes(value.BooleanType, octets, octets), textTest(strings.HasSuffix)),
+	declare("STARTSWITH", takes(value.BooleanType, textOrBytes, textOrBytes), textTest(strings.HasPrefix)),
+	declare("ENDSWITH", takes(value.BooleanType, textOrBytes, textOrBytes), textTest(strings.HasSuffix)),
 	declare("IS_DIGIT", takes(value.BooleanType, printable), textIs(consistsOf(unicode.IsDigit))),
 	declare("IS_ALPHA", takes(value.BooleanType, printable), textIs(consistsOf(unicode.IsLetter))),
 	declare("IS_DECIMAL", takes(value.BooleanType, printable), textIs(func(s string) bool {
-		_, ok := value.ParseFloat(trim(s))
+		_, ok := value.ParseFloat(javaTrim(s))
 		return ok
 	})),
 }
@@ -72,14 +72,15 @@ func join(env *Env, parts []value.Value, separator string) (value.Value, error) 
 	if size > maxResult {
 		return value.Null, errTooLong
 	}
-	b, before := env.Arena.Buffer(size), ""
+	b := env.Arena.Buffer(size)
+	before := ""
 	for _, part := range parts {
 		if !part.IsNull() {
 			b = append(append(b, before...), part.Text()...)
 			before = separator
 		}
 	}
-	return keep(env, b)
+	return textResult(env, b)
 }
 
 // characters yields each character of s with its bytes, so that bytes which
@@ -110,18 +111,19 @@ func changeCase(env *Env, s string, a byte, caser func(language.Tag, ...cases.Op
 	b := append(env.Arena.Buffer(len(s)), s...)
 	for i, c := range b {
 		if c >= utf8.RuneSelf {
-			return keep(env, append(b[:0], caser(language.Und).String(s)...))
+			return textResult(env, append(b[:0], caser(language.Und).String(s)...))
 		}
 		if c-a < 26 {
 			b[i] ^= 0x20
 		}
 	}
-	return keep(env, b)
+	return textResult(env, b)
 }
 
 // initCap knows only ASCII words, as Flink's does.
 func initCap(env *Env, v value.Value) (value.Value, error) {
-	b, inWord := append(env.Arena.Buffer(len(v.Text())), v.Text()...), false
+	b := append(env.Arena.Buffer(len(v.Text())), v.Text()...)
+	inWord := false
 	for i, c := range b {
 		letter := c|0x20-'a' < 26
 		if letter && inWord {
@@ -131,11 +133,11 @@ func initCap(env *Env, v value.Value) (value.Value, error) {
 		}
 		inWord = letter || c-'0' <= 9
 	}
-	return keep(env, b)
+	return textResult(env, b)
 }
 
 func charLength(_ *Env, v value.Value) (value.Value, error) {
-	return count(utf8.RuneCountInString(v.Text()))
+	return intResult(utf8.RuneCountInString(v.Text()))
 }
 
 func trimmer(cut func(s, characters string) string) compiler {
@@ -157,8 +159,8 @@ func trimSide(e *Expr, args []Eval) (Eval, error) {
 	return trimmer(cut)(e, []Eval{args[2], args[1]})
 }
 
-// offset returns where the n-th character of s starts, from 0, within bounds.
-func offset(s string, n int) int {
+// byteOffset returns where the n-th character of s starts, from 0, within bounds.
+func byteOffset(s string, n int) int {
 	for i := range s {
 		if n <= 0 {
 			return i
@@ -169,7 +171,8 @@ func offset(s string, n int) int {
 }
 
 func substring(_ *Env, args []value.Value) (value.Value, error) {
-	s, from := args[0].Text(), int(args[1].Int())
+	s := args[0].Text()
+	from := int(args[1].Int())
 	length := intOr(args, 2, len(s))
 	if length < 0 {
 		return value.Null, nil
@@ -180,43 +183,45 @@ func substring(_ *Env, args []value.Value) (value.Value, error) {
 			return value.String(""), nil
 		}
 	}
-	s = s[offset(s, from-1):]
-	return value.String(s[:offset(s, length)]), nil
+	s = s[byteOffset(s, from-1):]
+	return value.String(s[:byteOffset(s, length)]), nil
 }
 
 func left(_ *Env, v, n value.Value) (value.Value, error) {
-	return value.String(v.Text()[:offset(v.Text(), int(n.Int()))]), nil
+	return value.String(v.Text()[:byteOffset(v.Text(), int(n.Int()))]), nil
 }
 
 func right(_ *Env, v, n value.Value) (value.Value, error) {
 	s := v.Text()
-	return value.String(s[offset(s, utf8.RuneCountInString(s)-int(n.Int())):]), nil
+	return value.String(s[byteOffset(s, utf8.RuneCountInString(s)-int(n.Int())):]), nil
 }
 
 func overlay(env *Env, args []value.Value) (value.Value, error) {
-	s, from := args[0].Text(), int(args[2].Int())
-	start := offset(s, from-1)
+	s := args[0].Text()
+	from := int(args[2].Int())
+	start := byteOffset(s, from-1)
 	if from < 1 || start == len(s) {
 		return args[0], nil
 	}
 	rest := ""
 	if length := intOr(args, 3, utf8.RuneCountInString(args[1].Text())); length > 0 {
-		rest = s[start+offset(s[start:], length):]
+		rest = s[start+byteOffset(s[start:], length):]
 	}
 	return concat(env, []value.Value{value.String(s[:start]), args[1], value.String(rest)})
 }
 
 func position(_ *Env, args []value.Value) (value.Value, error) {
-	needle, s := args[0].Text(), args[1].Text()
+	needle := args[0].Text()
+	s := args[1].Text()
 	if needle == "" {
-		return count(1)
+		return intResult(1)
 	}
-	start := offset(s, intOr(args, 2, 1)-1)
+	start := byteOffset(s, intOr(args, 2, 1)-1)
 	at := strings.Index(s[start:], needle)
 	if at < 0 {
-		return count(0)
+		return intResult(0)
 	}
-	return count(utf8.RuneCountInString(s[:start+at]) + 1)
+	return intResult(utf8.RuneCountInString(s[:start+at]) + 1)
 }
 
 func replace(env *Env, args []value.Value) (value.Value, error) {
@@ -230,12 +235,13 @@ func replace(env *Env, args []value.Value) (value.Value, error) {
 	if old == "" {
 		return value.String(strings.ReplaceAll(s, old, with)), nil
 	}
-	b, before := env.Arena.Buffer(size), ""
+	b := env.Arena.Buffer(size)
+	before := ""
 	for part := range strings.SplitSeq(s, old) {
 		b = append(append(b, before...), part...)
 		before = with
 	}
-	return keep(env, b)
+	return textResult(env, b)
 }
 
 func translate(env *Env, _ *Expr, args []value.Value) (value.Value, error) {
@@ -246,12 +252,12 @@ func translate(env *Env, _ *Expr, args []value.Value) (value.Value, error) {
 	b := env.Arena.Buffer(len(args[0].Text()))
 	for _, c := range characters(args[0].Text()) {
 		if at := strings.Index(from, c); at >= 0 {
-			c = to[offset(to, utf8.RuneCountInString(from[:at])):]
-			c = c[:offset(c, 1)]
+			c = to[byteOffset(to, utf8.RuneCountInString(from[:at])):]
+			c = c[:byteOffset(c, 1)]
 		}
 		b = append(b, c...)
 	}
-	return keep(env, b)
+	return textResult(env, b)
 }
 
 func repeat(env *Env, v, n value.Value) (value.Value, error) {
@@ -259,7 +265,7 @@ func repeat(env *Env, v, n value.Value) (value.Value, error) {
 	if size > maxResult {
 		return value.Null, errTooLong
 	}
-	return keep(env, appendCycled(env.Arena.Buffer(int(size)), v.Text(), int(size)))
+	return textResult(env, appendCycled(env.Arena.Buffer(int(size)), v.Text(), int(size)))
 }
 
 // appendCycled appends the first size bytes of s, s, s, ...
@@ -276,7 +282,7 @@ func reverse(env *Env, v value.Value) (value.Value, error) {
 	for _, c := range characters(v.Text()) {
 		end -= copy(b[end-len(c):], c)
 	}
-	return keep(env, b)
+	return textResult(env, b)
 }
 
 func pad(before bool) compiler {
@@ -287,17 +293,18 @@ func pad(before bool) compiler {
 		if length < 0 || filler == "" {
 			return value.Null, nil
 		}
-		s = s[:offset(s, length)]
-		missing, cycle := length-utf8.RuneCountInString(s), utf8.RuneCountInString(filler)
-		size := missing/cycle*len(filler) + offset(filler, missing%cycle)
+		s = s[:byteOffset(s, length)]
+		missing := length - utf8.RuneCountInString(s)
+		cycle := utf8.RuneCountInString(filler)
+		size := missing/cycle*len(filler) + byteOffset(filler, missing%cycle)
 		if size+len(s) > maxResult {
 			return value.Null, errTooLong
 		}
 		b := env.Arena.Buffer(size + len(s))
 		if before {
-			return keep(env, append(appendCycled(b, filler, size), s...))
+			return textResult(env, append(appendCycled(b, filler, size), s...))
 		}
-		return keep(env, appendCycled(append(b, s...), filler, size))
+		return textResult(env, appendCycled(append(b, s...), filler, size))
 	})
 }
 
@@ -339,7 +346,7 @@ func textTest(holds func(a, b string) bool) compiler {
 
 // textIs is FALSE for NULL.
 func textIs(holds func(string) bool) compiler {
-	return test(func(v value.Value) bool { return holds(v.Text()) }, true)
+	return predicate(func(v value.Value) bool { return holds(v.Text()) }, true)
 }
 
 func consistsOf(class func(rune) bool) func(string) bool {

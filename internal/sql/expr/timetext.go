@@ -20,31 +20,31 @@ var timeTexts = []declaration{
 		wall, ok := timefmt.ParseDate(v.Text())
 		return orNull(value.Int(wall/value.Day), ok)
 	})),
-	declare("TO_DATE", takes(value.DateType, text, text), patterned(toDate)),
+	declare("TO_DATE", takes(value.DateType, text, text), withTimePattern(toDate)),
 	declare("DATE_FORMAT", takes(value.StringType, temporal, text), dateFormat),
-	declare("DATE_FORMAT", takes(value.StringType, text, text), patterned(reformat)),
+	declare("DATE_FORMAT", takes(value.StringType, text, text), withTimePattern(reformat)),
 	declare("FROM_UNIXTIME", takes(value.StringType, double, optional(text)),
-		patterned(fromUnixTime)),
+		withTimePattern(fromUnixTime)),
 	declare("UNIX_TIMESTAMP", takes(value.BigIntType), strict(func(env *Env, _ []value.Value) (value.Value, error) {
 		return value.Int(value.FloorDiv(env.now(), value.Second)), nil
-	})).changing(),
-	declare("UNIX_TIMESTAMP", takes(value.BigIntType, text, optional(text)), patterned(unixTimestamp)),
+	})).asVolatile(),
+	declare("UNIX_TIMESTAMP", takes(value.BigIntType, text, optional(text)), withTimePattern(unixTimestamp)),
 	declare("CONVERT_TZ", takes(value.StringType, text, text, text), convertZone),
 }
 
 type patternFunc func(env *Env, pattern *timefmt.Pattern, args []value.Value) (value.Value, error)
 
-// patterned compiles a function whose second argument, if any, is a time pattern.
-func patterned(f patternFunc) compiler {
+// withTimePattern compiles a function whose second argument, if any, is a time pattern.
+func withTimePattern(f patternFunc) compiler {
 	return func(e *Expr, args []Eval) (Eval, error) {
 		if len(args) > 1 {
-			return prepared(timefmt.Compile, f)(e, args)
+			return withPattern(timefmt.Compile, f)(e, args)
 		}
 		return onAll(e, args, false, func(env *Env, v []value.Value) (value.Value, error) { return f(env, timefmt.SQL, v) }), nil
 	}
 }
 
-func millis(micros int64, ok bool) (value.Value, error) {
+func millisResult(micros int64, ok bool) (value.Value, error) {
 	return orNull(value.Int(value.Truncate(micros, 3)), ok && value.InRange(micros))
 }
 
@@ -54,24 +54,24 @@ func parseOrFallBack(pattern *timefmt.Pattern, s string) (timefmt.Time, bool) {
 	if t, ok := pattern.Parse(s); ok {
 		return t, true
 	}
-	wall, ok := timefmt.ParseRolling(trim(s))
+	wall, ok := timefmt.ParseRolling(javaTrim(s))
 	return timefmt.Time{Wall: wall}, ok
 }
 
 func toTimestamp(e *Expr, args []Eval) (Eval, error) {
 	if len(args) == 1 {
 		return onFirst(e, args, func(_ *Env, v value.Value) (value.Value, error) {
-			return millis(timefmt.ParseTimestamp(trim(v.Text())))
+			return millisResult(timefmt.ParseTimestamp(javaTrim(v.Text())))
 		}), nil
 	}
-	prepare, err := preparer(e.Args[1], timefmt.Compile)
+	prepare, err := cachedParser(e.Args[1], timefmt.Compile)
 	return onBoth(e, args, func(_ *Env, v, text value.Value) (value.Value, error) {
 		pattern, err := prepare(text.Text())
 		if err != nil {
 			return value.Null, err
 		}
 		t, ok := parseOrFallBack(pattern, v.Text())
-		return millis(t.Wall, ok)
+		return millisResult(t.Wall, ok)
 	}), err
 }
 
@@ -83,12 +83,12 @@ func toInstant(e *Expr, args []Eval) (Eval, error) {
 	var prepareZone func(string) (*time.Location, error)
 	if len(args) > 2 {
 		var err error
-		prepareZone, err = preparer(e.Args[2], timefmt.Zone)
+		prepareZone, err = cachedParser(e.Args[2], timefmt.Zone)
 		if err != nil {
 			return nil, err
 		}
 	}
-	return patterned(func(_ *Env, pattern *timefmt.Pattern, v []value.Value) (value.Value, error) {
+	return withTimePattern(func(_ *Env, pattern *timefmt.Pattern, v []value.Value) (value.Value, error) {
 		zone := time.UTC
 		if len(v) > 2 {
 			var err error
@@ -98,7 +98,7 @@ func toInstant(e *Expr, args []Eval) (Eval, error) {
 			}
 		}
 		t, ok := parseOrFallBack(pattern, v[0].Text())
-		return millis(t.Instant(zone), ok)
+		return millisResult(t.Instant(zone), ok)
 	})(e, args)
 }
 
@@ -127,7 +127,8 @@ func epochType(args []*Expr) (value.Type, error) {
 }
 
 func fromEpoch(e *Expr, args []Eval) (Eval, error) {
-	t, digits := e.Args[0].Type, epochDigits(e.Args)
+	t := e.Args[0].Type
+	digits := epochDigits(e.Args)
 	kept := min(e.Type.Precision, 6)
 	tick := int64(math.Pow10(6 - kept))
 	first, last := value.MinTimestamp/tick, value.MaxTimestamp/tick
@@ -163,12 +164,12 @@ func format(env *Env, pattern *timefmt.Pattern, instant int64, zone *time.Locati
 	if !value.InRange(value.ToWall(instant, zone)) {
 		return value.Null, nil
 	}
-	return keep(env, pattern.Append(env.Arena.Buffer(64), instant, zone))
+	return textResult(env, pattern.Append(env.Arena.Buffer(64), instant, zone))
 }
 
 func dateFormat(e *Expr, args []Eval) (Eval, error) {
 	t := e.Args[0].Type
-	return patterned(func(env *Env, pattern *timefmt.Pattern, v []value.Value) (value.Value, error) {
+	return withTimePattern(func(env *Env, pattern *timefmt.Pattern, v []value.Value) (value.Value, error) {
 		if t.Kind == value.KindInstant {
 			return format(env, pattern, v[0].Int(), env.zone())
 		}
@@ -177,7 +178,7 @@ func dateFormat(e *Expr, args []Eval) (Eval, error) {
 }
 
 func reformat(env *Env, pattern *timefmt.Pattern, args []value.Value) (value.Value, error) {
-	wall, ok := timefmt.ParseTimestamp(trim(args[0].Text()))
+	wall, ok := timefmt.ParseTimestamp(javaTrim(args[0].Text()))
 	if !ok {
 		return value.Null, nil
 	}
@@ -197,8 +198,8 @@ func unixTimestamp(env *Env, pattern *timefmt.Pattern, args []value.Value) (valu
 }
 
 func convertZone(e *Expr, args []Eval) (Eval, error) {
-	prepareFrom, fromErr := preparer(e.Args[1], timefmt.Zone)
-	prepareTo, toErr := preparer(e.Args[2], timefmt.Zone)
+	prepareFrom, fromErr := cachedParser(e.Args[1], timefmt.Zone)
+	prepareTo, toErr := cachedParser(e.Args[2], timefmt.Zone)
 	return onAll(e, args, false, func(env *Env, v []value.Value) (value.Value, error) {
 		from, fromErr := prepareFrom(v[1].Text())
 		to, toErr := prepareTo(v[2].Text())

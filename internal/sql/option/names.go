@@ -61,8 +61,8 @@ var Settings = strings.Fields(`pipeline.name table.local-time-zone table.exec.so
 	table.exec.simplify-operator-name-enabled table.exec.operator-fusion-codegen.enabled table.exec.window-agg.buffer-size-limit
 	table.exec.rank.topn-cache-size table.exec.uid.generation table.exec.uid.format table.exec.shuffle-mode`)
 
-// families are the beginnings of settings that only concern Flink's runtime.
-var families = strings.Fields(`execution. state. pipeline. restart-strategy. jobmanager. taskmanager. python. sql-client. sql-gateway.
+// runtimePrefixes are the beginnings of settings that only concern Flink's runtime.
+var runtimePrefixes = strings.Fields(`execution. state. pipeline. restart-strategy. jobmanager. taskmanager. python. sql-client. sql-gateway.
 	rest. web. env. metrics. high-availability cluster. classloader. heartbeat. akka. pekko. blob. io. fs. s3. kubernetes. yarn.
 	slot. slotmanager. resourcemanager. client. table.optimizer. table.plan. table.exec.resource. table.exec.async- table.exec.sort.
 	table.exec.spill- table.exec.deduplicate. table.exec.local-hash-agg. table.exec.interval-join. table.exec.hive.`)
@@ -70,10 +70,10 @@ var families = strings.Fields(`execution. state. pipeline. restart-strategy. job
 // TunesFlink reports whether a key is among the hundreds of settings of
 // Flink's runtime, and not a slip of the hand for one of Settings.
 func TunesFlink(key string) bool {
-	const slip = 2
-	return slices.ContainsFunc(families, func(family string) bool { return strings.HasPrefix(key, family) }) &&
+	const typoDistance = 2
+	return slices.ContainsFunc(runtimePrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) &&
 		!slices.ContainsFunc(Settings, func(known string) bool {
-			return len(key) <= len(known)+slip && levenshtein.ComputeDistance(key, known) <= slip
+			return len(key) <= len(known)+typoDistance && levenshtein.ComputeDistance(key, known) <= typoDistance
 		})
 }
 

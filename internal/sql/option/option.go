@@ -58,7 +58,7 @@ func NewSet(owner syntax.Pos, env Env, options ...syntax.Option) *Set {
 // Err returns the first fault.
 func (s *Set) Err() error { return s.err }
 
-func (s *Set) keep(err error) {
+func (s *Set) recordFault(err error) {
 	if s.err == nil {
 		s.err = err
 	}
@@ -70,7 +70,7 @@ func (s *Set) Fail(key, format string, args ...any) {
 	if entry, ok := s.entries[key]; ok {
 		pos = entry.KeyPos
 	}
-	s.keep(pos.Errorf(format, args...))
+	s.recordFault(pos.Errorf(format, args...))
 }
 
 // Keys lists the options that are given, in alphabetical order.
@@ -111,7 +111,7 @@ func (s *Set) Peek(key string) (text string, complete bool) {
 func (s *Set) Text(key string) string {
 	entry := s.entries[key]
 	text, err := s.env.Expand(entry.Value, entry.ValuePos)
-	s.keep(err)
+	s.recordFault(err)
 	return text
 }
 

@@ -38,7 +38,7 @@ func null(pos Pos) *Expr { return constant(pos, value.Null, value.NullType) }
 func (p *parser) chain(operand func() *Expr, operators ...string) *Expr {
 	e := operand()
 	for p.isAny(operators...) {
-		e = p.call(p.pos(), p.take().key, e, operand())
+		e = p.call(p.pos(), p.take().keyword, e, operand())
 	}
 	return e
 }
@@ -51,7 +51,8 @@ func (p *parser) expr() *Expr {
 func (p *parser) conjunction() *Expr { return p.chain(p.negation, "AND") }
 
 func (p *parser) negation() *Expr {
-	if pos := p.pos(); p.accept("NOT") {
+	pos := p.pos()
+	if p.accept("NOT") {
 		defer p.nest()()
 		return p.call(pos, "NOT", p.negation())
 	}
@@ -67,16 +68,16 @@ func (p *parser) comparison() *Expr {
 		case p.accept("!="):
 			e = p.call(pos, "<>", e, p.membership())
 		case p.isAny("=", "<>", "<", "<=", ">", ">="):
-			e = p.call(pos, p.take().key, e, p.membership())
+			e = p.call(pos, p.take().keyword, e, p.membership())
 		case p.accept("IS"):
-			e = p.test(pos, e)
+			e = p.isPredicate(pos, e)
 		default:
 			return e
 		}
 	}
 }
 
-func (p *parser) test(pos Pos, e *Expr) *Expr {
+func (p *parser) isPredicate(pos Pos, e *Expr) *Expr {
 	name := "IS "
 	if p.accept("NOT") {
 		name = "IS NOT "
@@ -89,7 +90,7 @@ func (p *parser) test(pos Pos, e *Expr) *Expr {
 	case p.accept("JSON"):
 		shape := keyword(pos, "VALUE")
 		if p.isAny("VALUE", "OBJECT", "ARRAY", "SCALAR") {
-			shape = keyword(pos, p.take().key)
+			shape = keyword(pos, p.take().keyword)
 		}
 		e = p.call(pos, "IS JSON", e, shape)
 		if name == "IS NOT " {
@@ -109,7 +110,7 @@ func (p *parser) membership() *Expr {
 		if p.isQuery(0) {
 			p.fail(noSubqueries)
 		}
-		e = p.call(pos, "IN", append([]*Expr{e}, enclosed(p, p.expr)...)...)
+		e = p.call(pos, "IN", append([]*Expr{e}, parenthesized(p, p.expr)...)...)
 	case p.accept("BETWEEN"):
 		e = p.between(pos, e)
 	case p.accept("LIKE"):
@@ -117,7 +118,7 @@ func (p *parser) membership() *Expr {
 	case p.accept("SIMILAR", "TO"):
 		e = p.match(pos, "SIMILAR TO", e)
 	case p.isAny("ILIKE", "RLIKE", "OVERLAPS"):
-		p.fail("%s is not supported; use LIKE, REGEXP or comparisons", p.peek(0).key)
+		p.fail("%s is not supported; use LIKE, REGEXP or comparisons", p.peek(0).keyword)
 	case negated:
 		p.expected("IN, BETWEEN or LIKE after NOT")
 	}
@@ -152,12 +153,12 @@ func (p *parser) product() *Expr { return p.chain(p.signed, "*", "/", "%", "||")
 
 func (p *parser) signed() *Expr {
 	if !p.isAny("-", "+") {
-		return p.access()
+		return p.postfix()
 	}
 	defer p.nest()()
 	pos := p.pos()
 	switch {
-	case p.take().key == "+":
+	case p.take().keyword == "+":
 		return p.signed()
 	case p.peek(0).kind == tokenNumber:
 		return &Expr{Pos: pos, Kind: Number, Text: "-" + p.take().text}
@@ -166,7 +167,7 @@ func (p *parser) signed() *Expr {
 	}
 }
 
-func (p *parser) access() *Expr {
+func (p *parser) postfix() *Expr {
 	e := p.primary()
 	for {
 		switch pos := p.pos(); {
@@ -194,22 +195,22 @@ func (p *parser) primary() *Expr {
 	case p.accept("NULL"):
 		return null(pos)
 	case p.isAny("TRUE", "FALSE"):
-		return constant(pos, value.Bool(p.take().key == "TRUE"), value.BooleanType)
+		return constant(pos, value.Bool(p.take().keyword == "TRUE"), value.BooleanType)
 	case p.isQuery(0), p.is("EXISTS", "("):
 		p.fail(noSubqueries)
 	case p.is("("):
-		items := enclosed(p, p.expr)
+		items := parenthesized(p, p.expr)
 		if len(items) > 1 {
 			return p.call(pos, "ROW", items...)
 		}
 		return items[0]
 	case p.accept("CASE"):
-		return p.choice(pos)
-	case t.key == "INTERVAL" && (next.kind == tokenString || next.kind == tokenNumber || next.key == "-"):
+		return p.caseExpression(pos)
+	case t.keyword == "INTERVAL" && (next.kind == tokenString || next.kind == tokenNumber || next.keyword == "-"):
 		return p.interval()
 	case p.isAny("DATE", "TIME", "TIMESTAMP") && next.kind == tokenString:
 		return p.timeLiteral()
-	case t.key == "X" && next.kind == tokenString:
+	case t.keyword == "X" && next.kind == tokenString:
 		p.take()
 		bytes, err := hex.DecodeString(p.text())
 		if err != nil {
@@ -217,25 +218,25 @@ func (p *parser) primary() *Expr {
 		}
 		return constant(pos, value.Bytes(bytes), value.BytesType)
 	case p.accept("ARRAY", "["), p.accept("MAP", "["):
-		e := p.call(pos, t.key, list(p, p.expr)...)
+		e := p.call(pos, t.keyword, commaList(p, p.expr)...)
 		p.expect("]")
 		return e
-	case next.key == "(" && (p.isName() || p.isAny("LEFT", "RIGHT")):
+	case next.keyword == "(" && (p.isName() || p.isAny("LEFT", "RIGHT")):
 		return p.function()
 	case p.isName():
 		e := &Expr{Pos: pos, Kind: Reference, Path: p.path()}
 		if len(e.Path) == 1 {
-			e.Text = t.key
+			e.Text = t.keyword
 		}
 		return e
 	case t.kind == tokenWord:
-		p.fail("expected an expression, but found the keyword %s; if it is a column, put it in `backticks`", p.found())
+		p.fail("expected an expression, but found the keyword %s; if it is a column, put it in `backticks`", p.describeNext())
 	}
 	p.expected("an expression")
 	return null(pos)
 }
 
-func (p *parser) choice(pos Pos) *Expr {
+func (p *parser) caseExpression(pos Pos) *Expr {
 	var subject *Expr
 	if !p.is("WHEN") {
 		subject = p.expr()
@@ -247,7 +248,7 @@ func (p *parser) choice(pos Pos) *Expr {
 		if subject == nil {
 			condition = p.expr()
 		} else {
-			condition = p.call(p.pos(), "IN", append([]*Expr{subject}, list(p, p.expr)...)...)
+			condition = p.call(p.pos(), "IN", append([]*Expr{subject}, commaList(p, p.expr)...)...)
 		}
 		p.expect("THEN")
 		args = append(args, condition, p.expr())

@@ -10,7 +10,7 @@ import (
 // function parses a call, with the keywords that some functions take in place of commas.
 func (p *parser) function() *Expr {
 	pos := p.pos()
-	shown := p.found()
+	shown := p.describeNext()
 	name := strings.ToUpper(p.take().text)
 	p.expect("(")
 	var e *Expr
@@ -22,7 +22,7 @@ func (p *parser) function() *Expr {
 	case "EXTRACT", "TIMESTAMPDIFF", "TIMESTAMPADD":
 		unit := p.unit()
 		p.oneOf(",", "FROM")
-		e = p.call(pos, name, append([]*Expr{unit}, list(p, p.expr)...)...)
+		e = p.call(pos, name, append([]*Expr{unit}, commaList(p, p.expr)...)...)
 	case "FLOOR", "CEIL", "CEILING":
 		args := []*Expr{p.expr()}
 		if p.accept("TO") {
@@ -89,7 +89,7 @@ func (p *parser) plainCall(pos Pos, name string) *Expr {
 		return p.call(pos, name)
 	}
 	distinct := !p.accept("ALL") && p.accept("DISTINCT")
-	e := p.call(pos, name, list(p, p.expr)...)
+	e := p.call(pos, name, commaList(p, p.expr)...)
 	e.Distinct = distinct
 	return e
 }
@@ -116,9 +116,10 @@ func (p *parser) unit() *Expr {
 func singular(unit string) string { return strings.TrimSuffix(unit, "S") }
 
 func (p *parser) trimArguments() []*Expr {
-	side, characters := keyword(p.pos(), "BOTH"), keyword(p.pos(), " ")
+	side := keyword(p.pos(), "BOTH")
+	characters := keyword(p.pos(), " ")
 	if p.isAny("BOTH", "LEADING", "TRAILING") {
-		side = keyword(p.pos(), p.take().key)
+		side = keyword(p.pos(), p.take().keyword)
 	}
 	if p.accept("FROM") {
 		return []*Expr{side, characters, p.expr()}
@@ -131,7 +132,7 @@ func (p *parser) trimArguments() []*Expr {
 }
 
 func (p *parser) jsonArguments() []*Expr {
-	args := list(p, p.expr)
+	args := commaList(p, p.expr)
 	if p.is(")") {
 		return args
 	}
@@ -143,8 +144,8 @@ func (p *parser) jsonArguments() []*Expr {
 	onEmpty := []*Expr{keyword(pos, "NULL"), null(pos)}
 	onError := onEmpty
 	for p.isAny("NULL", "ERROR", "DEFAULT") {
-		behaviour := []*Expr{keyword(pos, p.peek(0).key), null(pos)}
-		if p.take().key == "DEFAULT" {
+		behaviour := []*Expr{keyword(pos, p.peek(0).keyword), null(pos)}
+		if p.take().keyword == "DEFAULT" {
 			behaviour[1] = p.expr()
 		}
 		p.expect("ON")
@@ -161,10 +162,10 @@ func (p *parser) jsonArguments() []*Expr {
 func (p *parser) jsonConstructor(pos Pos, name, onNull string, part func() []*Expr) *Expr {
 	var args []*Expr
 	if !p.is(")") && !p.is("NULL", "ON") && !p.is("ABSENT", "ON") {
-		args = slices.Concat(list(p, part)...)
+		args = slices.Concat(commaList(p, part)...)
 	}
 	if p.isAny("NULL", "ABSENT") {
-		onNull = p.take().key
+		onNull = p.take().keyword
 		p.expect("ON")
 		p.expect("NULL")
 	}

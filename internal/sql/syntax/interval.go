@@ -36,19 +36,19 @@ var (
 )
 
 func (p *parser) intervalUnit() int {
-	name := singular(p.peek(0).key)
+	name := singular(p.peek(0).keyword)
 	i := slices.IndexFunc(intervalUnits, func(u intervalUnit) bool { return u.name == name })
 	if i < 0 {
 		var names []string
 		for _, unit := range intervalUnits {
 			names = append(names, unit.name)
 		}
-		p.fail("expected the interval's unit after the quotes, as in INTERVAL '5' MINUTE, but found %s%s", p.found(), suggest.Hint(name, names))
+		p.fail("expected the interval's unit after the quotes, as in INTERVAL '5' MINUTE, but found %s%s", p.describeNext(), suggest.Hint(name, names))
 		return 0
 	}
 	p.take()
 	if p.is("(") {
-		enclosed(p, func() int { return p.integer("an interval's precision", 0, maxTimePrecision) })
+		parenthesized(p, func() int { return p.integer("an interval's precision", 0, maxTimePrecision) })
 	}
 	return i
 }
@@ -119,7 +119,8 @@ func intervalLength(text string, units []intervalUnit) (*big.Int, bool) {
 
 // timeLiteral reads DATE, TIME or TIMESTAMP '...' as a CAST to as many digits as it has.
 func (p *parser) timeLiteral() *Expr {
-	pos, name := p.pos(), p.take().key
+	pos := p.pos()
+	name := p.take().keyword
 	text := &Expr{Pos: p.pos(), Kind: String, Text: p.text()}
 	_, fraction, _ := strings.Cut(text.Text, ".")
 	digits := min(len(fraction), maxTimePrecision)

@@ -27,8 +27,8 @@ const (
 type token struct {
 	kind tokenKind
 	span
-	text string // without quotes
-	key  string // a word in upper case, or a sign; else ""
+	text    string // without quotes
+	keyword string // a word in upper case, or a sign; else ""
 }
 
 var (
@@ -66,7 +66,7 @@ func (l *lexer) errorf(format string, args ...any) error {
 func (l *lexer) emit(kind tokenKind, length int, text string) {
 	t := token{kind: kind, span: span{l.at, l.at + length}, text: text}
 	if kind == tokenWord || kind == tokenSign {
-		t.key = strings.ToUpper(text)
+		t.keyword = strings.ToUpper(text)
 	}
 	l.tokens = append(l.tokens, t)
 	l.at += length
@@ -118,13 +118,14 @@ func (l *lexer) word(rest string) {
 	if length < 0 {
 		length = len(rest)
 	}
-	first := len(l.tokens) == 0 || l.tokens[len(l.tokens)-1].key == ";"
+	first := len(l.tokens) == 0 || l.tokens[len(l.tokens)-1].keyword == ";"
 	l.emit(tokenWord, length, rest[:length])
 	if !first || !strings.EqualFold(rest[:length], "SET") {
 		return
 	}
 	// SET key = value needs no quotes, and its value need not be made of tokens.
-	start, rest := l.at, rest[length:]
+	start := l.at
+	rest = rest[length:]
 	if match := bareSetting.FindStringSubmatchIndex(rest); match != nil {
 		l.at = start + match[2]
 		l.emit(tokenString, match[3]-match[2], rest[match[2]:match[3]])

@@ -38,15 +38,16 @@ func (p *parser) done() bool { return p.peek(0).kind == tokenEnd }
 // is reports whether these keywords or signs come next.
 func (p *parser) is(keys ...string) bool {
 	for i, key := range keys {
-		if p.peek(i).key != key {
+		if p.peek(i).keyword != key {
 			return false
 		}
 	}
 	return true
 }
 
-func (p *parser) isAny(keys ...string) bool { return slices.Contains(keys, p.peek(0).key) }
+func (p *parser) isAny(keys ...string) bool { return slices.Contains(keys, p.peek(0).keyword) }
 
+// accept steps over these keywords or signs if they come next, and reports whether they did.
 func (p *parser) accept(keys ...string) bool {
 	if !p.is(keys...) {
 		return false
@@ -68,7 +69,7 @@ func (p *parser) oneOf(keys ...string) string {
 	if !p.isAny(keys...) {
 		p.expected(strings.Join(keys, " or "))
 	}
-	return p.take().key
+	return p.take().keyword
 }
 
 func (p *parser) failAt(pos Pos, format string, args ...any) {
@@ -89,17 +90,17 @@ func (p *parser) expected(what string) {
 			p.failAt(Pos{p.src, last.from}, "this string runs past its line; is its closing ' missing?")
 		}
 	}
-	p.fail("expected %s, but found %s", what, p.found())
+	p.fail("expected %s, but found %s", what, p.describeNext())
 }
 
-// found describes the next token without giving a secret away.
-func (p *parser) found() string {
+// describeNext describes the next token without giving a secret away.
+func (p *parser) describeNext() string {
 	switch t := p.peek(0); {
 	case t.kind == tokenEnd:
 		return "the end of the file"
 	case t.kind == tokenString:
 		return "a string"
-	case t.key == hintOpen:
+	case t.keyword == hintOpen:
 		return "an OPTIONS hint, which belongs right after a table's name"
 	default:
 		return fmt.Sprintf("%.60s", p.src.masked(t.from, t.to))
@@ -117,12 +118,12 @@ func (p *parser) nest() func() {
 
 func (p *parser) isName() bool {
 	t := p.peek(0)
-	return t.kind == tokenQuoted || t.kind == tokenWord && !slices.Contains(reserved, t.key)
+	return t.kind == tokenQuoted || t.kind == tokenWord && !slices.Contains(reserved, t.keyword)
 }
 
 func (p *parser) name() Name {
 	if p.peek(0).kind == tokenWord && !p.isName() {
-		p.fail("expected a name, but found the keyword %s; if it is a name, put it in `backticks`", p.found())
+		p.fail("expected a name, but found the keyword %s; if it is a name, put it in `backticks`", p.describeNext())
 	}
 	return p.anyName()
 }
@@ -162,11 +163,11 @@ func (p *parser) integer(what string, least, most int) int {
 	return n
 }
 
-// list parses items with commas between them.
-func list[T any](p *parser, item func() T) []T {
+// commaList parses items with commas between them.
+func commaList[T any](p *parser, item func() T) []T {
 	items := []T{item()}
 	for p.is(",") {
-		if next := p.peek(1).key; next == ")" || next == "FROM" || next == ";" {
+		if next := p.peek(1).keyword; next == ")" || next == "FROM" || next == ";" {
 			p.fail("nothing follows this comma; remove it")
 		}
 		p.take()
@@ -175,10 +176,10 @@ func list[T any](p *parser, item func() T) []T {
 	return items
 }
 
-// enclosed parses a list in parentheses.
-func enclosed[T any](p *parser, item func() T) []T {
+// parenthesized parses a list in parentheses.
+func parenthesized[T any](p *parser, item func() T) []T {
 	p.expect("(")
-	items := list(p, item)
+	items := commaList(p, item)
 	if !p.accept(")") {
 		p.expected("a comma or )")
 	}

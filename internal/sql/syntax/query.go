@@ -11,11 +11,11 @@ var windowFunctions = []string{"TUMBLE", "HOP", "CUMULATE", "SESSION"}
 
 // isQuery reports whether a query, perhaps in parentheses, starts some tokens ahead.
 func (p *parser) isQuery(ahead int) bool {
-	for ahead < MaxNesting && p.peek(ahead).key == "(" {
+	for ahead < MaxNesting && p.peek(ahead).keyword == "(" {
 		ahead++
 	}
-	key := p.peek(ahead).key
-	return key == "SELECT" || key == "WITH" || key == "VALUES" && p.peek(ahead+1).key == "("
+	key := p.peek(ahead).keyword
+	return key == "SELECT" || key == "WITH" || key == "VALUES" && p.peek(ahead+1).keyword == "("
 }
 
 func (p *parser) query() *Query {
@@ -25,7 +25,7 @@ func (p *parser) query() *Query {
 		if p.is("RECURSIVE") {
 			p.fail("WITH RECURSIVE is not supported")
 		}
-		q.With = list(p, func() *CreateView { return p.view(Creation{Name: Path{p.name()}}) })
+		q.With = commaList(p, func() *CreateView { return p.view(Creation{Name: Path{p.name()}}) })
 	}
 	q.Union = []*Query{p.queryTerm()}
 	for p.accept("UNION", "ALL") {
@@ -35,11 +35,11 @@ func (p *parser) query() *Query {
 	case p.is("UNION"):
 		p.fail("UNION without ALL is not supported; write UNION ALL, with SELECT DISTINCT around it if rows repeat")
 	case p.isAny("INTERSECT", "EXCEPT"):
-		p.fail("%s is not supported; write both sides to tables and compare them in Postgres", p.peek(0).key)
+		p.fail("%s is not supported; write both sides to tables and compare them in Postgres", p.peek(0).keyword)
 	case p.is("ORDER"):
 		p.fail("ORDER BY is not supported on a stream; sort when you read the result table, or use a window Top-N")
 	case p.isAny("LIMIT", "FETCH"):
-		p.fail("%s is not supported on a stream; limit when you read the result table, or use a window Top-N", p.peek(0).key)
+		p.fail("%s is not supported on a stream; limit when you read the result table, or use a window Top-N", p.peek(0).keyword)
 	}
 	return q
 }
@@ -54,13 +54,13 @@ func (p *parser) queryTerm() *Query {
 	case p.is("VALUES"):
 		p.fail("VALUES is not supported; select from a kafka or postgres-cdc table")
 	}
-	return &Query{Pos: pos, Select: p.selection()}
+	return &Query{Pos: pos, Select: p.selectClauses()}
 }
 
-func (p *parser) selection() *Select {
+func (p *parser) selectClauses() *Select {
 	p.expect("SELECT")
 	s := &Select{Distinct: !p.accept("ALL") && p.accept("DISTINCT")}
-	s.Items = list(p, p.item)
+	s.Items = commaList(p, p.item)
 	if !p.accept("FROM") {
 		p.expected("a comma or FROM")
 	}
@@ -71,7 +71,7 @@ func (p *parser) selection() *Select {
 	s.Where = p.clause("WHERE")
 	if p.accept("GROUP") {
 		p.expect("BY")
-		s.GroupBy = slices.Concat(list(p, p.groupItem)...)
+		s.GroupBy = slices.Concat(commaList(p, p.groupItem)...)
 	}
 	s.Having = p.clause("HAVING")
 	if p.is("WINDOW") {
@@ -103,7 +103,8 @@ func (p *parser) groupItem() []*Expr {
 }
 
 func (p *parser) item() Item {
-	if pos := p.pos(); p.accept("*") {
+	pos := p.pos()
+	if p.accept("*") {
 		return Item{Expr: &Expr{Pos: pos, Kind: Star}}
 	}
 	e := p.expr()
@@ -126,7 +127,7 @@ func (p *parser) from() *From {
 	f := &From{Pos: p.pos()}
 	switch {
 	case p.is("LATERAL"), p.is("UNNEST", "("):
-		p.fail("%s is not supported; read an array's elements by position, as in items[1]", p.peek(0).key)
+		p.fail("%s is not supported; read an array's elements by position, as in items[1]", p.peek(0).keyword)
 	case p.accept("TABLE", "("):
 		f.Pos = p.pos()
 		f.Window = p.window()
@@ -134,7 +135,7 @@ func (p *parser) from() *From {
 	case p.accept("("):
 		f.Query = p.query()
 		p.expect(")")
-	case p.peek(0).kind == tokenWord && p.peek(1).key == "(":
+	case p.peek(0).kind == tokenWord && p.peek(1).keyword == "(":
 		f.Window = p.window()
 	default:
 		f.Table = p.path()
@@ -146,7 +147,7 @@ func (p *parser) from() *From {
 	}
 	f.Alias = p.alias()
 	if f.Alias != "" && p.is("(") {
-		f.Columns = enclosed(p, p.name)
+		f.Columns = parenthesized(p, p.name)
 	}
 	f.Hints = append(f.Hints, p.hints()...)
 	if p.is("MATCH_RECOGNIZE") {
@@ -157,7 +158,7 @@ func (p *parser) from() *From {
 
 func (p *parser) join() *Join {
 	j := &Join{Pos: p.pos()}
-	switch kind := p.peek(0).key; kind {
+	switch kind := p.peek(0).keyword; kind {
 	case ",", "CROSS":
 		p.take()
 		p.accept("JOIN")
@@ -183,10 +184,13 @@ func (p *parser) join() *Join {
 func (p *parser) window() *Window {
 	pos := p.pos()
 	if !p.isAny(windowFunctions...) {
-		p.fail("the table function %s is not supported; there are TUMBLE, HOP, CUMULATE and SESSION%s", p.found(), suggest.Hint(p.peek(0).key, windowFunctions))
+		p.fail("the table function %s is not supported; there are TUMBLE, HOP, CUMULATE and SESSION%s", p.describeNext(), suggest.Hint(p.peek(0).keyword, windowFunctions))
 	}
-	w := &Window{Function: p.take().key}
-	enclosed(p, func() *Window { p.windowArgument(w); return w })
+	w := &Window{Function: p.take().keyword}
+	parenthesized(p, func() *Window {
+		p.windowArgument(w)
+		return w
+	})
 	if w.Data == nil || w.Time == nil {
 		p.failAt(pos, "%s needs a table and its time column, as in %[1]s(TABLE events, DESCRIPTOR(event_time), ...)", w.Function)
 	}
@@ -195,7 +199,7 @@ func (p *parser) window() *Window {
 
 func (p *parser) windowArgument(w *Window) {
 	var label string
-	if p.peek(1).key == "=>" {
+	if p.peek(1).keyword == "=>" {
 		label = strings.ToUpper(p.anyName().Text)
 		p.take()
 	}
@@ -229,10 +233,10 @@ func (p *parser) windowArgument(w *Window) {
 // partitionKeys reads a list that, without parentheses, ends at the next argument.
 func (p *parser) partitionKeys() []*Expr {
 	if p.is("(") {
-		return enclosed(p, p.expr)
+		return parenthesized(p, p.expr)
 	}
 	keys := []*Expr{p.expr()}
-	for p.peek(2).key != "(" && p.peek(2).key != "=>" && p.accept(",") {
+	for p.peek(2).keyword != "(" && p.peek(2).keyword != "=>" && p.accept(",") {
 		keys = append(keys, p.expr())
 	}
 	return keys
@@ -246,10 +250,10 @@ func (p *parser) over() *Over {
 		p.fail(noOverWindows)
 	}
 	if p.accept("PARTITION", "BY") {
-		o.Partition = slices.Concat(list(p, p.groupItem)...)
+		o.Partition = slices.Concat(commaList(p, p.groupItem)...)
 	}
 	p.expect("ORDER", "BY")
-	o.Order = list(p, func() Order {
+	o.Order = commaList(p, func() Order {
 		order := Order{Expr: p.expr(), Descending: !p.accept("ASC") && p.accept("DESC")}
 		// Flink sorts NULL as the least value.
 		order.NullsFirst = !order.Descending

@@ -21,14 +21,14 @@ const (
 
 var (
 	quotedKey   = regexp.MustCompile(`[` + quotes + `]([A-Za-z][\w.-]*)[` + quotes + `]\s*=\s*`)
-	tellingKey  = regexp.MustCompile(`(?i)(?:passw(?:or)?d|secret|credentials?|jaas\.config|user-info|[.-]token|[.-]key)\b(?:[` + quotes + `]?\s*[=:]+>?\s*|[` + quotes + `][ \t]+)`)
+	secretKey   = regexp.MustCompile(`(?i)(?:passw(?:or)?d|secret|credentials?|jaas\.config|user-info|[.-]token|[.-]key)\b(?:[` + quotes + `]?\s*[=:]+>?\s*|[` + quotes + `][ \t]+)`)
 	urlPassword = regexp.MustCompile(`[:/]/[^\s/:@']*:((?:[^\n']|'')*)@`)
 	// In an address that lacks its slashes, the password may start at any colon.
-	urlUnslashed = regexp.MustCompile(`(?i)url[` + quotes + `]?\s*[=:]\s*[` + quotes + `][^\n/:']*:((?:[^\n']|'')*)@`)
-	slashes      = regexp.MustCompile(`^(?:\w+:)?//`)
-	urlQuery     = regexp.MustCompile(`(?i)\w*(?:pas+w|pass|s+word|pwd|secret|token)\w*=((?:[^\n&']|'')*)`)
-	urlGlued     = regexp.MustCompile(`(?i)[?&]\w*password([^=\n&'][^\n&']*)`)
-	variable     = regexp.MustCompile(`^\$\{\w+\}$`)
+	urlWithoutSlashes     = regexp.MustCompile(`(?i)url[` + quotes + `]?\s*[=:]\s*[` + quotes + `][^\n/:']*:((?:[^\n']|'')*)@`)
+	slashes               = regexp.MustCompile(`^(?:\w+:)?//`)
+	urlQuery              = regexp.MustCompile(`(?i)\w*(?:pas+w|pass|s+word|pwd|secret|token)\w*=((?:[^\n&']|'')*)`)
+	urlQueryWithoutEquals = regexp.MustCompile(`(?i)[?&]\w*password([^=\n&'][^\n&']*)`)
+	variable              = regexp.MustCompile(`^\$\{\w+\}$`)
 )
 
 func findSecrets(text string, public func(key string) bool) []span {
@@ -44,16 +44,16 @@ func findSecrets(text string, public func(key string) bool) []span {
 		}
 	}
 	afterKey(quotedKey, func(match []int) bool { return !public(text[match[2]:match[3]]) })
-	afterKey(tellingKey, func(match []int) bool {
+	afterKey(secretKey, func(match []int) bool {
 		// In ON a.key = b.key the word is a column's name.
 		return !strings.EqualFold(text[match[0]:match[0]+4], ".key") || strings.ContainsAny(text[match[0]:match[1]], quotes)
 	})
-	for _, pattern := range []*regexp.Regexp{urlPassword, urlQuery, urlGlued} {
+	for _, pattern := range []*regexp.Regexp{urlPassword, urlQuery, urlQueryWithoutEquals} {
 		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
 			found = append(found, span{match[2], match[3]})
 		}
 	}
-	for _, match := range urlUnslashed.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range urlWithoutSlashes.FindAllStringSubmatchIndex(text, -1) {
 		if !slashes.MatchString(text[match[2]:match[3]]) {
 			found = append(found, span{match[2], match[3]})
 		}

@@ -58,9 +58,9 @@ func (p *parser) statement() Statement {
 	case p.isAny("SELECT", "WITH", "("):
 		p.fail("a query needs somewhere to write its rows; put INSERT INTO and a table before it")
 	case p.isAny("SHOW", "DESCRIBE", "DESC", "EXPLAIN", "ALTER", "UPDATE", "DELETE", "TRUNCATE", "LOAD", "UNLOAD", "CALL", "ANALYZE", "COMPILE", "STOP"):
-		p.fail("%s is not supported in a job file; remove the statement", p.peek(0).key)
+		p.fail("%s is not supported in a job file; remove the statement", p.peek(0).keyword)
 	default:
-		p.fail("expected a statement such as CREATE TABLE or INSERT INTO, but found %s%s", p.found(), suggest.Hint(p.peek(0).key, statementWords))
+		p.fail("expected a statement such as CREATE TABLE or INSERT INTO, but found %s%s", p.describeNext(), suggest.Hint(p.peek(0).keyword, statementWords))
 	}
 	return nil
 }
@@ -85,14 +85,14 @@ func (p *parser) options() []Option {
 	if p.accept("(", ")") {
 		return nil
 	}
-	return enclosed(p, p.option)
+	return parenthesized(p, p.option)
 }
 
 func (p *parser) hints() []Option {
 	var options []Option
 	for p.accept(hintOpen) {
 		for !p.done() && !p.accept(hintClose) {
-			if p.take().key == "OPTIONS" {
+			if p.take().keyword == "OPTIONS" {
 				options = append(options, p.options()...)
 			}
 		}
@@ -112,7 +112,7 @@ func (p *parser) create() Statement {
 	case p.isAny("FUNCTION", "SYSTEM"):
 		p.fail("CREATE FUNCTION is not supported: user-defined functions need Flink; use the built-in functions")
 	case p.isAny("CATALOG", "MATERIALIZED", "MODEL"):
-		p.fail("CREATE %s is not supported; declare each table with CREATE TABLE", p.peek(0).key)
+		p.fail("CREATE %s is not supported; declare each table with CREATE TABLE", p.peek(0).keyword)
 	}
 	kind := p.oneOf("TABLE", "VIEW", "DATABASE")
 	c.IfNotExists = p.accept("IF", "NOT", "EXISTS")
@@ -133,7 +133,7 @@ func (p *parser) create() Statement {
 func (p *parser) view(c Creation) *CreateView {
 	v := &CreateView{Creation: c}
 	if p.is("(") {
-		v.Columns = enclosed(p, p.name)
+		v.Columns = parenthesized(p, p.name)
 	}
 	p.comment()
 	p.expect("AS")
@@ -144,7 +144,10 @@ func (p *parser) view(c Creation) *CreateView {
 func (p *parser) table(c Creation) *CreateTable {
 	t := &CreateTable{Creation: c}
 	if p.is("(") {
-		enclosed(p, func() *CreateTable { p.element(t); return t })
+		parenthesized(p, func() *CreateTable {
+			p.tableElement(t)
+			return t
+		})
 	}
 	p.comment()
 	if p.accept("DISTRIBUTED") {
@@ -153,7 +156,7 @@ func (p *parser) table(c Creation) *CreateTable {
 		}
 	}
 	if p.accept("PARTITIONED", "BY") {
-		enclosed(p, p.name)
+		parenthesized(p, p.name)
 	}
 	if p.accept("WITH") {
 		t.Options = p.options()
@@ -166,7 +169,7 @@ func (p *parser) table(c Creation) *CreateTable {
 	return t
 }
 
-func (p *parser) element(t *CreateTable) {
+func (p *parser) tableElement(t *CreateTable) {
 	switch {
 	case p.is("WATERMARK", "FOR"):
 		if t.Watermark != nil {
@@ -180,7 +183,7 @@ func (p *parser) element(t *CreateTable) {
 		p.expect("AS")
 		t.Watermark.Expr = p.expr()
 	case p.is("CONSTRAINT"), p.is("PRIMARY", "KEY"), p.is("UNIQUE", "("):
-		p.primaryKey(t, func() []Name { return enclosed(p, p.anyName) })
+		p.primaryKey(t, func() []Name { return parenthesized(p, p.anyName) })
 	case p.is("LIKE"):
 		p.take()
 		t.Like = p.like()
@@ -225,7 +228,7 @@ func (p *parser) column(t *CreateTable) *Column {
 		c.Virtual = p.accept("VIRTUAL")
 	}
 	p.comment()
-	if p.isAny("CONSTRAINT", "PRIMARY", "UNIQUE") && p.peek(2).key != "(" {
+	if p.isAny("CONSTRAINT", "PRIMARY", "UNIQUE") && p.peek(2).keyword != "(" {
 		p.primaryKey(t, func() []Name { return []Name{c.Name} })
 	}
 	p.comment()
@@ -267,7 +270,7 @@ func (p *parser) insert() *Insert {
 		p.fail("INSERT ... PARTITION is not supported; put the values in the select list")
 	}
 	if p.is("(") && !p.isQuery(1) {
-		insert.Columns = enclosed(p, p.anyName)
+		insert.Columns = parenthesized(p, p.anyName)
 	}
 	insert.Query = p.query()
 	return insert

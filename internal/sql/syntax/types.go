@@ -32,7 +32,8 @@ var foreignTypes = map[string]string{
 func (p *parser) dataType() Type {
 	defer p.nest()()
 	t := p.baseType()
-	for arrays := 0; ; {
+	arrays := 0
+	for {
 		switch {
 		case p.accept("NOT", "NULL"):
 			t.NotNull = true
@@ -59,8 +60,8 @@ func (p *parser) baseType() Type {
 		p.expected("a type")
 	}
 	pos := p.pos()
-	shown := p.found()
-	name := p.take().key
+	shown := p.describeNext()
+	name := p.take().keyword
 	if t, ok := plainTypes[name]; ok {
 		p.accept("PRECISION")
 		return Type{Type: t}
@@ -102,7 +103,8 @@ func (p *parser) parameter(what string, otherwise, least, most int) int {
 }
 
 func (p *parser) decimalType() value.Type {
-	precision, scale := defaultDecimalDigits, 0
+	precision := defaultDecimalDigits
+	scale := 0
 	if p.accept("(") {
 		precision = p.integer("a DECIMAL's precision", 1, value.MaxPrecision)
 		if p.accept(",") {
@@ -135,13 +137,13 @@ func (p *parser) timeType(name string) value.Type {
 
 func (p *parser) nestedType(name string) value.Type {
 	if name == "ROW" && p.is("(") {
-		return value.RowType(enclosed(p, p.fieldParser())...)
+		return value.RowType(parenthesized(p, p.fieldParser())...)
 	}
 	p.expect("<")
 	var t value.Type
 	switch name {
 	case "ROW":
-		t = value.RowType(list(p, p.fieldParser())...)
+		t = value.RowType(commaList(p, p.fieldParser())...)
 	case "ARRAY":
 		t = arrayOf(p.dataType())
 	default:

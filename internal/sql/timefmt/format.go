@@ -27,7 +27,7 @@ func (p *Pattern) Append(dst []byte, micros int64, zone *time.Location) []byte {
 			name, _ := t.Zone()
 			dst = append(dst, name...)
 		default:
-			if n := it.of(t); it.isNumber() {
+			if n := it.fieldValue(t); it.isNumber() {
 				dst = value.AppendPadded(dst, int64(n), it.width)
 			} else {
 				words, first := it.names()
@@ -38,13 +38,13 @@ func (p *Pattern) Append(dst []byte, micros int64, zone *time.Location) []byte {
 	return dst
 }
 
-// of returns the item's field of t.
-func (it item) of(t time.Time) int {
+// fieldValue returns the item's field of t.
+func (it item) fieldValue(t time.Time) int {
 	// Java's English weeks start on Sunday, and the first holds 1 January.
 	saturday := func() time.Time { return t.AddDate(0, 0, int(time.Saturday-t.Weekday())) }
 	switch it.letter {
 	case 'Y':
-		return item{letter: 'y', width: it.width}.of(saturday())
+		return item{letter: 'y', width: it.width}.fieldValue(saturday())
 	case 'y', 'u':
 		if it.width == 2 {
 			return t.Year() % 100

@@ -48,8 +48,11 @@ func (r *reader) readFraction() bool {
 func ParseDate(s string) (int64, bool) {
 	s, _, _ = strings.Cut(strings.TrimSpace(s), " ")
 	days, ok := value.ParseDate(s)
-	if r := (reader{rest: s}); !ok && r.read(looseDate.items) && r.rest == "" {
-		days, ok = value.DateOf(r.values[year], r.or(month, 1), r.or(day, 1))
+	if !ok {
+		r := reader{rest: s}
+		if r.read(looseDate.items) && r.rest == "" {
+			days, ok = value.DateOf(r.values[year], r.valueOr(month, 1), r.valueOr(day, 1))
+		}
 	}
 	return days * value.Day, ok
 }

@@ -40,7 +40,7 @@ func (t Time) LaterInstant(zone *time.Location) int64 {
 // Parse reads all of s as DateTimeFormatter does: widths and letter case count,
 // and 30 February is the month's last day. Missing fields are those of 1970-01-01.
 func (p *Pattern) Parse(s string) (Time, bool) {
-	if wall, ok := p.parseUsual(s); ok {
+	if wall, ok := p.parseFast(s); ok {
 		return Time{Wall: wall}, true
 	}
 	r := reader{rest: s}
@@ -53,7 +53,7 @@ func (p *Pattern) Parse(s string) (Time, bool) {
 // ParseLenient reads the start of s as SimpleDateFormat does: numbers may have
 // any width, letter case is free, and 30 February runs into March.
 func (p *Pattern) ParseLenient(s string) (Time, bool) {
-	if wall, ok := p.parseUsual(s); ok {
+	if wall, ok := p.parseFast(s); ok {
 		return Time{Wall: wall}, true
 	}
 	r := reader{rest: s, lenient: true}
@@ -63,11 +63,12 @@ func (p *Pattern) ParseLenient(s string) (Time, bool) {
 	return r.resolve()
 }
 
-func (p *Pattern) parseUsual(s string) (int64, bool) {
-	if p.usual == 0 || len(s) != p.usual+len(p.suffix) || s[10] != p.between || s[16] != ':' || p.suffix != "" && s[p.usual] != 'Z' {
+// parseFast is the fast path for yyyy-MM-dd HH:mm:ss and its close relatives.
+func (p *Pattern) parseFast(s string) (int64, bool) {
+	if p.fastLength == 0 || len(s) != p.fastLength+len(p.fastSuffix) || s[10] != p.fastSeparator || s[16] != ':' || p.fastSuffix != "" && s[p.fastLength] != 'Z' {
 		return 0, false
 	}
-	wall, _, hasOffset, ok := value.ParseTimestamp(s[:p.usual])
+	wall, _, hasOffset, ok := value.ParseTimestamp(s[:p.fastLength])
 	return wall, ok && !hasOffset
 }
 
@@ -81,9 +82,9 @@ const (
 	dayOfYear
 	day
 	weekday
-	half
+	amPM
 	hour
-	hourOfHalf
+	hourOfAmPM
 	minute
 	second
 	nano
@@ -92,7 +93,7 @@ const (
 
 var fieldOf = [128]field{
 	'y': year, 'u': year, 'Y': year, 'Q': quarter, 'q': quarter, 'M': month, 'L': month, 'w': week, 'D': dayOfYear, 'd': day,
-	'E': weekday, 'a': half, 'H': hour, 'k': hour, 'K': hourOfHalf, 'h': hourOfHalf, 'm': minute, 's': second, 'S': nano, 'n': nano,
+	'E': weekday, 'a': amPM, 'H': hour, 'k': hour, 'K': hourOfAmPM, 'h': hourOfAmPM, 'm': minute, 's': second, 'S': nano, 'n': nano,
 }
 
 // reader is a parse in progress. Copying it saves its state.
@@ -110,11 +111,11 @@ func (r *reader) has(f field) bool { return r.seen&(1<<f) != 0 }
 func (r *reader) set(f field, n int) bool {
 	agrees := !r.has(f) || r.values[f] == n
 	r.values[f] = n
-	r.seen = r.seen | 1<<f
+	r.seen |= 1 << f
 	return agrees
 }
 
-func (r *reader) or(f field, fallback int) int {
+func (r *reader) valueOr(f field, fallback int) int {
 	if r.has(f) {
 		return r.values[f]
 	}
@@ -149,7 +150,9 @@ func (r *reader) read(items []item) bool {
 		case 0:
 			ok = r.skip(it.text)
 		case '[':
-			if saved := *r; !r.read(items[i+1 : i+1+it.width]) {
+			saved := *r
+			matched := r.read(items[i+1 : i+1+it.width])
+			if !matched { // the section is optional
 				*r = saved
 			}
 			i += it.width
@@ -178,14 +181,14 @@ func (r *reader) readNumber(it item) bool {
 	most := it.width
 	reserve := 0
 	switch {
-	case r.lenient && !it.abuts:
+	case r.lenient && !it.numberFollows:
 		r.rest = strings.TrimLeft(r.rest, " \t")
 		fewest = 1
 		most = mostDigits
 	case r.lenient || it.letter == 'S':
 	case it.width == 1 || it.letter == 'n' || f == year && it.width == 3 || f == dayOfYear && it.width == 2:
 		most = mostDigits
-		reserve = it.reserve
+		reserve = it.reservedDigits
 	}
 	n, size, ok := r.digits(fewest, most, reserve)
 	switch {
@@ -271,9 +274,9 @@ func (r *reader) resolve() (Time, bool) {
 }
 
 func (r *reader) date() (int64, bool) {
-	y := r.or(year, 1970)
-	m := r.or(month, 1)
-	d := r.or(day, 1)
+	y := r.valueOr(year, 1970)
+	m := r.valueOr(month, 1)
+	d := r.valueOr(day, 1)
 	newYear, ok := value.DateOf(y, 1, 1)
 	var days int64
 	switch {
@@ -293,13 +296,14 @@ func (r *reader) date() (int64, bool) {
 	if !ok || days < value.MinTimestamp/value.Day || days > value.MaxTimestamp/value.Day {
 		return 0, false
 	}
-	if r.lenient || !r.has(dayOfYear) && (!r.has(year) || !r.has(day) || !r.has(weekday) && !r.has(quarter)) {
+	redundant := r.has(dayOfYear) || r.has(year) && r.has(day) && (r.has(weekday) || r.has(quarter))
+	if r.lenient || !redundant {
 		return days, true
 	}
 	// Fields that say the same thing twice must agree.
 	t := time.UnixMicro(days * value.Day).UTC()
 	for _, letter := range []byte("yQMDE") {
-		if f := fieldOf[letter]; r.has(f) && r.values[f] != (item{letter: letter}).of(t) {
+		if f := fieldOf[letter]; r.has(f) && r.values[f] != (item{letter: letter}).fieldValue(t) {
 			return 0, false
 		}
 	}
@@ -307,15 +311,17 @@ func (r *reader) date() (int64, bool) {
 }
 
 func (r *reader) clock() (int64, bool) {
-	h, ok := r.values[hour], true
-	if r.has(hourOfHalf) && !r.has(hour) {
+	h := r.values[hour]
+	ok := true
+	if r.has(hourOfAmPM) && !r.has(hour) {
 		// Without AM or PM, hh was surely meant as HH.
-		h = r.values[hourOfHalf]
-		if r.has(half) {
-			h, ok = h%12+12*r.values[half], h <= 12
+		h = r.values[hourOfAmPM]
+		if r.has(amPM) {
+			ok = h <= 12
+			h = h%12 + 12*r.values[amPM]
 		}
-	} else if r.has(hour) && r.has(half) {
-		ok = h%24/12 == r.values[half]
+	} else if r.has(hour) && r.has(amPM) {
+		ok = h%24/12 == r.values[amPM]
 	}
 	micros := int64(h)*value.Hour + int64(r.values[minute])*value.Minute + int64(r.values[second])*value.Second + int64(r.values[nano]/1000)
 	return micros, r.lenient || ok && micros <= value.Day && r.values[minute] < 60 && r.values[second] < 60

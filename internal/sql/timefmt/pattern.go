@@ -11,11 +11,11 @@ import (
 // Pattern is a compiled pattern, which goroutines may share.
 type Pattern struct {
 	items []item
-	// usual is the length of the text if the pattern is yyyy-MM-dd HH:mm:ss or a
+	// fastLength is the length of the text if the pattern is yyyy-MM-dd HH:mm:ss or a
 	// close relative, which has a fast path; between is then its eleventh byte.
-	usual   int
-	between byte
-	suffix  string
+	fastLength    int
+	fastSeparator byte
+	fastSuffix    string
 }
 
 // item is a run of one letter, literal text, or the start of an optional section.
@@ -23,10 +23,10 @@ type item struct {
 	letter byte   // 0 for text, '[' for a section
 	width  int    // how often the letter is repeated; for a section, how many items it holds
 	text   string // literal text
-	// abuts is whether a number follows with nothing between, and reserve how many
+	// numberFollows is whether a number follows with nothing between, and reserve how many
 	// digits such numbers need, as in yyyyMMdd.
-	abuts   bool
-	reserve int
+	numberFollows  bool
+	reservedDigits int
 }
 
 const (
@@ -34,8 +34,8 @@ const (
 	maxDepth  = 16
 )
 
-// widest is how often each supported letter may be repeated.
-var widest = map[byte]int{
+// maxWidths is how often each supported letter may be repeated.
+var maxWidths = map[byte]int{
 	'y': 9, 'u': 9, 'Y': 9, 'Q': 4, 'q': 4, 'M': 4, 'L': 4, 'w': 2, 'd': 2, 'D': 3, 'E': 4, 'a': 1,
 	'H': 2, 'k': 2, 'K': 2, 'h': 2, 'm': 2, 's': 2, 'S': 9, 'n': 9, 'X': 5, 'x': 5, 'Z': 5, 'V': 2, 'z': 3,
 }
@@ -57,26 +57,26 @@ func Compile(pattern string) (*Pattern, error) {
 	}
 	for i := len(items) - 2; i >= 0; i-- {
 		if next := items[i+1]; next.isNumber() {
-			items[i].abuts = true
-			items[i].reserve = next.width + next.reserve
+			items[i].numberFollows = true
+			items[i].reservedDigits = next.width + next.reservedDigits
 		}
 	}
 	p := &Pattern{items: items}
-	p.findUsual(pattern)
+	p.findFastPath(pattern)
 	return p, nil
 }
 
-func (p *Pattern) findUsual(pattern string) {
+func (p *Pattern) findFastPath(pattern string) {
 	if rest, ok := strings.CutSuffix(pattern, "'Z'"); ok {
 		pattern = rest
-		p.suffix = "Z"
+		p.fastSuffix = "Z"
 	}
 	pattern = strings.Replace(pattern, "dd'T'HH", "ddTHH", 1)
 	const longest = "HH:mm:ss.SSSSSSSSS"
 	if n := len(pattern); (n == 19 || n > 20) && strings.HasPrefix(pattern, "yyyy-MM-dd") &&
 		(pattern[10] == ' ' || pattern[10] == 'T') && strings.HasPrefix(longest, pattern[11:]) {
-		p.usual = n
-		p.between = pattern[10]
+		p.fastLength = n
+		p.fastSeparator = pattern[10]
 	}
 }
 
@@ -89,7 +89,8 @@ func scan(s string) ([]item, error) {
 		open = open[:len(open)-1]
 	}
 	for s != "" {
-		c, size := s[0], 1
+		c := s[0]
+		size := 1
 		switch {
 		case c|0x20-'a' < 26:
 			size = len(s) - len(strings.TrimLeft(s, s[:1]))
@@ -124,7 +125,7 @@ func scan(s string) ([]item, error) {
 }
 
 func checkLetter(c byte, width int) error {
-	switch most, supported := widest[c]; {
+	switch most, supported := maxWidths[c]; {
 	case !supported:
 		return fmt.Errorf("has the letter %q, which is not supported; if it is text, quote it (in SQL: ''T'')", string(rune(c)))
 	case width > most || c == 'V' && width == 1 || c == 'Z' && width == 4:

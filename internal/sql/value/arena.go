@@ -9,14 +9,14 @@ type Arena struct {
 
 const (
 	minArena = 1 << 10
-	maxKept  = 1 << 20 // what one huge record needed is not held for ever
+	maxArena = 1 << 20 // what one huge record needed is not held for ever
 )
 
 // Buffer returns an empty buffer with room for at least size bytes. Append to
 // it, beyond that if need be, and give the result to Keep before the next call.
 func (a *Arena) Buffer(size int) []byte {
 	if cap(a.text)-len(a.text) < size {
-		a.text = make([]byte, 0, max(size, min(2*cap(a.text), maxKept), minArena))
+		a.text = make([]byte, 0, max(size, min(2*cap(a.text), maxArena), minArena))
 	}
 	return a.text[len(a.text):]
 }
@@ -32,7 +32,7 @@ func (a *Arena) Keep(b []byte) Value {
 // Items returns n NULLs to fill and give to List.
 func (a *Arena) Items(n int) []Value {
 	if cap(a.items)-len(a.items) < n {
-		a.items = make([]Value, 0, max(n, min(2*cap(a.items), maxKept), minArena))
+		a.items = make([]Value, 0, max(n, min(2*cap(a.items), maxArena), minArena))
 	}
 	from := len(a.items)
 	a.items = a.items[:from+n]
@@ -44,7 +44,7 @@ func (a *Arena) Reset() {
 	clear(a.items)
 	a.text = a.text[:0]
 	a.items = a.items[:0]
-	if cap(a.text) > maxKept || cap(a.items) > maxKept {
+	if cap(a.text) > maxArena || cap(a.items) > maxArena {
 		*a = Arena{}
 	}
 }

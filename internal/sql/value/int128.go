@@ -154,7 +154,8 @@ func (a Int128) Rescale(from, to int) (Int128, bool) {
 		return Int128{}, true
 	}
 	// Only the most significant of the dropped digits, which go last, decide the rounding.
-	m, up := a.magnitude(), false
+	m := a.magnitude()
+	up := false
 	for drop := from - to; drop > 0; drop -= maxWordDigits {
 		divisor := powersOfTen[min(drop, maxWordDigits)].Lo
 		var rest uint64
@@ -173,7 +174,8 @@ func Divide(a Int128, aScale int, b Int128, bScale, scale int) (Int128, bool) {
 	if b.Sign() == 0 {
 		return Int128{}, false
 	}
-	shift, negative := scale+bScale-aScale, a.Hi^b.Hi < 0
+	shift := scale + bScale - aScale
+	negative := a.Hi^b.Hi < 0
 	x, xFits := a.Rescale(0, max(shift, 0))
 	y, yFits := b.Rescale(0, max(-shift, 0))
 	y = y.magnitude()
@@ -188,7 +190,7 @@ func Divide(a Int128, aScale int, b Int128, bScale, scale int) (Int128, bool) {
 }
 
 // DivideBig returns a * 10^shift / b, rounding half away from zero. It is the
-// slow way, for operands past 128 bits, and it overwrites them.
+// slow way, for operands past 128 bits, and it overwrites a and b.
 func DivideBig(a, b *big.Int, shift int) (Int128, bool) {
 	power := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(max(shift, -shift))), nil)
 	if shift > 0 {

@@ -79,7 +79,8 @@ func ParseDecimal(s string, precision, scale int) (Value, bool) {
 		}
 		return uint64(fraction[i-len(whole)] - '0')
 	}
-	given, wanted := len(whole)+len(fraction), len(whole)+exponent+scale
+	given := len(whole) + len(fraction)
+	wanted := len(whole) + exponent + scale
 	var n Int128
 	for i := range min(given, wanted) {
 		if i < maxWordDigits {

@@ -234,7 +234,8 @@ func appendQuoted(dst []byte, s string) []byte {
 // short if it is long. The quotes are how the log knows a value, to leave it out.
 func Describe(t Type, v Value) string {
 	const longest = 60
-	text, more := AppendText(nil, t, v, nil), ""
+	text := AppendText(nil, t, v, nil)
+	more := ""
 	if len(text) > longest {
 		end := longest
 		for end > longest-utf8.UTFMax && !utf8.RuneStart(text[end]) {

@@ -24,7 +24,7 @@ func InRange(micros int64) bool { return MinTimestamp <= micros && micros <= Max
 // FloorMod returns n modulo a positive step, never negative.
 func FloorMod(n, step int64) int64 {
 	rest := n % step
-	return rest + step&(rest>>63)
+	return rest + step&(rest>>63) // adds step if rest is negative, without a branch
 }
 
 // FloorDiv divides n by a positive step, rounding down.
@@ -74,7 +74,7 @@ func FromWall(micros int64, zone *time.Location) int64 {
 func DaysIn(year, month int) int {
 	switch {
 	case month != 2:
-		return 30 + (month+month>>3)&1
+		return 30 + (month+month>>3)&1 // the odd months are long, and from August the even ones
 	case year%4 == 0 && (year%100 != 0 || year%400 == 0):
 		return 29
 	default:
@@ -93,7 +93,10 @@ func DateOf(year, month, day int) (int64, bool) {
 		y--
 		m += 12
 	}
-	return int64(365*y+y/4-y/100+y/400+(153*(m-3)+2)/5+uint32(day)) - 719469, true
+	const firstDayOf1970 = 719469 // in the count below
+	daysBeforeYear := 365*y + y/4 - y/100 + y/400
+	daysBeforeMonth := (153*(m-3) + 2) / 5 // five months in a row have 153 days
+	return int64(daysBeforeYear+daysBeforeMonth+uint32(day)) - firstDayOf1970, true
 }
 
 // twoDigits reads s[i:i+2]. What is not digits gives a number too large for any field.

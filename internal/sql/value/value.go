@@ -17,20 +17,20 @@ type Value struct {
 // Null is SQL's NULL.
 var Null Value
 
-// present gives values without text or items an address that isn't nil.
-var present Value
+// notNull gives values without text or items an address that isn't nil.
+var notNull Value
 
 // Int makes an integer, a time, or a DECIMAL whose digits fit in 64 bits.
-func Int(n int64) Value { return Value{data: unsafe.Pointer(&present), lo: n, hi: n >> 63} }
+func Int(n int64) Value { return Value{data: unsafe.Pointer(&notNull), lo: n, hi: n >> 63} }
 
 // Wide makes an exact number from 128 bits.
 func Wide(n Int128) Value {
-	return Value{data: unsafe.Pointer(&present), lo: int64(n.Lo), hi: n.Hi}
+	return Value{data: unsafe.Pointer(&notNull), lo: int64(n.Lo), hi: n.Hi}
 }
 
 // Float makes a FLOAT or a DOUBLE.
 func Float(f float64) Value {
-	return Value{data: unsafe.Pointer(&present), lo: int64(math.Float64bits(f))}
+	return Value{data: unsafe.Pointer(&notNull), lo: int64(math.Float64bits(f))}
 }
 
 // Bool makes a BOOLEAN.
@@ -49,11 +49,11 @@ func String(s string) Value {
 	return Value{data: unsafe.Pointer(unsafe.StringData(s)), lo: int64(len(s))}
 }
 
-// Bytes makes a STRING or BYTES that shares b, which must not change while the
+// Bytes makes a STRING or BYTES that points into b, which must not change while the
 // value is in use.
 func Bytes(b []byte) Value { return String(unsafe.String(unsafe.SliceData(b), len(b))) }
 
-// List makes a ROW, an ARRAY or a MAP that shares items.
+// List makes a ROW, an ARRAY or a MAP that points into items.
 func List(items []Value) Value {
 	if len(items) == 0 {
 		return Int(0)
