@@ -4,20 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"log/slog"
 	"math"
 
 	"github.com/google/uuid"
 
-	"pgweir/internal/format/registry"
 	"pgweir/internal/sql/value"
-)
-
-const (
-	avroHeader = 5   // a zero byte and the schema's id
-	maxPlans   = 256 // schemas that one decoder keeps bound
 )
 
 var errAvroShort = malformed("malformed Avro: the message is cut short, or holds a length that is not its own")
@@ -25,14 +17,10 @@ var errAvroShort = malformed("malformed Avro: the message is cut short, or holds
 // avroReader reads Avro in Confluent's framing. It steps over the fields that
 // aren't read, where a general decoder would build them all.
 type avroReader struct {
-	AvroOptions
 	collector
-	log      *slog.Logger
 	targets  []target
 	declared []string
-	plans    map[int32][]binding // by schema id
-	lastID   int32
-	last     []binding
+	plans    *avroPlans[[]binding]
 
 	// The first error empties rest, after which every read gives zero.
 	rest  []byte
@@ -42,61 +30,40 @@ type avroReader struct {
 }
 
 func newAvro(p *Part, targets []target, log *slog.Logger) *avroReader {
-	return &avroReader{AvroOptions: p.Avro, log: log, targets: targets, declared: fieldNames(p.Fields), plans: map[int32][]binding{}}
+	r := &avroReader{targets: targets, declared: fieldNames(p.Fields)}
+	r.plans = newAvroPlans(p.Avro, log, r.bindSchema)
+	return r
 }
 
 func (r *avroReader) decode(ctx context.Context, message []byte, out *Rows) error {
-	if len(message) < avroHeader || message[0] != 0 {
-		return malformed("the message is not Confluent's Avro, which begins with a zero byte and a schema id: %s", excerpt(alias(message)))
+	plan, err := r.plans.find(ctx, message)
+	if err != nil {
+		return err
 	}
-	if id := int32(binary.BigEndian.Uint32(message[1:])); id != r.lastID || r.last == nil {
-		plan, err := r.plan(ctx, id)
-		if err != nil {
-			return err
-		}
-		r.lastID, r.last = id, plan
-	}
-	r.start(out.Arena)
-	r.rest, r.err, r.depth, r.work = message[avroHeader:], nil, 0, maxValues+4*len(message)
-	r.readRecord(r.last, out.Add(1), out.fault)
+	r.begin(message, out.Arena)
+	r.readRecord(plan, out.Add(1), out.fault)
+	return r.finish(message)
+}
+
+// begin starts on a message whose header has been checked.
+func (r *avroReader) begin(message []byte, arena *value.Arena) {
+	r.start(arena)
+	r.rest = message[avroHeader:]
+	r.err = nil
+	r.depth = 0
+	r.work = maxValues + 4*len(message)
+}
+
+// finish reports how a message that has been read to its end was malformed, if it was.
+func (r *avroReader) finish(message []byte) error {
 	if r.err == nil && len(r.rest) > 0 {
-		return malformed("malformed Avro: %d bytes are left after the record of schema %d", len(r.rest), r.lastID)
+		return malformed("malformed Avro: %d bytes are left after the record of schema %d", len(r.rest), schemaID(message))
 	}
 	return r.err
 }
 
-func (r *avroReader) plan(ctx context.Context, id int32) ([]binding, error) {
-	if plan, ok := r.plans[id]; ok {
-		return plan, nil
-	}
-	plan, err := r.bindSchema(ctx, id)
-	switch {
-	case errors.Is(err, registry.ErrNotFound), errors.Is(err, registry.ErrNotAvro):
-		return nil, malformed("schema id %d: %v", id, err)
-	case err != nil:
-		return nil, fmt.Errorf("schema id %d: %w", id, err)
-	case len(r.plans) >= maxPlans:
-		clear(r.plans)
-	}
-	r.plans[id] = plan
-	return plan, nil
-}
-
-func (r *avroReader) bindSchema(ctx context.Context, id int32) ([]binding, error) {
-	schema, err := r.Registry.Schema(ctx, id, r.log)
-	if err != nil {
-		return nil, err
-	}
-	written, err := resolveAvro(schema)
-	if err != nil {
-		return nil, err
-	}
-	var own *avroType
-	if r.Schema != nil {
-		if own, err = resolveAvro(r.Schema); err != nil {
-			return nil, err
-		}
-	}
+// bindSchema pairs the schema that wrote a message with the columns.
+func (r *avroReader) bindSchema(written, own *avroType) ([]binding, error) {
 	switch {
 	case written.kind == avroRecord:
 		return bindFields(written, r.targets, r.declared, own.of(avroRecord))
@@ -274,6 +241,9 @@ func (r *avroReader) read(b *binding) (value.Value, error) {
 		return value.Null, nil
 	}
 	switch {
+	case b.variableScale && t.Kind != value.KindRow:
+		scale := r.long()
+		return t.fromUnscaled(r.take(r.long()), int(int16(scale)), r.arena)
 	case b.inner == nil:
 		r.skip(b.avroType)
 		return value.Null, t.refuse("an Avro " + b.Type)

@@ -50,6 +50,8 @@ type avroType struct {
 	unit    unit
 	wall    bool // a local timestamp
 	decimal bool
+	// variableScale is set for Debezium's form of a NUMERIC without a fixed scale.
+	variableScale bool
 }
 
 func resolveAvro(schema *avro.Schema) (*avroType, error) {
@@ -100,6 +102,8 @@ func resolveNode(node *avro.SchemaNode, namespace string, named map[string]*avro
 		}
 		t.parts = append(t.parts, part)
 	}
+	t.variableScale = kind == avroRecord && strings.HasSuffix(node.Name, "VariableScaleDecimal") &&
+		len(t.parts) == 2 && t.parts[0].kind == avroLong && t.parts[1].kind == avroBytes
 	return t, nil
 }
 

@@ -2,25 +2,23 @@ package decode
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 
 	"pgweir/internal/sql/value"
 )
 
-var errTruncated = errors.New("the source table was truncated, and the rows that it held can't be taken back; " +
-	"start the job afresh with pgweir reset --truncate")
-
-// debeziumReader reads Debezium's change events, with or without their schema.
+// debeziumReader reads Debezium's change events in JSON, with or without their schema.
 type debeziumReader struct {
-	*jsonReader
-	metadata []target // named by their keys
-	schema   []byte   // the one that the slots are set up for
+	connectReader
+	keys     connectReader // reads the same columns from a record's key
+	metadata []target      // named by their keys
+	event    event
+
+	// The events of one transaction from the Postgres source all have the same 'source'.
+	lastSource     []byte
+	lastProvenance Provenance
 }
 
 // envelope holds the positions of an event's parts; 0 stands for one that is absent or null.
@@ -29,14 +27,22 @@ type envelope struct {
 	before, after, source int
 	time                  int
 	schema                []byte
-	wrapped, empty        bool // it has a payload; which is null
+	wrapped               bool // it has a payload
+	empty                 bool // the payload is null
 }
 
 func newDebezium(p *Part, targets, metadata []target, declared []value.Field) *debeziumReader {
-	return &debeziumReader{jsonReader: newJSON(p, targets, declared), metadata: metadata}
+	return &debeziumReader{
+		connectReader: connectReader{jsonReader: newJSON(p, targets, declared)},
+		keys:          connectReader{jsonReader: newJSON(p, targets, declared)},
+		metadata:      metadata,
+	}
 }
 
+func (r *debeziumReader) lastEvent() *event { return &r.event }
+
 func (r *debeziumReader) decode(_ context.Context, message []byte, out *Rows) error {
+	r.event.reset()
 	if len(message) == 0 {
 		return nil // a tombstone, as some converters write it
 	}
@@ -45,35 +51,21 @@ func (r *debeziumReader) decode(_ context.Context, message []byte, out *Rows) er
 	if err := r.end(r.readEnvelope(r.begin(message), &e)); err != nil || e.empty && e.op == nil {
 		return err
 	}
-	switch string(e.op) {
-	case `"c"`, `"r"`:
-		e.before = 0
-	case `"u"`, `"d"`:
-		if e.before == 0 {
-			return errors.New("an UPDATE or DELETE came without its 'before' row, so it can't be taken back; " +
-				"run ALTER TABLE ... REPLICA IDENTITY FULL on the source table, then start the job afresh from a new snapshot")
-		}
-	case `"t"`:
-		return errTruncated
-	case "":
-		return malformed("the message is no Debezium change event: it has no 'op'")
-	default:
-		return malformed("the change event's 'op' is %s, not c, r, u or d", excerpt(strings.Trim(alias(e.op), `"`)))
+	if err := r.event.setOp(strings.Trim(alias(e.op), `"`)); err != nil {
+		return err
 	}
-	if err := r.useSchema(e.schema); err != nil {
+	if err := r.useSchema(e.schema, "after"); err != nil {
 		return err
 	}
 	first := out.Len()
-	if e.before != 0 && r.addRow(e.before, -1, out) == broken {
-		return r.err
-	}
-	if string(e.op) != `"d"` {
-		if e.after == 0 {
-			return malformed("the change event has no 'after' row")
-		}
-		if r.addRow(e.after, 1, out) == broken {
+	if r.event.before != nil && r.event.wantsBefore {
+		if r.addRow(e.before, -1, out) == broken {
 			return r.err
 		}
+		r.event.beforeLacks = slices.ContainsFunc(r.root.slots, func(s slot) bool { return s.seen < r.root.round })
+	}
+	if r.event.after != nil && r.addRow(e.after, 1, out) == broken {
+		return r.err
 	}
 	for i := range r.metadata {
 		v := r.readMetadata(&r.metadata[i], &e)
@@ -91,14 +83,19 @@ func (r *debeziumReader) readEnvelope(i int, e *envelope) int {
 		return r.expected(i, "an object")
 	}
 	return r.members(i, func(key []byte, i int) int {
-		if string(key) == "payload" && !e.wrapped {
-			if e.wrapped, e.empty = true, at(r.text, i) == 'n'; !e.empty {
+		switch first := at(r.text, i); {
+		case string(key) == "payload" && !e.wrapped:
+			e.wrapped = true
+			e.empty = first == 'n'
+			if !e.empty {
 				return r.readEnvelope(i, e)
 			}
-		}
-		if string(key) == "schema" && len(r.schema) > 0 && bytes.HasPrefix(r.text[i:], r.schema) {
+		case string(key) == "schema" && len(r.schema) > 0 && bytes.HasPrefix(r.text[i:], r.schema):
 			e.schema = r.schema
 			return i + len(r.schema)
+		case string(key) == "source" && first == '{':
+			e.source = i
+			return r.readSource(i)
 		}
 		end := r.skip(i)
 		if end == broken || r.text[i] == 'n' {
@@ -109,10 +106,10 @@ func (r *debeziumReader) readEnvelope(i int, e *envelope) int {
 			e.op = r.text[i:end]
 		case "before":
 			e.before = i
+			r.event.before = r.text[i:end]
 		case "after":
 			e.after = i
-		case "source":
-			e.source = i
+			r.event.after = r.text[i:end]
 		case "ts_ms":
 			e.time = i
 		case "schema":
@@ -122,18 +119,53 @@ func (r *debeziumReader) readEnvelope(i int, e *envelope) int {
 	})
 }
 
+// readSource reads the event's provenance from the object at start.
+func (r *debeziumReader) readSource(start int) int {
+	provenance := &r.event.Provenance
+	if len(r.lastSource) > 0 && bytes.HasPrefix(r.text[start:], r.lastSource) {
+		*provenance = r.lastProvenance
+		return start + len(r.lastSource)
+	}
+	*provenance = Provenance{}
+	end := r.members(start, func(key []byte, i int) int {
+		end := r.skip(i)
+		if end == broken || r.text[i] == 'n' {
+			return end
+		}
+		switch string(key) {
+		case "txId":
+			provenance.Transaction = transactionID(r.text[i:end])
+		case "lsn":
+			provenance.Position = wholeNumber(r.text[i:end])
+		case "ts_ms":
+			provenance.Millis = wholeNumber(r.text[i:end])
+		}
+		return end
+	})
+	if end != broken {
+		r.lastSource = append(r.lastSource[:0], r.text[start:end]...)
+		r.lastProvenance = *provenance
+	}
+	return end
+}
+
+// wholeNumber returns 0 for a token that is no integer.
+func wholeNumber(token []byte) int64 {
+	if !isDigit(token[0]) {
+		return 0
+	}
+	n, whole, ok := parseInteger(alias(token))
+	if !whole || !ok {
+		return 0
+	}
+	return n
+}
+
 // readMetadata returns NULL for what the event lacks or holds in another form.
 func (r *debeziumReader) readMetadata(t *target, e *envelope) (v value.Value) {
 	i := e.time
 	if name, inSource := strings.CutPrefix(envelopeMetadata[t.name], "source."); inSource {
-		if i = 0; e.source != 0 && r.text[e.source] == '{' {
-			r.members(e.source, func(key []byte, at int) int {
-				if string(key) == name {
-					i = at
-				}
-				return r.skip(at)
-			})
-		}
+		i = r.findMember(e.source, name)
 	}
 	if i == 0 {
 		return value.Null
@@ -146,143 +178,46 @@ func (r *debeziumReader) readMetadata(t *target, e *envelope) (v value.Value) {
 	return v
 }
 
-// connectType is what Kafka Connect's schema adds to a field's JSON.
-type connectType struct {
-	counts  bool // the message is Debezium's, so that times can be numbers
-	unit    unit // what they count; noUnit without a schema
-	decimal bool // a string is the digits of a decimal, in Base64
-	scale   int
-}
-
-// connectUnits are the units of the time types of Kafka Connect and Debezium.
-var connectUnits = map[string]unit{
-	"org.apache.kafka.connect.data.Date":      days,
-	"org.apache.kafka.connect.data.Time":      millis,
-	"org.apache.kafka.connect.data.Timestamp": millis,
-	"io.debezium.time.Date":                   days,
-	"io.debezium.time.Time":                   millis,
-	"io.debezium.time.Timestamp":              millis,
-	"io.debezium.time.MicroTime":              micros,
-	"io.debezium.time.MicroTimestamp":         micros,
-	"io.debezium.time.NanoTime":               nanos,
-	"io.debezium.time.NanoTimestamp":          nanos,
-}
-
-// connectSchema is Kafka Connect's description of a value.
-type connectSchema struct {
-	Field, Name   string
-	Fields        []connectSchema
-	Items, Values *connectSchema
-	Parameters    struct {
-		Scale json.Number
+// findMember returns the position of a member's value in a checked object, or 0.
+func (r *debeziumReader) findMember(object int, name string) (found int) {
+	if object == 0 {
+		return 0
 	}
-}
-
-// useSchema sets the slots up for an event's schema, which may be empty.
-func (r *debeziumReader) useSchema(text []byte) error {
-	if bytes.Equal(text, r.schema) {
-		return nil
-	}
-	var schema connectSchema
-	if len(text) > 0 {
-		if err := json.Unmarshal(text, &schema); err != nil || text[0] != '{' {
-			return malformed("the change event's 'schema' is not one of Kafka Connect: %s", excerpt(alias(text)))
+	r.members(object, func(key []byte, i int) int {
+		if string(key) == name {
+			found = i
 		}
-	}
-	r.schema = append(r.schema[:0], text...)
-	schema.field("after").describe(r.root)
-	return nil
-}
-
-// field returns an empty schema for a name that it lacks.
-func (c *connectSchema) field(name string) *connectSchema {
-	found := &connectSchema{}
-	for i := range c.Fields {
-		if c.Fields[i].Field == name {
-			return &c.Fields[i]
-		}
-		if strings.EqualFold(c.Fields[i].Field, name) {
-			found = &c.Fields[i]
-		}
-	}
+		return r.skip(i)
+	})
 	return found
 }
 
-func (c *connectSchema) describe(o *object) {
-	for i := range o.slots {
-		c.field(o.slots[i].name).describeSlot(&o.slots[i])
-	}
+func (r *debeziumReader) addFields(row []byte, fields *fieldSet) { fields.addJSON(row) }
+
+func (r *debeziumReader) readKey(_ context.Context, key []byte, fields *fieldSet, arena *value.Arena, out *Rows) error {
+	return r.keys.readKey(key, fields, arena, out)
 }
 
-func (c *connectSchema) describeSlot(s *slot) {
-	switch {
-	case s.row != nil:
-		c.describe(s.row)
-	case s.item != nil:
-		cmp.Or(c.Items, c.Values, &connectSchema{}).describeSlot(s.item)
-	default:
-		scale, err := strconv.ParseInt(string(c.Parameters.Scale), 10, 16)
-		s.connect.unit, s.connect.scale = connectUnits[c.Name], int(scale)
-		s.connect.decimal = err == nil && c.Name == "org.apache.kafka.connect.data.Decimal"
-		if s.fast = shortcutTo(s.Type); s.connect.decimal {
-			s.fast = noShortcut // Base64 can look like a number
-		}
+// readKey is eventReader.readKey for a key in JSON, which may be wrapped with its schema.
+// A key that is no JSON object is one field without a name.
+func (r *connectReader) readKey(key []byte, fields *fieldSet, arena *value.Arena, out *Rows) error {
+	var schema []byte
+	isObject := fields.addJSON(key)
+	if payload := fields.find("payload"); isObject && len(fields.fields) == 2 && payload != nil && fields.find("schema") != nil {
+		schema = fields.find("schema").raw
+		key = payload.raw
+		fields.reset()
+		isObject = fields.addJSON(key)
 	}
-}
-
-// fromConnectCount converts a number into a date or a time.
-func (s *slot) fromConnectCount(number string) (value.Value, error) {
-	n, _, ok := parseInteger(number)
-	if !ok {
-		return value.Null, s.refuse(excerpt(number))
+	if out == nil || !isObject {
+		return nil
 	}
-	u := cmp.Or(s.connect.unit, s.evidentUnit(n))
-	if u == noUnit {
-		return value.Null, fmt.Errorf("%w: it could count milliseconds or microseconds; have the connector send its schema "+
-			"(value.converter.schemas.enable=true), or declare the field as BIGINT and convert it", s.refuse(excerpt(number)))
+	if string(schema) == "null" {
+		schema = nil
 	}
-	return s.fromCount(n, u, false)
-}
-
-// evidentUnit stands in for a schema. Debezium's unit follows the precision of the
-// database's column, which a job often declares otherwise, so only the number's size
-// can tell. It returns noUnit where that leaves two units plausible.
-func (t *target) evidentUnit(n int64) unit {
-	// As milliseconds, these are 1970-04-26 and 2286; as microseconds, the second is 1970-04-26.
-	const april1970, year2286 = 1e10, 1e13
-	size, limit := max(n, -n), value.MaxTimestamp
-	if t.Kind == value.KindTime {
-		limit = value.Day - 1
+	if err := r.useSchema(schema, ""); err != nil {
+		return err
 	}
-	switch {
-	case t.Kind == value.KindDate:
-		return days
-	case size > limit:
-		return nanos
-	case size > limit/1000:
-		return micros
-	case n == 0, t.IsTimestamp() && april1970 <= size && size < year2286:
-		return millis
-	}
-	return noUnit
-}
-
-func (t *target) fromConnectDecimal(text string, scale int, arena *value.Arena) (value.Value, error) {
-	digits, err := t.fromBase64(text, arena)
-	if err != nil {
-		return value.Null, err
-	}
-	return t.fromUnscaled([]byte(digits.Text()), scale, arena)
-}
-
-// fromVariableDecimal converts Debezium's form of a NUMERIC without a fixed scale.
-func (t *target) fromVariableDecimal(object []byte, arena *value.Arena) (value.Value, error) {
-	var decimal struct {
-		Scale *int16
-		Value string
-	}
-	if err := json.Unmarshal(object, &decimal); err != nil || decimal.Scale == nil || decimal.Value == "" {
-		return value.Null, t.refuse(excerpt(alias(object)))
-	}
-	return t.fromConnectDecimal(decimal.Value, int(*decimal.Scale), arena)
+	r.start(arena)
+	return r.end(r.addRow(r.begin(key), -1, out))
 }

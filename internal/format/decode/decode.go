@@ -30,6 +30,8 @@ type Schema struct {
 	// DeletesByKey is set if the job needs only the key of a row that is taken back.
 	// NOT NULL doesn't hold for such a row, which may have nothing else.
 	DeletesByKey bool
+	// PrimaryKey lists the Physical columns that a table of changes declares as its key.
+	PrimaryKey []int
 }
 
 // Fault is a column whose value could not be read, or goes against a NOT NULL.
@@ -82,11 +84,38 @@ type recordDecoder struct {
 
 // NewDecoder returns a decoder for one goroutine.
 func (f *Format) NewDecoder(schema Schema, log *slog.Logger) Decoder {
+	d := f.newRecordDecoder(schema, log)
+	if events, ok := d.value.(eventReader); ok {
+		d.value = retractions{events}
+	}
+	return d
+}
+
+// retractions reads change events as rows that are added and taken back.
+type retractions struct{ eventReader }
+
+func (r retractions) decode(ctx context.Context, message []byte, out *Rows) error {
+	e := r.lastEvent()
+	e.wantsBefore = true
+	if err := r.eventReader.decode(ctx, message, out); err != nil {
+		return err
+	}
+	switch {
+	case e.op == Truncate:
+		return errors.New("the source table was truncated, and the rows that it held can't be taken back; " +
+			"start the job afresh with pgweir reset --truncate")
+	case (e.op == Update || e.op == Delete) && e.before == nil:
+		return errors.New("an UPDATE or DELETE came without its 'before' row, so it can't be taken back; " +
+			"run ALTER TABLE ... REPLICA IDENTITY FULL on the source table, then start the job afresh from a new snapshot")
+	}
+	return nil
+}
+
+func (f *Format) newRecordDecoder(schema Schema, log *slog.Logger) *recordDecoder {
 	d := &recordDecoder{required: requiredTargets(schema), deletesByKey: schema.DeletesByKey}
 	var fromValue, fromKey, fromEnvelope []target
 	for i, column := range schema.Columns {
-		t := newTarget(column.Field, i, schema.Zone)
-		t.epochUnit = column.EpochUnit
+		t := column.target(i, schema.Zone)
 		_, inEnvelope := envelopeMetadata[column.Metadata]
 		switch {
 		case inEnvelope:
@@ -99,18 +128,28 @@ func (f *Format) NewDecoder(schema Schema, log *slog.Logger) Decoder {
 			fromValue = append(fromValue, t) // as in Flink, the value wins where both hold a column
 		default:
 			t.name = t.name[len(f.Key.prefix):]
-			fromKey, d.keyColumns = append(fromKey, t), append(d.keyColumns, i)
+			fromKey = append(fromKey, t)
+			d.keyColumns = append(d.keyColumns, i)
 		}
 	}
-	if f.Value.Name == Debezium {
+	switch f.Value.Name {
+	case Debezium:
 		d.value = newDebezium(f.Value, fromValue, fromEnvelope, schema.Physical)
-	} else {
+	case DebeziumAvro:
+		d.value = newDebeziumAvro(f.Value, fromValue, fromEnvelope, log)
+	default:
 		d.value = f.Value.newPayload(fromValue, log)
 	}
 	if fromKey != nil {
 		d.key = f.Key.newPayload(fromKey, log)
 	}
 	return d
+}
+
+func (c Column) target(place int, zone *time.Location) target {
+	t := newTarget(c.Field, place, zone)
+	t.epochUnit = c.EpochUnit
+	return t
 }
 
 func (p *Part) newPayload(targets []target, log *slog.Logger) payload {
@@ -151,13 +190,11 @@ func (d *recordDecoder) Decode(ctx context.Context, record *source.Record, from 
 // addKey copies the key's columns into the rows from first on.
 func (d *recordDecoder) addKey(ctx context.Context, key []byte, out *Rows, first int) error {
 	rows := &d.keyRows
-	rows.Width, rows.Arena = out.Width, out.Arena
+	rows.Width = out.Width
+	rows.Arena = out.Arena
 	rows.Reset()
 	if err := d.key.decode(ctx, key, rows); err != nil {
-		if bad, ok := errors.AsType[*Malformed](err); ok {
-			return malformed("in the record's key: %s", bad.Reason)
-		}
-		return err
+		return inKey(err)
 	}
 	if rows.Len() > 1 {
 		return malformed("the record's key holds %d rows, not one", rows.Len())
@@ -174,4 +211,12 @@ func (d *recordDecoder) addKey(ctx context.Context, key []byte, out *Rows, first
 		out.sortFaults(first)
 	}
 	return nil
+}
+
+// inKey makes an error about a malformed message say that the message is the record's key.
+func inKey(err error) error {
+	if bad, ok := errors.AsType[*Malformed](err); ok {
+		return malformed("in the record's key: %s", bad.Reason)
+	}
+	return err
 }

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,19 +12,24 @@ import (
 
 // The names of the formats.
 const (
-	JSON     = "json"
-	CSV      = "csv"
-	Raw      = "raw"
-	Avro     = "avro-confluent"
-	Debezium = "debezium-json"
+	JSON         = "json"
+	CSV          = "csv"
+	Raw          = "raw"
+	Avro         = "avro-confluent"
+	Debezium     = "debezium-json"
+	DebeziumAvro = "debezium-avro-confluent"
 )
 
-var formatNames = []string{JSON, CSV, Raw, Avro, Debezium}
+var formatNames = []string{JSON, CSV, Raw, Avro, Debezium, DebeziumAvro}
 
 // Format is how a table's rows are laid out in records.
 type Format struct {
 	Key   *Part // nil if the key holds no columns
 	Value *Part
+	// Upsert is set if a record replaces the row of its key, and a tombstone deletes that.
+	Upsert bool
+
+	fromPostgres bool // the records are the Postgres source's
 }
 
 // Part is the format of a record's key or of its value.
@@ -80,7 +86,38 @@ func NewFormat(given map[string]string, physical []value.Field) (*Format, error)
 }
 
 // Changes returns the format of the Postgres source: debezium-json without a schema.
-func Changes() *Format { return &Format{Value: &Part{Name: Debezium}} }
+func Changes() *Format { return &Format{Value: &Part{Name: Debezium}, fromPostgres: true} }
+
+// NewUpsertFormat is NewFormat for an upsert-kafka table, whose PRIMARY KEY is the records' key.
+func NewUpsertFormat(given map[string]string, physical []value.Field, primaryKey []int) (*Format, error) {
+	_, listed := given["key.fields"]
+	switch {
+	case len(primaryKey) == 0:
+		return nil, &OptionError{"connector", "an upsert-kafka table needs a PRIMARY KEY (...) NOT ENFORCED, which becomes the records' key"}
+	case listed:
+		return nil, &OptionError{"key.fields", "upsert-kafka takes its key from the PRIMARY KEY; remove 'key.fields'"}
+	case given["key.format"] == "":
+		return nil, &OptionError{"key.format", "upsert-kafka needs a 'key.format', such as 'json', beside 'value.format'"}
+	}
+	names := make([]string, len(primaryKey))
+	for i, column := range primaryKey {
+		names[i] = physical[column].Name
+	}
+	given = maps.Clone(given)
+	given["key.fields"] = strings.Join(names, ";")
+	f, err := NewFormat(given, physical)
+	if err != nil {
+		return nil, err
+	}
+	if f.Value.holdsEvents() {
+		return nil, &OptionError{f.Value.Option, "upsert-kafka holds rows, not change events; use 'json', or 'connector' = 'kafka'"}
+	}
+	f.Upsert = true
+	return f, nil
+}
+
+// holdsEvents reports whether the part's messages are Debezium's change events.
+func (p *Part) holdsEvents() bool { return p.Name == Debezium || p.Name == DebeziumAvro }
 
 func keyPart(o *options, physical []value.Field) *Part {
 	p := &Part{Name: o.text("key.format", ""), Option: "key.format", prefix: o.text("key.fields-prefix", "")}
@@ -92,8 +129,8 @@ func keyPart(o *options, physical []value.Field) *Part {
 		o.fail("key.fields", "'key.fields' needs a 'key.format', such as 'raw' or 'json'")
 	case list == "":
 		o.fail("key.format", "'key.format' needs 'key.fields': the key's columns, separated by semicolons")
-	case p.Name == Debezium:
-		o.fail("key.format", "a key can't be debezium-json; Debezium writes its keys as 'json'")
+	case p.holdsEvents():
+		o.fail("key.format", "a key can't be %s; Debezium writes its keys as '%s'", p.Name, strings.TrimPrefix(p.Name, "debezium-"))
 	}
 	names := fieldNames(physical)
 	for name := range strings.SplitSeq(list, ";") {
@@ -129,7 +166,7 @@ func (p *Part) configure(o *options, scopes ...string) {
 		p.configureCSV(o)
 	case Raw:
 		p.configureRaw(o)
-	case Avro:
+	case Avro, DebeziumAvro:
 		p.configureAvro(o)
 	case "":
 		o.fail(p.Option, "the table needs a format: add 'format' = 'json', for instance")
@@ -166,8 +203,8 @@ func fieldNames(fields []value.Field) []string {
 	return names
 }
 
-// Retracts reports whether a message can take an earlier row back.
-func (f *Format) Retracts() bool { return f.Value.Name == Debezium }
+// Retracts reports whether the records are changes to a table, which a ChangeDecoder reads.
+func (f *Format) Retracts() bool { return f.Upsert || f.Value.holdsEvents() }
 
 // String spells out all that decides which rows a message gives, and nothing
 // else: no address and no secret.
@@ -181,6 +218,9 @@ func (f *Format) String() string {
 	}
 	if !slices.Contains(f.Value.Columns, f.Key.Columns[0]) {
 		text += "; value without the key"
+	}
+	if f.Upsert {
+		text += "; upserts"
 	}
 	return text
 }

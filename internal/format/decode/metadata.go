@@ -51,7 +51,7 @@ func MetadataKeys() []string {
 // Provides reports whether this format has a METADATA key. Those that it lacks read as NULL.
 func (f *Format) Provides(key string) bool {
 	_, inRecord := recordMetadata[key]
-	return inRecord || f.Value.Name == Debezium && envelopeMetadata[key] != ""
+	return inRecord || f.Value.holdsEvents() && envelopeMetadata[key] != ""
 }
 
 // addMetadata fills the metadata columns of the rows from first on.

@@ -7,6 +7,13 @@ import (
 	"pgweir/internal/sql/value"
 )
 
+// nullError reports a NULL where the column is NOT NULL.
+type nullError struct{ path string }
+
+func (e *nullError) Error() string {
+	return fmt.Sprintf("field %s is missing or NULL, but is declared NOT NULL", e.path)
+}
+
 // requiredTargets returns the columns that are declared NOT NULL, or have a part that is.
 func requiredTargets(schema Schema) []target {
 	var required []target
@@ -35,8 +42,7 @@ func (d *recordDecoder) checkNotNull(out *Rows, first int) {
 			unreadable := slices.ContainsFunc(out.Faults[earlier:faults], func(f Fault) bool { return f.Row == row && f.Column == column.place })
 			if !unreadable {
 				out.Row(row)[column.place] = value.Null
-				err := fmt.Errorf("field %s is missing or NULL, but is declared NOT NULL", null.path)
-				out.Faults = append(out.Faults, Fault{Row: row, Column: column.place, Err: err})
+				out.Faults = append(out.Faults, Fault{Row: row, Column: column.place, Err: &nullError{null.path}})
 			}
 		}
 	}

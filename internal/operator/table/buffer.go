@@ -1,0 +1,154 @@
+package table
+
+import (
+	"slices"
+	"strconv"
+
+	"pgweir/internal/format/decode"
+	"pgweir/internal/operator"
+	"pgweir/internal/sql/value"
+	"pgweir/windows"
+)
+
+// Change is a change to a source row, with what the steps made of that row.
+type Change struct {
+	*decode.Change
+	Topic  int32 // its number among the table's topics
+	Offset int64
+	// KeyPerTopic is set if equal keys in different topics are different rows.
+	KeyPerTopic bool
+	// Cause is any number from 0 by which the caller knows the change. See the function Cause.
+	Cause int32
+
+	// Rows is what the row after gave, end to end. A dead letter gave nothing.
+	Rows []value.Value
+	// Kept lists the columns of Rows whose values are unknown, but are as they were.
+	Kept []int
+
+	// Inherited is set in a job that counted rows before any were stored.
+	Inherited bool
+	// BeforeRows is what the row before gives now. It stands in for what an inherited row
+	// gave, and for a row whose deletion a sink has refused.
+	BeforeRows []value.Value
+	// BeforeUnknown is set if the message has too little of the row before to tell that.
+	BeforeUnknown bool
+
+	Replay Replay
+}
+
+// Replay says whether a change is a dead letter that is taken in again.
+type Replay uint8
+
+const (
+	// FirstTime is a change that comes from its source.
+	FirstTime Replay = iota
+	// ReplayKnown is a change that the operator was told of when it came first.
+	ReplayKnown
+	// ReplayUnknown is one whose key couldn't be read then.
+	ReplayUnknown
+)
+
+// Buffer is the operator's operator.Buffer. It takes a source's changes through AddChange.
+type Buffer struct {
+	codec       *rowCodec
+	queue       queue
+	truncations []truncation
+	scratch     []byte
+
+	positioned         bool // some change has a position in its database's log
+	truncatesInherited bool
+}
+
+// edit is a change to one key, as it waits in a queue.
+type edit struct {
+	next   *edit  // of the same key
+	number uint32 // counts the queue's edits
+	cause  int32
+
+	op decode.Op
+	decode.Provenance
+	topic  int32
+	offset int64
+	// truncations is how many of its buffer's came before it.
+	truncations   int
+	before, after uint64 // the rows' fingerprints
+	rows          []byte
+	rank          uint64 // of a claim
+	copies        int64  // of a claim
+
+	keyless, repeatable, inherited bool
+	replay                         Replay
+	rare                           *rareFields
+}
+
+// rareFields are kept apart so that the usual edit is small.
+type rareFields struct {
+	kept          []int
+	beforeRows    []byte
+	beforeUnknown bool
+}
+
+// AddChange takes in a change. It copies what it keeps.
+func (b *Buffer) AddChange(c *Change) {
+	switch {
+	case c.Op == decode.NoOp:
+	case c.Op == decode.Truncate:
+		if c.Replay != ReplayKnown {
+			b.truncations = append(b.truncations, truncation{c.Topic, c.Provenance})
+			b.truncatesInherited = b.truncatesInherited || c.Inherited
+		}
+	case c.OldKey != nil:
+		b.add(c, decode.Delete, c.OldKey)
+		b.add(c, decode.Insert, c.Key)
+	default:
+		b.add(c, c.Op, c.Key)
+	}
+}
+
+func (b *Buffer) add(c *Change, op decode.Op, key []byte) {
+	if c.Topic > 0 && c.KeyPerTopic {
+		b.scratch = append(strconv.AppendInt(b.scratch[:0], int64(c.Topic), 10), ':')
+		b.scratch = append(b.scratch, key...)
+		key = b.scratch
+	}
+	e := b.queue.add(key)
+	e.cause = c.Cause
+	e.op = op
+	e.Provenance = c.Provenance
+	e.topic = c.Topic
+	e.offset = c.Offset
+	e.truncations = len(b.truncations)
+	e.before = c.Before.Fingerprint
+	e.after = c.After.Fingerprint
+	e.keyless = c.Keyless
+	e.repeatable = c.Repeatable
+	e.inherited = c.Inherited
+	e.replay = c.Replay
+	if op != decode.Delete {
+		e.rows = b.encode(c.Rows)
+	}
+	if len(c.Kept) > 0 || len(c.BeforeRows) > 0 || c.BeforeUnknown {
+		e.rare = &rareFields{kept: slices.Clone(c.Kept), beforeRows: b.encode(c.BeforeRows), beforeUnknown: c.BeforeUnknown}
+	}
+	b.positioned = b.positioned || c.Repeatable && c.Position != 0
+}
+
+func (b *Buffer) encode(rows []value.Value) []byte {
+	if len(rows) == 0 {
+		return nil
+	}
+	b.scratch = b.codec.append(b.scratch[:0], rows)
+	return b.queue.text.Keep(b.scratch)
+}
+
+// Add implements operator.Buffer, but no other operator can feed this one.
+func (b *Buffer) Add(*operator.Chunk) { panic("a table of changes was given rows without keys") }
+
+// Bytes implements operator.Buffer.
+func (b *Buffer) Bytes() int { return b.queue.bytes() }
+
+// Admitted implements operator.Buffer. The operator that is fed judges lateness.
+func (b *Buffer) Admitted(*windows.Lateness, int64) bool { return true }
+
+// Split implements operator.Buffer.
+func (b *Buffer) Split(int64) (before, after int) { return 0, 0 }

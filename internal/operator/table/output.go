@@ -1,0 +1,59 @@
+package table
+
+import (
+	"pgweir/internal/operator"
+	"pgweir/internal/pgwire"
+	"pgweir/internal/sql/value"
+)
+
+// output holds rows, still encoded, from the scan that finds them until it pauses.
+type output struct {
+	queued []outgoing
+	text   pgwire.Store
+	arena  value.Arena
+	row    []value.Value
+}
+
+// outgoing is the rows of one source row, to be given or taken back.
+type outgoing struct {
+	key, rows []byte
+	weight    int64 // how many times; negative to take them back
+	cause     int32
+	rank      uint64 // see version
+	again     bool   // they were given before, but a sink refused them
+}
+
+func (o *output) add(rows outgoing) {
+	if len(rows.rows) > 0 {
+		rows.key = o.text.Keep(rows.key)
+		rows.rows = o.text.Keep(rows.rows)
+		o.queued = append(o.queued, rows)
+	}
+}
+
+func (o *output) reset() {
+	o.queued = o.queued[:0]
+	o.text.Reset()
+	o.arena.Reset()
+}
+
+// emit delivers the queued rows. It may use the Store.
+func (o *output) emit(out *operator.Emitter, codec *rowCodec) error {
+	for i := range o.queued {
+		queued := &o.queued[i]
+		weight := max(-1, min(queued.weight, 1))
+		for rest := queued.rows; len(rest) > 0; {
+			o.row, rest = codec.decode(o.row[:0], rest, &o.arena)
+			for range queued.weight * weight {
+				out.Emit(originOf(queued.cause), weight, o.row)
+				if err := out.Pause(); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	// The emitter doesn't copy nested values, so it must be done with them before the reset.
+	err := out.Flush()
+	o.reset()
+	return err
+}

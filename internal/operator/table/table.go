@@ -1,0 +1,183 @@
+// Package table makes a stream of changes into a table, so that a change takes back only
+// what was counted.
+//
+// The operator comes after a flow's steps. It stores, by the key of each source row, the rows
+// that the steps made of it: none, one or several. A later change of that key takes back
+// exactly those, whatever its message says of the earlier row, and gives the new ones.
+package table
+
+import (
+	"bytes"
+	"errors"
+	"math/rand/v2"
+
+	"pgweir/internal/budget"
+	"pgweir/internal/operator"
+	"pgweir/internal/sql/value"
+	"pgweir/windows"
+)
+
+// Spec describes the operator. Its Shape has only Values: the columns of the rows that it
+// is given and emits. They may be nested.
+type Spec struct {
+	// Mirror is set if the rows go to a sink, which may refuse one.
+	Mirror bool
+	// SinkKey lists the columns that are the key of that sink, if it has one. A row of weight 1
+	// then replaces its key's, and one of weight -1 comes only when the key has no row left.
+	SinkKey []int
+}
+
+// Kind implements operator.Spec.
+func (Spec) Kind(*operator.Shape) string { return "table of changes" }
+
+// Columns implements operator.Spec.
+func (Spec) Columns(shape *operator.Shape) []value.Field { return shape.Values }
+
+// New implements operator.Spec.
+func (s Spec) New(env *operator.Env) operator.Operator {
+	codec := newRowCodec(env.Values)
+	t := &table{Spec: s, env: env, codec: codec}
+	t.rows = newPages(env, codec, "rows", "What each row of a table of changes has given to the query, by the row's key.")
+	if s.SinkKey != nil {
+		t.claims = newClaims(env, codec, s.SinkKey)
+	}
+	return t
+}
+
+// Cause returns the Cause of the change that made the operator emit or refuse a row.
+func Cause(origin operator.Origin) int32 { return int32(origin.Hash) }
+
+// NoCause is the cause of the rows that a truncation takes back.
+const NoCause = -1
+
+func originOf(cause int32) operator.Origin { return operator.Origin{Hash: int64(cause)} }
+
+// ErrInheritedRows reports a truncation of rows that are counted but not stored.
+var ErrInheritedRows = errors.New("the source table was truncated or has to be read again, but the job began before pgweir stored " +
+	"the rows that it counts, so it can't take them back; start it afresh with pgweir reset --truncate")
+
+type table struct {
+	Spec
+	env    *operator.Env
+	codec  *rowCodec
+	rows   *pages
+	claims *claims // nil unless the sink has a key
+
+	truncations truncations
+	output      output
+	was         []version // the rows that the entry at hand showed before its changes
+	applyID     uint64    // in the high half; it tells one Apply's ranks from another's
+}
+
+func (t *table) Tables() []*operator.Table {
+	if t.claims == nil {
+		return []*operator.Table{t.rows.Table}
+	}
+	return []*operator.Table{t.rows.Table, t.claims.pages.Table}
+}
+
+func (t *table) NewBuffer() operator.Buffer { return &Buffer{codec: t.codec} }
+
+func (t *table) Apply(changes operator.Buffer, now *operator.Time) error {
+	buffer := changes.(*Buffer)
+	if buffer.truncatesInherited {
+		return ErrInheritedRows
+	}
+	t.applyID = uint64(rand.Uint32()) << 32
+	if err := t.truncations.begin(t.rows, buffer); err != nil {
+		return err
+	}
+	if err := t.rows.update(&buffer.queue, t.applyChanges, t.drain); err != nil {
+		return err
+	}
+	if now != nil {
+		if err := t.sweep(); err != nil {
+			return err
+		}
+	}
+	if t.claims != nil {
+		return t.claims.apply()
+	}
+	return nil
+}
+
+// applyChanges brings an entry up to date, and queues the difference that makes.
+func (t *table) applyChanges(e *entry, first *edit) {
+	t.was = append(t.was[:0], e.visible()...)
+	last := first
+	for change := first; change != nil; change = change.next {
+		t.truncations.catchUp(e, t.truncations.earlier+change.truncations)
+		if t.applyChange(e, change) {
+			last = change
+		}
+	}
+	t.queueDifference(e, last.cause, t.applyID|uint64(last.number))
+}
+
+// queueDifference takes back the rows that an entry no longer shows, and gives its new ones.
+func (t *table) queueDifference(e *entry, cause int32, rank uint64) {
+	now := e.visible()
+	count := func(versions []version, rows []byte) (n int64) {
+		for i := range versions {
+			if bytes.Equal(versions[i].rows, rows) {
+				n += versions[i].count
+			}
+		}
+		return n
+	}
+	// Versions differ in their rows, so each is the whole count of its own.
+	for _, old := range t.was {
+		if lost := old.count - count(now, old.rows); lost > 0 {
+			t.output.add(outgoing{key: e.key, rows: old.rows, weight: -lost, cause: cause})
+		}
+	}
+	for _, current := range now {
+		if gained := current.count - count(t.was, current.rows); gained > 0 {
+			t.output.add(outgoing{key: e.key, rows: current.rows, weight: gained, cause: cause, rank: rank})
+		}
+	}
+}
+
+// drain passes on the queued rows. It may use the Store.
+func (t *table) drain() error {
+	if t.claims == nil {
+		return t.output.emit(t.env.Out, t.codec)
+	}
+	for i := range t.output.queued {
+		t.claims.add(&t.output.queued[i])
+	}
+	t.output.reset()
+	if t.claims.queue.bytes() >= budget.Buffer {
+		return t.claims.apply()
+	}
+	return nil
+}
+
+// sweep takes back the rows that the commit's truncations have removed, and that have not
+// come again since.
+func (t *table) sweep() error {
+	count := len(t.truncations.open)
+	if count == 0 {
+		return nil
+	}
+	err := t.rows.updateAll(func(e *entry) (changed bool) {
+		t.was = append(t.was[:0], e.visible()...)
+		t.truncations.catchUp(e, count)
+		if len(e.versions) > 0 {
+			return false
+		}
+		t.queueDifference(e, NoCause, 0)
+		return true
+	}, t.drain)
+	if err != nil {
+		return err
+	}
+	return t.truncations.finish(t.rows)
+}
+
+// A row stays for as long as it is in the source table, and nothing waits for a time.
+
+func (*table) Expire(operator.Horizon) (operator.Expiry, error) { return operator.Expiry{}, nil }
+func (*table) Feeding([]windows.Span) ([]windows.Span, error)   { return nil, nil }
+func (*table) Republish() error                                 { return nil }
+func (*table) Retry([]operator.Origin) error                    { return nil }
