@@ -58,12 +58,14 @@ func cutBatch(set []byte) (first batch, rest []byte) {
 	return set[:size], set[size:]
 }
 
-// skim returns the whole entries of a record set, the offset that follows them
+// wholeBatches returns the whole entries of a record set, the offset that follows them
 // and the size of the largest.
-func skim(set []byte) (whole []byte, next int64, largest int) {
+func wholeBatches(set []byte) (whole []byte, next int64, largest int) {
 	length := 0
 	for b, rest := cutBatch(set); b != nil; b, rest = cutBatch(rest) {
-		length, next, largest = length+len(b), max(next, b.next()), max(largest, len(b))
+		length += len(b)
+		next = max(next, b.next())
+		largest = max(largest, len(b))
 	}
 	return set[:length], next, largest
 }
@@ -119,12 +121,16 @@ func (b batch) abortMarker() bool {
 // parseRecords adds to the chunk the records in data whose offsets lie in
 // [from, until). It stops when the chunk is full or no whole record is left.
 // This loop is the reader's whole cost for a record.
-func (l *lane) parseRecords(b batch, data []byte, from, until int64) (rest []byte, err error) {
-	firstOffset, firstTime, timeMask := b.offset(), b.int64At(firstTimeAt), int64(-1)
+func (u *unpacker) parseRecords(b batch, data []byte, from, until int64) (rest []byte, err error) {
+	firstOffset := b.offset()
+	firstTime := b.int64At(firstTimeAt)
+	timeMask := int64(-1)
 	if b.flags()&appendTimeBit != 0 {
-		firstTime, timeMask = b.int64At(maxTimeAt), 0 // the broker's time stands for all records
+		firstTime = b.int64At(maxTimeAt)
+		timeMask = 0 // the broker's time stands for all records
 	}
-	records, count := l.chunk.Records[:chunkRecords], len(l.chunk.Records)
+	records := u.chunk.Records[:chunkRecords]
+	count := len(u.chunk.Records)
 	for len(data) > 0 && count < len(records) {
 		size, at := varint(data, 0)
 		if size < 0 {
@@ -139,12 +145,14 @@ func (l *lane) parseRecords(b batch, data []byte, from, until int64) (rest []byt
 		timeDelta, at := varint(body, at+1) // after a byte of attributes
 		offsetDelta, at := varint(body, at)
 		record := &records[count]
-		record.Offset, record.Timestamp = firstOffset+offsetDelta, firstTime+timeDelta&timeMask
+		record.Offset = firstOffset + offsetDelta
+		record.Timestamp = firstTime + timeDelta&timeMask
 		record.Key, at = field(body, at)
 		record.Value, at = field(body, at)
 		record.Headers = nil
 		if at != len(body)-1 || body[at] != 0 {
-			if record.Headers, at = l.parseHeaders(body, at); at != len(body) {
+			record.Headers, at = u.parseHeaders(body, at)
+			if at != len(body) {
 				return nil, errMalformed
 			}
 		}
@@ -152,20 +160,20 @@ func (l *lane) parseRecords(b batch, data []byte, from, until int64) (rest []byt
 			count++
 		}
 	}
-	l.chunk.Records = records[:count]
+	u.chunk.Records = records[:count]
 	return data, nil
 }
 
-func (l *lane) parseHeaders(body []byte, at int) ([]source.Header, int) {
-	first := len(l.headers)
+func (u *unpacker) parseHeaders(body []byte, at int) ([]source.Header, int) {
+	first := len(u.headers)
 	count, at := varint(body, at)
 	for ; count > 0 && at <= len(body); count-- {
 		var header source.Header
 		header.Key, at = field(body, at)
 		header.Value, at = field(body, at)
-		l.headers = append(l.headers, header)
+		u.headers = append(u.headers, header)
 	}
-	return l.headers[first:len(l.headers):len(l.headers)], at
+	return u.headers[first:len(u.headers):len(u.headers)], at
 }
 
 // varint reads a zigzag integer. Like field, it returns a position past the end

@@ -62,7 +62,7 @@ func encodeMessage(version byte, offset, timestamp int64, flags int16, value []b
 // unpackSet does with a record set what a fetcher and its lane do.
 func unpackSet(set []byte, from int64, aborted ...*sarama.AbortedTransaction) (records []source.Record, next int64, err error) {
 	g := &reading{records: map[int32][]source.Record{}, last: map[int32]source.Chunk{}, chunks: map[int32]int{}}
-	c := cursor{Position: source.Position{Next: from, Until: source.NoLimit}}
+	c := partitionState{Position: source.Position{Next: from, Until: source.NoLimit}}
 	part, _ := c.advance(&sarama.FetchResponseBlock{AbortedTransactions: aborted}, set, sarama.ReadCommitted)
 	l := makeLane(g.take, 0)
 	defer l.inflater.close()
@@ -181,8 +181,8 @@ func FuzzBatch(f *testing.F) {
 				require.Less(t, records[len(records)-1].Offset, next)
 			}
 		}
-		if relay := (&tap{}); relay.lift(data, fetchVersion) == nil {
-			require.LessOrEqual(t, len(relay.rest), len(data)+4)
+		if relay := (&fetchInterceptor{}); relay.extractBatches(data, fetchVersion) == nil {
+			require.LessOrEqual(t, len(relay.unread), len(data)+4)
 		}
 	})
 }

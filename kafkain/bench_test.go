@@ -23,13 +23,15 @@ func BenchmarkMerge(b *testing.B) {
 		b.Run(fmt.Sprintf("partitions=%d/run=%d", c.partitions, c.run), func(b *testing.B) {
 			brokers, topic := testenv.Kafka(b), testenv.Topic(b, c.partitions)
 			producer := client(b, brokers, kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(128<<10), kgo.MaxBufferedRecords(total))
+			sent := kgo.AbortingFirstErrPromise(producer)
 			first := time.Now().Add(-time.Hour)
 			for i := range total {
 				turn := i / c.run
 				stamp := first.Add(time.Duration(turn) * time.Millisecond)
-				producer.Produce(b.Context(), &kgo.Record{Topic: topic, Partition: int32(turn % c.partitions), Value: make([]byte, 110), Timestamp: stamp}, nil)
+				producer.Produce(b.Context(), &kgo.Record{Topic: topic, Partition: int32(turn % c.partitions), Value: make([]byte, 110), Timestamp: stamp}, sent.Promise())
 			}
 			require.NoError(b, producer.Flush(b.Context()))
+			require.NoError(b, sent.Err())
 			producer.Close()
 			r := open(b, brokers, topic)
 			measureRead(b, r, inStep(r.beginning(b)), total)

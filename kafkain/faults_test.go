@@ -2,9 +2,7 @@ package kafkain
 
 import (
 	"context"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -68,6 +66,7 @@ func TestTopicRecreatedBehindABlockedLane(t *testing.T) {
 	receive(t, blocked)
 	require.NoError(t, sleep(t.Context(), 4*trustFor)) // lets the buffers fill, so that no fetch meets the deletion
 	require.NoError(t, cluster.DeleteTopic("t"))
+	require.NoError(t, sleep(t.Context(), trustFor)) // only a fake is quicker than this
 	require.NoError(t, cluster.CreateTopic("t", 1, nil))
 	fill("b")
 	close(resume)
@@ -152,7 +151,8 @@ func TestLeadersMove(t *testing.T) {
 func TestBrokerRestart(t *testing.T) {
 	t.Parallel()
 	data := kfake.DataDir(t.TempDir())
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(2, "t"), data)
+	port := testenv.FreePort(t)
+	cluster, err := kfake.NewCluster(kfake.Ports(port), kfake.SeedTopics(2, "t"), data)
 	require.NoError(t, err)
 	brokers := cluster.ListenAddrs()
 	send(t, client(t, brokers), "t", 0, "before")
@@ -162,8 +162,6 @@ func TestBrokerRestart(t *testing.T) {
 
 	cluster.Close()
 	eventually(t, func() bool { return strings.Contains(r.Waiting(), brokers[0]+" is unreachable") })
-	_, portText, _ := net.SplitHostPort(brokers[0])
-	port, _ := strconv.Atoi(portText)
 	cluster, err = kfake.NewCluster(kfake.Ports(port), data)
 	require.NoError(t, err)
 	defer cluster.Close()

@@ -27,9 +27,9 @@ const (
 	// no cluster could have deleted, created and refilled the topic in between.
 	trustFor = 50 * time.Millisecond
 
-	// minPortion is the least to ask of a partition. A broker cuts the last batch
-	// short to fit, and the smaller the portion, the more of it that wastes.
-	minPortion = 256 << 10
+	// minPartitionBytes is the least to ask of a partition. A broker cuts the last batch
+	// short to fit, and the less is asked for, the more of the reply is wasted so.
+	minPartitionBytes = 256 << 10
 )
 
 // fetcher reads, for one lane, the partitions that one broker leads. It only
@@ -38,32 +38,32 @@ const (
 type fetcher struct {
 	reader *Reader
 	route
-	inbox    chan []*cursor
-	returned chan<- *cursor
+	inbox    chan []*partitionState
+	returned chan<- *partitionState
 
-	cursors []*cursor
-	link    *link
-	buffer  []byte // borrowed from the lane for the reply in hand
-	checked time.Time
-	cluster layout // as of the last check
-	round   int
-	prober  *prober // made at the first probe
+	partitions []*partitionState
+	conn       *brokerConn
+	buffer     []byte // borrowed from the lane for the reply in hand
+	checkedAt  time.Time
+	cluster    layout // as of the last check
+	round      int
+	prober     *prober // made at the first probe
 }
 
 func (f *fetcher) run(ctx context.Context) error {
 	defer f.close()
 	for {
-		for len(f.cursors) == 0 || len(f.inbox) > 0 {
-			if len(f.cursors) == 0 {
-				f.hangUp()
+		for len(f.partitions) == 0 || len(f.inbox) > 0 {
+			if len(f.partitions) == 0 {
+				f.disconnect()
 			}
 			select {
 			case <-ctx.Done():
 				return ctx.Err()
 			case more := <-f.inbox:
-				f.cursors = append(f.cursors, more...)
-				f.checked = time.Time{}
-				// The cursors' landmarks are up to date only once the lane has parsed their earlier replies.
+				f.partitions = append(f.partitions, more...)
+				f.checkedAt = time.Time{}
+				// The partitions' landmarks are up to date only once the lane has parsed their earlier replies.
 				if err := f.lane.drain(ctx); err != nil {
 					return err
 				}
@@ -78,8 +78,8 @@ func (f *fetcher) run(ctx context.Context) error {
 			// It goes behind the records already fetched, so that the job stops at the fault.
 			return f.lane.send(ctx, delivery{err: err})
 		case err != nil:
-			for len(f.cursors) > 0 {
-				f.giveBack(f.cursors[0], err)
+			for len(f.partitions) > 0 {
+				f.giveBack(f.partitions[0], err)
 			}
 		}
 	}
@@ -93,36 +93,36 @@ func (f *fetcher) freeBuffer() {
 }
 
 func (f *fetcher) close() {
-	f.hangUp()
+	f.disconnect()
 	if f.prober != nil {
-		f.prober.lane.inflater.close()
+		f.prober.unpacker.inflater.close()
 	}
 }
 
-func (f *fetcher) hangUp() {
-	if f.link != nil {
-		f.link.close()
-		f.link = nil
+func (f *fetcher) disconnect() {
+	if f.conn != nil {
+		f.conn.close()
+		f.conn = nil
 	}
 }
 
-func (f *fetcher) giveBack(c *cursor, reason error) {
-	f.cursors = slices.DeleteFunc(f.cursors, func(other *cursor) bool { return other == c })
-	f.checked = time.Time{}
-	c.suspend(reason)
-	f.returned <- c
+func (f *fetcher) giveBack(state *partitionState, reason error) {
+	f.partitions = slices.DeleteFunc(f.partitions, func(other *partitionState) bool { return other == state })
+	f.checkedAt = time.Time{}
+	state.suspend(reason)
+	f.returned <- state
 }
 
 // fetch makes one request and queues its reply for the lane.
 func (f *fetcher) fetch(ctx context.Context) error {
-	request, asked := f.plan()
+	request, asked := f.nextRequest()
 	if len(asked) == 0 {
 		if err := f.lane.send(ctx, delivery{parts: f.finished()}); err != nil {
 			return err
 		}
 		return sleep(ctx, longPoll)
 	}
-	// This comes first: a cursor that finishes in this reply has records to deliver yet.
+	// The finished partitions are listed before the exchange: a partition that finishes in this reply has records to deliver yet.
 	reply := delivery{parts: f.finished()}
 	outcomes, err := f.exchange(ctx, request, asked)
 	if err != nil {
@@ -130,10 +130,10 @@ func (f *fetcher) fetch(ctx context.Context) error {
 	}
 	moved := false
 	for _, o := range outcomes {
-		moved = moved || o.news
-		if o.fault == nil && (o.news || time.Since(o.cursor.reported) >= reportEvery) {
+		moved = moved || o.changed
+		if o.fault == nil && (o.changed || time.Since(o.state.reportedAt) >= reportEvery) {
 			reply.parts = append(reply.parts, o.part)
-			o.cursor.reported = time.Now()
+			o.state.reportedAt = time.Now()
 		}
 	}
 	reply.buffer = f.buffer
@@ -146,7 +146,7 @@ func (f *fetcher) fetch(ctx context.Context) error {
 			return o.fault
 		}
 		if o.fault != nil {
-			f.giveBack(o.cursor, o.fault)
+			f.giveBack(o.state, o.fault)
 		}
 	}
 	if !moved && request.MinBytes == 0 {
@@ -155,115 +155,118 @@ func (f *fetcher) fetch(ctx context.Context) error {
 	return nil
 }
 
-// outcome is what a reply held for one cursor: a part to deliver, or a fault.
-type outcome struct {
-	cursor *cursor
-	part   slice
-	news   bool // the part has records, or another end than the last
-	fault  error
+// fetchOutcome is what a reply held for one partition: a part to deliver, or a fault.
+type fetchOutcome struct {
+	state   *partitionState
+	part    replyPart
+	changed bool // the part has records, or another end than the last
+	fault   error
 }
 
-// exchange sends a request, checks the reply, and moves the cursors over it. The parts
-// lie in f.buffer. A cursor that the broker said nothing about has no outcome.
-func (f *fetcher) exchange(ctx context.Context, request *sarama.FetchRequest, asked []*cursor) ([]outcome, error) {
+// exchange sends a request, checks the reply, and moves the positions over it. The parts
+// lie in f.buffer. A partition that the broker said nothing about has no outcome.
+func (f *fetcher) exchange(ctx context.Context, request *sarama.FetchRequest, asked []*partitionState) ([]fetchOutcome, error) {
 	response, err := f.request(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	batches := f.link.tap.takeBatches()
+	batches := f.conn.interceptor.takeBatches()
 	cluster, err := f.recheck(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var outcomes []outcome
-	for _, c := range asked {
-		block := response.GetBlock(c.Topic, c.Number)
-		if err := f.judge(ctx, c, block, cluster); err != nil {
-			outcomes = append(outcomes, outcome{cursor: c, fault: err})
+	var outcomes []fetchOutcome
+	for _, state := range asked {
+		block := response.GetBlock(state.Topic, state.Number)
+		if err := f.checkBlock(ctx, state, block, cluster); err != nil {
+			outcomes = append(outcomes, fetchOutcome{state: state, fault: err})
 		} else if block != nil && block.Err == sarama.ErrNoError {
-			outcomes = append(outcomes, f.accept(ctx, c, block, batches[c.Partition]))
+			outcomes = append(outcomes, f.accept(ctx, state, block, batches[state.Partition]))
 		}
 	}
 	return outcomes, nil
 }
 
-// accept moves a cursor over its part of a reply, if that comes from the log that it was reading.
-func (f *fetcher) accept(ctx context.Context, c *cursor, block *sarama.FetchResponseBlock, batches []byte) outcome {
-	if err := f.checkLandmark(ctx, c, len(batches) > 0); err != nil {
-		return outcome{cursor: c, fault: err}
+// accept moves a partition's position over its part of a reply, if that comes from the log that it was reading.
+func (f *fetcher) accept(ctx context.Context, state *partitionState, block *sarama.FetchResponseBlock, batches []byte) fetchOutcome {
+	if err := f.checkLandmark(ctx, state, len(batches) > 0); err != nil {
+		return fetchOutcome{state: state, fault: err}
 	}
-	askedAlone := c.starved
-	part, news := c.advance(block, batches, f.reader.config.Consumer.IsolationLevel)
-	if askedAlone && c.starved {
-		if err := f.skipEmptyTail(ctx, c, block); err != nil {
-			return outcome{cursor: c, fault: err}
+	askedAlone := state.starved
+	part, changed := state.advance(block, batches, f.reader.config.Consumer.IsolationLevel)
+	if askedAlone && state.starved {
+		if err := f.skipEmptyTail(ctx, state, block); err != nil {
+			return fetchOutcome{state: state, fault: err}
 		}
-		part, news = c.slice(part.from), true
+		part = state.replyPart(part.from)
+		changed = true
 	}
-	c.refusals = 0
-	c.wait.over(true)
-	return outcome{cursor: c, part: part, news: news}
+	state.emptyReplies = 0
+	state.wait.finish(true)
+	return fetchOutcome{state: state, part: part, changed: changed}
 }
 
-// plan builds the next request. It has every partition that is caught up and,
+// nextRequest builds the next request. It has every partition that is caught up and,
 // in turns, as many of those with a backlog as the reply has room for.
-func (f *fetcher) plan() (*sarama.FetchRequest, []*cursor) {
+func (f *fetcher) nextRequest() (*sarama.FetchRequest, []*partitionState) {
 	room := f.lane.fetchBytes
 	request := &sarama.FetchRequest{
 		Version: fetchVersion, MinBytes: 1, MaxBytes: int32(room), MaxWaitTime: int32(longPoll.Milliseconds()),
 		Isolation: f.reader.config.Consumer.IsolationLevel, SessionEpoch: -1,
 	}
-	var behind, asked []*cursor
-	for _, c := range f.cursors {
-		if c.end < 0 || c.Next < min(c.end, c.Until) {
-			behind = append(behind, c)
+	var behind, asked []*partitionState
+	for _, state := range f.partitions {
+		if state.end < 0 || state.Next < min(state.end, state.Until) {
+			behind = append(behind, state)
 		}
 	}
-	add := func(c *cursor, size int) {
-		request.AddBlock(c.Topic, c.Number, c.Next, int32(size), -1)
-		asked = append(asked, c)
+	add := func(state *partitionState, size int) {
+		request.AddBlock(state.Topic, state.Number, state.Next, int32(size), -1)
+		asked = append(asked, state)
 	}
 	f.round++
-	slices.SortStableFunc(behind, func(a, b *cursor) int { return cmp.Compare(a.turn, b.turn) })
-	portion := max(room/max(len(behind), 1), minPortion)
-	for _, c := range behind {
+	slices.SortStableFunc(behind, func(a, b *partitionState) int { return cmp.Compare(a.askedInRound, b.askedInRound) })
+	portion := max(room/max(len(behind), 1), minPartitionBytes)
+	for _, state := range behind {
 		request.MinBytes = 0
 		request.MaxWaitTime = int32(remoteWait.Milliseconds())
-		size := min(portion, c.appetite)
-		if c.batch > 0 { // a whole number of batches, with a margin for their unevenness
-			size = max(size/c.batch, 1)*c.batch + c.batch/16
+		size := min(portion, state.fetchLimit)
+		if state.largestBatch > 0 { // a whole number of batches, with a margin for their unevenness
+			size = max(size/state.largestBatch, 1)*state.largestBatch + state.largestBatch/16
 		}
-		if len(asked) > 0 && (c.starved || size > room+c.batch/8*len(behind)) {
+		if len(asked) > 0 && (state.starved || size > room+state.largestBatch/8*len(behind)) {
 			break
 		}
-		c.turn = f.round
+		state.askedInRound = f.round
 		room -= size
-		if c.starved {
+		if state.starved {
 			// Only a reply's first partition is sure of a batch that exceeds the limits.
-			add(c, min(f.lane.fetchBytes, c.appetite))
+			add(state, min(f.lane.fetchBytes, state.fetchLimit))
 			return request, asked
 		}
-		add(c, size)
+		add(state, size)
 	}
-	for _, c := range f.cursors {
-		if c.end >= 0 && c.end <= c.Next && c.Next < c.Until {
-			add(c, max(min(minPortion, c.appetite), c.batch))
+	for _, state := range f.partitions {
+		if state.end >= 0 && state.end <= state.Next && state.Next < state.Until {
+			add(state, max(min(minPartitionBytes, state.fetchLimit), state.largestBatch))
 		}
 	}
 	return request, asked
 }
 
 func (f *fetcher) request(ctx context.Context, request *sarama.FetchRequest) (response *sarama.FetchResponse, err error) {
-	if f.link == nil {
-		if f.link, err = f.reader.dial(ctx, f.address, requestTimeout); err != nil {
+	if f.conn == nil {
+		f.conn, err = f.reader.dial(ctx, f.address, requestTimeout)
+		if err != nil {
 			return nil, err
 		}
-		f.link.tap.borrow = func(size int) (_ []byte, err error) {
+		f.conn.interceptor.borrow = func(size int) (_ []byte, err error) {
 			f.buffer, err = f.lane.borrow(ctx, size)
 			return f.buffer, err
 		}
 	}
-	if response, err = call(ctx, f.reader, f.link, (*sarama.Broker).Fetch, request); err != nil {
+	response, err = call(ctx, f.reader, f.conn, (*sarama.Broker).Fetch, request)
+	if err != nil {
 		return nil, err
 	}
 	if code := sarama.KError(response.ErrorCode); code != sarama.ErrNoError {
@@ -275,56 +278,57 @@ func (f *fetcher) request(ctx context.Context, request *sarama.FetchRequest) (re
 // recheck asks the broker that has just replied which topics it holds under the
 // fetcher's names. It returns nil if the last check still holds.
 func (f *fetcher) recheck(ctx context.Context) (layout, error) {
-	if time.Since(f.checked) < trustFor {
+	if time.Since(f.checkedAt) < trustFor {
 		return nil, nil
 	}
 	var topics []string
-	for _, c := range f.cursors {
-		if !slices.Contains(topics, c.Topic) {
-			topics = append(topics, c.Topic)
+	for _, state := range f.partitions {
+		if !slices.Contains(topics, state.Topic) {
+			topics = append(topics, state.Topic)
 		}
 	}
 	started := time.Now()
-	response, err := call(ctx, f.reader, f.link, (*sarama.Broker).GetMetadata, f.reader.metadataRequest(topics))
+	response, err := call(ctx, f.reader, f.conn, (*sarama.Broker).GetMetadata, f.reader.metadataRequest(topics))
 	if err != nil {
 		return nil, err
 	}
 	cluster := f.reader.layoutOf(response)
 	f.cluster = cluster
-	// The check vouches for later replies too, which may be for other cursors.
-	if !slices.ContainsFunc(f.cursors, func(c *cursor) bool { return c.checkTopic(cluster) != nil }) {
-		f.checked = started
+	// The check vouches for later replies too, which may be for other partitions.
+	if !slices.ContainsFunc(f.partitions, func(state *partitionState) bool { return state.checkTopic(cluster) != nil }) {
+		f.checkedAt = started
 	}
 	return cluster, nil
 }
 
-// judge returns why a partition's part of a reply can't be used, if it can't.
+// checkBlock returns why a partition's part of a reply can't be used, if it can't.
 // A throttled reply has no parts.
-func (f *fetcher) judge(ctx context.Context, c *cursor, block *sarama.FetchResponseBlock, cluster layout) error {
+func (f *fetcher) checkBlock(ctx context.Context, state *partitionState, block *sarama.FetchResponseBlock, cluster layout) error {
 	if cluster != nil {
-		if err := c.checkTopic(cluster); err != nil {
+		if err := state.checkTopic(cluster); err != nil {
 			return err
 		}
 		// A broker that was cut off from its cluster learns here that it no longer leads.
-		if leader, err := cluster.leader(c.Partition); err == nil && leader != f.address {
-			return fmt.Errorf("%s is moving to the broker at %s", c.Partition, leader)
+		if leader, err := cluster.leader(state.Partition); err == nil && leader != f.address {
+			return fmt.Errorf("%s is moving to the broker at %s", state.Partition, leader)
 		}
 	}
 	switch {
 	case block == nil:
 		return nil
 	case block.Err == sarama.ErrOffsetOutOfRange:
-		return f.reader.explainRange(ctx, c)
+		return f.reader.explainRange(ctx, state)
 	}
-	return topicError(c.Topic, c.String(), block.Err)
+	return topicError(state.Topic, state.String(), block.Err)
 }
 
 // finished reports the partitions that have reached their limit, and so are no longer fetched.
-func (f *fetcher) finished() []slice {
-	var parts []slice
-	for _, c := range f.cursors {
-		if c.end >= 0 && c.Next >= c.Until && time.Since(c.reported) >= reportEvery {
-			parts, c.reported = append(parts, c.slice(c.Next)), time.Now()
+func (f *fetcher) finished() []replyPart {
+	var parts []replyPart
+	for _, state := range f.partitions {
+		if state.end >= 0 && state.Next >= state.Until && time.Since(state.reportedAt) >= reportEvery {
+			parts = append(parts, state.replyPart(state.Next))
+			state.reportedAt = time.Now()
 		}
 	}
 	return parts

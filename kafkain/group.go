@@ -22,8 +22,8 @@ const (
 	rebalanceTimeout = 30 * time.Second
 )
 
-// seat is this process's place in the group.
-type seat struct {
+// memberState is this process's place in the group.
+type memberState struct {
 	source.Member
 	coordinator string // an address; "" until a join is sent, and after displacement
 	memberID    string
@@ -40,40 +40,42 @@ type assignment struct {
 // heartbeat never waits behind another request.
 type membership struct {
 	reader *Reader
-	seat
-	link  *link
+	memberState
+	conn  *brokerConn
 	joins uint32
 }
 
-// publish lets Close see the seat.
-func (m *membership) publish() {
+// saveState lets Close see the member's state.
+func (m *membership) saveState() {
 	m.reader.mu.Lock()
 	defer m.reader.mu.Unlock()
-	m.reader.seat = m.seat
+	m.reader.member = m.memberState
 }
 
-func (m *membership) hangUp() {
-	if m.link != nil {
-		m.link.close()
-		m.link = nil
+func (m *membership) disconnect() {
+	if m.conn != nil {
+		m.conn.close()
+		m.conn = nil
 	}
 }
 
-// tell sends a request to the coordinator, which it finds first if need be.
-func tell[Q, A any](ctx context.Context, m *membership, method func(*sarama.Broker, Q) (A, error), request Q) (answer A, err error) {
-	if m.link == nil {
+// askCoordinator sends a request to the coordinator, which it finds first if need be.
+func askCoordinator[Q, A any](ctx context.Context, m *membership, method func(*sarama.Broker, Q) (A, error), request Q) (answer A, err error) {
+	if m.conn == nil {
 		address, err := m.reader.coordinator(ctx, m.Group)
 		if err != nil {
 			return answer, err
 		}
-		if m.link, err = m.reader.dial(ctx, address, rebalanceTimeout+requestTimeout); err != nil {
+		m.conn, err = m.reader.dial(ctx, address, rebalanceTimeout+requestTimeout)
+		if err != nil {
 			return answer, err
 		}
 		m.coordinator = address
-		m.publish()
+		m.saveState()
 	}
-	if answer, err = call(ctx, m.reader, m.link, method, request); err != nil {
-		m.hangUp()
+	answer, err = call(ctx, m.reader, m.conn, method, request)
+	if err != nil {
+		m.disconnect()
 	}
 	return answer, err
 }
@@ -81,27 +83,27 @@ func tell[Q, A any](ctx context.Context, m *membership, method func(*sarama.Brok
 // errRejoin means that the member's generation is over.
 var errRejoin = errors.New("the Kafka group is rebalancing")
 
-// verdict acts on the coordinator's error code.
-func (m *membership) verdict(code sarama.KError) error {
+// handleCode acts on the coordinator's error code.
+func (m *membership) handleCode(code sarama.KError) error {
 	switch code {
 	case sarama.ErrNoError:
 		return nil
 	case sarama.ErrFencedInstancedId:
-		m.coordinator = "" // the seat is another's, and not ours to leave
-		m.publish()
+		m.coordinator = "" // the member's id is another process's now, so this one must not leave with it
+		m.saveState()
 		return fatal{source.ErrDisplaced}
 	case sarama.ErrUnknownMemberId:
 		m.memberID = ""
-		m.publish()
+		m.saveState()
 		return errRejoin
 	case sarama.ErrRebalanceInProgress, sarama.ErrIllegalGeneration, sarama.ErrMemberIdRequired:
 		return errRejoin
 	}
-	m.hangUp()
+	m.disconnect()
 	return groupError(m.Group, code)
 }
 
-// allPartitions lists the partitions that the group is to share.
+// allPartitions lists the partitions that the group divides among its members.
 func (m *membership) allPartitions(ctx context.Context) ([]source.Partition, error) {
 	cluster, err := m.reader.describe(ctx, m.reader.topics)
 	if err != nil {
@@ -127,15 +129,16 @@ func (m *membership) join(ctx context.Context) (assignment, error) {
 	if err := request.AddGroupProtocolMetadata(strategy, subscription); err != nil {
 		return assignment{}, fatal{fmt.Errorf("encode the subscription: %w", err)}
 	}
-	joined, err := tell(ctx, m, (*sarama.Broker).JoinGroup, request)
+	joined, err := askCoordinator(ctx, m, (*sarama.Broker).JoinGroup, request)
 	if err != nil {
 		return assignment{}, err
 	}
 	if joined.Err == sarama.ErrNoError || joined.Err == sarama.ErrMemberIdRequired {
-		m.memberID, m.generation = joined.MemberId, joined.GenerationId
-		m.publish()
+		m.memberID = joined.MemberId
+		m.generation = joined.GenerationId
+		m.saveState()
 	}
-	if err := m.verdict(joined.Err); err != nil {
+	if err := m.handleCode(joined.Err); err != nil {
 		return assignment{}, err
 	}
 	mine, err := m.sync(ctx, joined.Members, all)
@@ -175,11 +178,11 @@ func (m *membership) sync(ctx context.Context, members []sarama.GroupMember, all
 			return assignment{}, fatal{fmt.Errorf("encode an assignment: %w", err)}
 		}
 	}
-	synced, err := tell(ctx, m, (*sarama.Broker).SyncGroup, request)
+	synced, err := askCoordinator(ctx, m, (*sarama.Broker).SyncGroup, request)
 	if err != nil {
 		return assignment{}, err
 	}
-	if err := m.verdict(synced.Err); err != nil {
+	if err := m.handleCode(synced.Err); err != nil {
 		return assignment{}, err
 	}
 	given, err := synced.GetMemberAssignment()
@@ -217,9 +220,9 @@ func assign(members []sarama.GroupMember, all []source.Partition, inStep []strin
 // heartbeat returns nil if the member's generation is still the group's.
 func (m *membership) heartbeat(ctx context.Context) error {
 	request := &sarama.HeartbeatRequest{Version: 3, GroupId: m.Group, GenerationId: m.generation, MemberId: m.memberID, GroupInstanceId: &m.ID}
-	response, err := tell(ctx, m, (*sarama.Broker).Heartbeat, request)
+	response, err := askCoordinator(ctx, m, (*sarama.Broker).Heartbeat, request)
 	if err != nil {
 		return err
 	}
-	return m.verdict(response.Err)
+	return m.handleCode(response.Err)
 }

@@ -38,7 +38,9 @@ type inflater struct {
 
 // open turns to a batch's compressed data.
 func (f *inflater) open(codec sarama.CompressionCodec, data []byte) {
-	f.codec, f.data, f.total = codec, data, 0
+	f.codec = codec
+	f.data = data
+	f.total = 0
 }
 
 // next inflates another piece. It returns the piece with the unread bytes that
@@ -46,11 +48,13 @@ func (f *inflater) open(codec sarama.CompressionCodec, data []byte) {
 func (f *inflater) next(unread int) (data []byte, done bool, err error) {
 	start := len(f.out)
 	if f.codec == sarama.CompressionSnappy { // it has no stream form
-		done, err = true, f.unsnappy()
+		done = true
+		err = f.unsnappy()
 	} else {
 		done, err = f.readPiece()
 	}
-	if f.total += len(f.out) - start; f.total > maxBatchBytes {
+	f.total += len(f.out) - start
+	if f.total > maxBatchBytes {
 		err = errTooLarge
 	}
 	if err != nil {

@@ -21,7 +21,8 @@ func (b batch) message() (record source.Record, flags byte, err error) {
 	if b[magicAt] == 1 {
 		record.Timestamp = in.Int64()
 	}
-	record.Key, record.Value = in.NullableBytes(), in.NullableBytes()
+	record.Key = in.NullableBytes()
+	record.Value = in.NullableBytes()
 	if !in.Ok() {
 		return record, 0, errMalformed
 	}
@@ -29,54 +30,55 @@ func (b batch) message() (record source.Record, flags byte, err error) {
 }
 
 // unpackLegacy adds a message to the chunk or, if it is compressed, those within it.
-func (l *lane) unpackLegacy(ctx context.Context, s *slice, b batch) error {
+func (u *unpacker) unpackLegacy(ctx context.Context, part *replyPart, b batch) error {
 	outer, flags, err := b.message()
 	if err != nil {
-		return s.fault(b, err)
+		return part.fault(b, err)
 	}
 	if flags&codecBits == 0 {
-		return l.addLegacy(ctx, s, outer)
+		return u.addLegacy(ctx, part, outer)
 	}
-	if err := l.makeRoom(ctx, s, 0); err != nil {
+	if err := u.makeRoom(ctx, part, 0); err != nil {
 		return err
 	}
 	var set []byte
-	l.inflater.open(sarama.CompressionCodec(flags&codecBits), outer.Value)
+	u.inflater.open(sarama.CompressionCodec(flags&codecBits), outer.Value)
 	for done := false; !done; {
-		if set, done, err = l.inflater.next(len(set)); err != nil {
-			return s.fault(b, err)
+		set, done, err = u.inflater.next(len(set))
+		if err != nil {
+			return part.fault(b, err)
 		}
 	}
-	whole, innerNext, _ := skim(set)
+	whole, innerNext, _ := wholeBatches(set)
 	if len(whole) != len(set) {
-		return s.fault(b, errMalformed)
+		return part.fault(b, errMalformed)
 	}
 	for inner, rest := cutBatch(set); inner != nil; inner, rest = cutBatch(rest) {
 		record, _, err := inner.message()
 		if err != nil {
-			return s.fault(b, err)
+			return part.fault(b, err)
 		}
 		// Inner offsets may be relative, but the last is always that of the wrapper.
 		record.Offset += b.next() - innerNext
 		if flags&appendTimeBit != 0 {
 			record.Timestamp = outer.Timestamp
 		}
-		if err := l.addLegacy(ctx, s, record); err != nil {
+		if err := u.addLegacy(ctx, part, record); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *lane) addLegacy(ctx context.Context, s *slice, record source.Record) error {
-	if record.Offset < s.from || record.Offset >= s.next {
+func (u *unpacker) addLegacy(ctx context.Context, part *replyPart, record source.Record) error {
+	if record.Offset < part.from || record.Offset >= part.next {
 		return nil
 	}
-	if len(l.chunk.Records) >= chunkRecords {
-		if err := l.flushSoFar(ctx, s); err != nil {
+	if len(u.chunk.Records) >= chunkRecords {
+		if err := u.flushSoFar(ctx, part); err != nil {
 			return err
 		}
 	}
-	l.chunk.Records = append(l.chunk.Records, record)
+	u.chunk.Records = append(u.chunk.Records, record)
 	return nil
 }

@@ -28,34 +28,34 @@ const (
 // partition holds nothing up: once it was found empty, every record that was in Kafka
 // before that, and so is settled, may go ahead of whatever it gets later.
 type merger struct {
-	reader   *Reader
-	deliver  source.Lane
-	queues   []*queue
-	queueOf  map[source.Partition]*queue
-	parser   *lane               // unpacks replies into the queues
-	fetchers map[string]*fetcher // by address; they have no goroutines of their own
-	widths   map[string]int      // how many partitions of each topic are read
-	outgrown *waiter             // holds the merge up once a topic has more
-	chunk    source.Chunk
-	moved    bool // this round has fetched or delivered something, or has waited for records
+	reader          *Reader
+	deliver         source.Lane
+	queues          []*queue
+	queueOf         map[source.Partition]*queue
+	lane            *lane               // lends the buffers, and unpacks replies into the queues, on the merger's goroutine
+	fetchers        map[string]*fetcher // by address; they have no goroutines of their own
+	partitionCounts map[string]int      // how many partitions of each topic are read
+	newPartitions   *waiter             // holds the merge up once a topic has more partitions than that
+	chunk           source.Chunk
+	progressed      bool // this round has fetched or delivered something, or has waited for records
 }
 
-func newMerger(r *Reader, cursors []*cursor, deliver source.Lane) *merger {
+func newMerger(r *Reader, states []*partitionState, deliver source.Lane) *merger {
 	m := &merger{
-		reader: r, deliver: deliver, outgrown: r.waits.newWaiter(),
-		queueOf: map[source.Partition]*queue{}, fetchers: map[string]*fetcher{}, widths: map[string]int{},
+		reader: r, deliver: deliver, newPartitions: r.waits.newWaiter(),
+		queueOf: map[source.Partition]*queue{}, fetchers: map[string]*fetcher{}, partitionCounts: map[string]int{},
 	}
-	for _, c := range cursors {
-		q := &queue{cursor: c, budget: min(queueBytes/len(cursors), maxQueueBytes), told: -1}
-		c.appetite = q.budget / 2
+	for _, state := range states {
+		q := &queue{partitionState: state, budget: min(queueBytes/len(states), maxQueueBytes), deliveredNext: -1}
+		state.fetchLimit = q.budget / 2
 		m.queues = append(m.queues, q)
-		m.queueOf[c.Partition] = q
-		m.widths[c.Topic] = max(m.widths[c.Topic], int(c.Number)+1)
+		m.queueOf[state.Partition] = q
+		m.partitionCounts[state.Topic] = max(m.partitionCounts[state.Topic], int(state.Number)+1)
 	}
 	enqueue := func(_ context.Context, chunk *source.Chunk) error {
 		return m.queueOf[chunk.Partition].add(chunk.Records)
 	}
-	m.parser = makeLane(notingLandmarks(cursors, enqueue), maxFetchBytes)
+	m.lane = makeLane(notingLandmarks(states, enqueue), maxFetchBytes)
 	return m
 }
 
@@ -70,15 +70,15 @@ func (m *merger) run(ctx context.Context) error {
 }
 
 func (m *merger) close() {
-	m.outgrown.over(false)
-	m.parser.inflater.close()
+	m.newPartitions.finish(false)
+	m.lane.inflater.close()
 	for _, f := range m.fetchers {
 		f.close()
 	}
 }
 
 func (m *merger) round(ctx context.Context) error {
-	m.moved = false
+	m.progressed = false
 	for _, q := range m.queues {
 		q.settled = max(q.settled, q.end)
 		q.caughtUp = false
@@ -87,36 +87,36 @@ func (m *merger) round(ctx context.Context) error {
 	if err := m.resume(ctx); err != nil {
 		return err
 	}
-	wanting := map[string][]*cursor{}
+	wanting := map[string][]*partitionState{}
 	for _, q := range m.queues {
 		if q.leader != "" && q.wantsMore() {
-			wanting[q.leader] = append(wanting[q.leader], q.cursor)
+			wanting[q.leader] = append(wanting[q.leader], q.partitionState)
 		}
 	}
-	for address, cursors := range wanting {
-		if err := m.fetch(ctx, address, cursors, len(wanting)); err != nil {
+	for address, states := range wanting {
+		if err := m.fetch(ctx, address, states, len(wanting)); err != nil {
 			return err
 		}
 	}
-	if err := m.checkWidths(); err != nil {
-		return sleep(ctx, m.outgrown.failed(err))
+	if err := m.checkPartitionCounts(); err != nil {
+		return sleep(ctx, m.newPartitions.failed(err))
 	}
-	m.outgrown.over(true)
+	m.newPartitions.finish(true)
 	if err := m.merge(ctx); err != nil {
 		return err
 	}
-	if err := m.report(ctx); err != nil || m.moved {
+	if err := m.report(ctx); err != nil || m.progressed {
 		return err
 	}
 	return sleep(ctx, stallPause)
 }
 
-// checkWidths returns an error if a topic has gained partitions. They may hold earlier
+// checkPartitionCounts returns an error if a topic has gained partitions. They may hold earlier
 // records, so nothing is delivered until the group has assigned them and reading starts anew.
-func (m *merger) checkWidths() error {
+func (m *merger) checkPartitionCounts() error {
 	for _, f := range m.fetchers {
 		for name, topic := range f.cluster {
-			if len(topic.leaders) > m.widths[name] {
+			if len(topic.leaders) > m.partitionCounts[name] {
 				return fmt.Errorf("topic %s has new partitions, which the job's group has not assigned yet", name)
 			}
 		}
@@ -126,30 +126,30 @@ func (m *merger) checkWidths() error {
 
 // resume looks for the leaders of the suspended partitions, if one's pause is over.
 func (m *merger) resume(ctx context.Context) error {
-	var suspended []*cursor
+	var suspended []*partitionState
 	for _, q := range m.queues {
 		if q.leader == "" {
-			suspended = append(suspended, q.cursor)
+			suspended = append(suspended, q.partitionState)
 		}
 	}
-	if !slices.ContainsFunc(suspended, func(c *cursor) bool { return time.Now().After(c.retryAt) }) {
+	if !slices.ContainsFunc(suspended, func(state *partitionState) bool { return time.Now().After(state.retryAt) }) {
 		return nil
 	}
 	for _, f := range m.fetchers {
-		f.checked = time.Time{}
+		f.checkedAt = time.Time{}
 	}
 	return m.reader.findLeaders(ctx, suspended)
 }
 
 // fetch makes one request to one of the round's brokers, and queues its reply.
-func (m *merger) fetch(ctx context.Context, address string, cursors []*cursor, brokers int) error {
+func (m *merger) fetch(ctx context.Context, address string, states []*partitionState, brokers int) error {
 	f := m.fetchers[address]
 	if f == nil {
-		f = &fetcher{reader: m.reader, route: route{m.parser, address}}
+		f = &fetcher{reader: m.reader, route: route{m.lane, address}}
 		m.fetchers[address] = f
 	}
-	f.cursors = cursors
-	request, asked := f.plan()
+	f.partitions = states
+	request, asked := f.nextRequest()
 	if len(asked) == 0 {
 		return nil
 	}
@@ -161,11 +161,11 @@ func (m *merger) fetch(ctx context.Context, address string, cursors []*cursor, b
 		request.MaxWaitTime = int32(idleRound.Milliseconds())/int32(brokers) + 1
 	}
 	defer f.freeBuffer()
-	defer m.parser.inflater.shrink()
+	defer m.lane.inflater.shrink()
 	outcomes, err := f.exchange(ctx, request, asked)
 	if err != nil {
-		for _, c := range cursors {
-			outcomes = append(outcomes, outcome{cursor: c, fault: err})
+		for _, state := range states {
+			outcomes = append(outcomes, fetchOutcome{state: state, fault: err})
 		}
 	}
 	for _, o := range outcomes {
@@ -175,16 +175,16 @@ func (m *merger) fetch(ctx context.Context, address string, cursors []*cursor, b
 		case isFatal(o.fault):
 			return o.fault
 		case o.fault != nil:
-			o.cursor.suspend(o.fault)
+			o.state.suspend(o.fault)
 		default:
-			m.moved = m.moved || o.news || request.MinBytes > 0
-			if err := m.queueOf[o.cursor.Partition].fill(ctx, m.parser, &o.part); err != nil {
+			m.progressed = m.progressed || o.changed || request.MinBytes > 0
+			if err := m.queueOf[o.state.Partition].fill(ctx, m.lane.unpacker, &o.part); err != nil {
 				return err
 			}
 		}
 	}
 	if err != nil {
-		f.hangUp()
+		f.disconnect()
 	}
 	return nil
 }
@@ -206,16 +206,17 @@ func (m *merger) merge(ctx context.Context) error {
 	}
 	slices.SortStableFunc(ready, func(a, b *queue) int { return cmp.Compare(a.headTime(), b.headTime()) })
 	for slices.ContainsFunc(ready, (*queue).headIsSettled) {
-		q, others := ready[0], ready[1:]
+		q := ready[0]
+		others := ready[1:]
 		if q.deferred {
-			m.moved = m.moved || !q.due
+			m.progressed = m.progressed || !q.due
 			q.due = true
 			return nil
 		}
 		if err := m.send(ctx, q, runLength(q, others)); err != nil {
 			return err
 		}
-		m.moved = true
+		m.progressed = true
 		switch {
 		case q.hasHead():
 			at := sort.Search(len(others), func(i int) bool { return others[i].headTime() > q.headTime() })
@@ -233,7 +234,8 @@ func (m *merger) merge(ctx context.Context) error {
 // runLength is how many records of the earliest queue go before any of the others.
 // One that is not settled goes only to make way for another queue's that is.
 func runLength(q *queue, others []*queue) int {
-	lastTime, endOffset := int64(math.MaxInt64), q.settled
+	lastTime := int64(math.MaxInt64)
+	endOffset := q.settled
 	if len(others) > 0 {
 		lastTime = others[0].headTime()
 	}
@@ -253,10 +255,10 @@ func runLength(q *queue, others []*queue) int {
 func (m *merger) report(ctx context.Context) error {
 	now := time.Now()
 	for _, q := range m.queues {
-		if q.end < 0 || q.told == q.position() && now.Sub(q.reported) < reportEvery {
+		if q.end < 0 || q.deliveredNext == q.position() && now.Sub(q.reportedAt) < reportEvery {
 			continue
 		}
-		q.reported = now
+		q.reportedAt = now
 		if err := m.send(ctx, q, 0); err != nil {
 			return err
 		}
@@ -276,7 +278,7 @@ func (m *merger) send(ctx context.Context, q *queue, count int) error {
 	} else {
 		m.chunk.Drained = q.drained && q.complete()
 	}
-	q.told = m.chunk.Next
+	q.deliveredNext = m.chunk.Next
 	err := m.deliver(ctx, &m.chunk)
 	q.remove(count)
 	return err

@@ -139,7 +139,7 @@ func TestMergeWaitsForAnUnavailablePartition(t *testing.T) {
 
 func TestQueueKeepsToItsBudget(t *testing.T) {
 	t.Parallel()
-	q := &queue{cursor: &cursor{}, budget: 1000}
+	q := &queue{partitionState: &partitionState{}, budget: 1000}
 	large := source.Record{Offset: 7, Timestamp: 70, Value: make([]byte, 2000)}
 	require.ErrorIs(t, q.add([]source.Record{large}), errQueueFull)
 	require.Empty(t, q.waiting())

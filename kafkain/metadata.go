@@ -80,7 +80,8 @@ func askAny[Q, A any](ctx context.Context, r *Reader, method func(*sarama.Broker
 		if slices.Contains(addresses[:i], address) {
 			continue
 		}
-		if answer, err = ask(ctx, r, address, method, request); err == nil {
+		answer, err = ask(ctx, r, address, method, request)
+		if err == nil {
 			r.mu.Lock()
 			r.brokers = slices.Insert(slices.DeleteFunc(r.brokers, func(a string) bool { return a == address }), 0, address)
 			r.mu.Unlock()
@@ -105,7 +106,8 @@ func (r *Reader) layoutOf(response *sarama.MetadataResponse) layout {
 	for _, described := range response.Topics {
 		topic := topicLayout{err: topicError(described.Name, "topic "+described.Name, described.Err)}
 		if described.Err == sarama.ErrUnknownTopicOrPartition {
-			topic.err, r.awaited[described.Name] = missingTopic(described.Name), true
+			topic.err = missingTopic(described.Name)
+			r.awaited[described.Name] = true
 		}
 		topic.awaited = r.awaited[described.Name]
 		if described.Uuid != (sarama.Uuid{}) {
@@ -113,12 +115,12 @@ func (r *Reader) layoutOf(response *sarama.MetadataResponse) layout {
 		}
 		// Partitions are numbered without gaps and never removed, so those that
 		// a broker leaves out are still there.
-		width := max(r.widths[topic.id], 1)
+		width := max(r.partitionCounts[topic.id], 1)
 		for _, partition := range described.Partitions {
 			width = max(width, int(partition.ID)+1)
 		}
 		if topic.id != "" {
-			r.widths[topic.id] = width
+			r.partitionCounts[topic.id] = width
 		}
 		topic.leaders = make([]string, width)
 		for _, partition := range described.Partitions {

@@ -17,7 +17,7 @@ type offsets = map[source.Partition]int64
 // Extents lists every partition. It waits for topics that don't exist yet, and
 // for partitions that have no leader.
 func (r *Reader) Extents(ctx context.Context) ([]source.Extent, error) {
-	return retry(ctx, r, func(ctx context.Context) ([]source.Extent, error) {
+	return untilAnswered(ctx, r, func(ctx context.Context) ([]source.Extent, error) {
 		_, extents, err := r.extents(ctx, r.topics)
 		return extents, err
 	})
@@ -86,7 +86,7 @@ func (r *Reader) listOffsets(ctx context.Context, cluster layout, partitions []s
 // Resolve turns a bound into an offset for every partition of the topics. It
 // reads the offsets of the bound's group, and neither joins nor writes it.
 func (r *Reader) Resolve(ctx context.Context, topics []string, bound source.Bound) (map[source.Partition]int64, error) {
-	return retry(ctx, r, func(ctx context.Context) (offsets, error) { return r.resolve(ctx, topics, bound) })
+	return untilAnswered(ctx, r, func(ctx context.Context) (offsets, error) { return r.resolve(ctx, topics, bound) })
 }
 
 func (r *Reader) resolve(ctx context.Context, topics []string, bound source.Bound) (offsets, error) {

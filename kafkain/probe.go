@@ -15,73 +15,75 @@ const (
 	// trustWithID is trustFor on a broker with topic ids. There only a change of leader can
 	// replace records, and to go unseen the leadership must leave the broker and come back.
 	trustWithID = 5 * time.Second
-	// refusalsBeforeSkip is how often a backlog must be asked for in vain before it is doubted.
-	refusalsBeforeSkip = 3
+	// emptyRepliesBeforeSkip is how often a backlog must be asked for in vain before it is doubted.
+	emptyRepliesBeforeSkip = 3
 
 	startAgain = "to start again from what Kafka holds, run `pgweir reset` on the job"
 )
 
 var errThrottled = errors.New("the Kafka broker is throttling this client")
 
-// notingLandmarks returns a lane that keeps the cursors' landmarks up to date, and then calls deliver.
-func notingLandmarks(cursors []*cursor, deliver source.Lane) source.Lane {
-	byPartition := make(map[source.Partition]*cursor, len(cursors))
-	for _, c := range cursors {
-		byPartition[c.Partition] = c
+// notingLandmarks returns a lane that keeps the partitions' landmarks up to date, and then calls deliver.
+func notingLandmarks(states []*partitionState, deliver source.Lane) source.Lane {
+	byPartition := make(map[source.Partition]*partitionState, len(states))
+	for _, state := range states {
+		byPartition[state.Partition] = state
 	}
 	return func(ctx context.Context, chunk *source.Chunk) error {
 		if count := len(chunk.Records); count > 0 {
-			c, last := byPartition[chunk.Partition], source.LandmarkOf(&chunk.Records[count-1])
-			if last.After(*c.landmark.Load()) {
-				c.landmark.Store(&last)
+			state := byPartition[chunk.Partition]
+			last := source.LandmarkOf(&chunk.Records[count-1])
+			if last.After(*state.landmark.Load()) {
+				state.landmark.Store(&last)
 			}
 		}
 		return deliver(ctx, chunk)
 	}
 }
 
-// checkLandmark makes sure that the reply in hand comes from the log that the cursor was
+// checkLandmark makes sure that the reply in hand comes from the log that the partition was
 // reading. It looks at the first reply after a start or a fault, and at records that
 // follow a pause long enough for the log to have been replaced.
-func (f *fetcher) checkLandmark(ctx context.Context, c *cursor, hasRecords bool) error {
-	if !hasRecords && !c.vouched.IsZero() {
+func (f *fetcher) checkLandmark(ctx context.Context, state *partitionState, hasRecords bool) error {
+	if !hasRecords && !state.verifiedAt.IsZero() {
 		return nil
 	}
 	trust := trustWithID
-	if c.TopicID == "" {
+	if state.TopicID == "" {
 		trust = trustFor
 	}
-	now, landmark := time.Now(), *c.landmark.Load()
-	if landmark != (source.Landmark{}) && now.Sub(c.vouched) >= trust {
-		replaced, err := f.replaced(ctx, c, landmark)
+	now := time.Now()
+	landmark := *state.landmark.Load()
+	if landmark != (source.Landmark{}) && now.Sub(state.verifiedAt) >= trust {
+		replaced, err := f.replaced(ctx, state, landmark)
 		switch {
 		case err != nil:
 			return err
-		case replaced && c.TopicID == "":
+		case replaced && state.TopicID == "":
 			return fatal{fmt.Errorf("%w or truncated: %s has another record at offset %d than the job read there",
-				source.ErrRecreated, c.Partition, landmark.Offset)}
+				source.ErrRecreated, state.Partition, landmark.Offset)}
 		case replaced:
 			return fatal{fmt.Errorf("%s has another record at offset %d than the job read there: the log was truncated "+
-				"and has grown again, as after an unclean leader election; %s", c.Partition, landmark.Offset, startAgain)}
+				"and has grown again, as after an unclean leader election; %s", state.Partition, landmark.Offset, startAgain)}
 		}
 	}
-	c.vouched = now
+	state.verifiedAt = now
 	return nil
 }
 
-// replaced reports whether the log has something else at a landmark's offset. Having
-// nothing there is no sign of that, since retention and compaction remove records.
-func (f *fetcher) replaced(ctx context.Context, c *cursor, landmark source.Landmark) (bool, error) {
-	b, err := f.probe(ctx, c.Partition, landmark.Offset)
+// replaced reports whether the log has something else at a landmark's offset. An
+// offset without a record is no sign of another log, since retention and compaction remove records.
+func (f *fetcher) replaced(ctx context.Context, state *partitionState, landmark source.Landmark) (bool, error) {
+	b, err := f.probe(ctx, state.Partition, landmark.Offset)
 	if err != nil || b == nil || b.offset() > landmark.Offset {
 		return false, err
 	}
 	f.prober.found = source.Landmark{}
-	only := slice{partition: c.Partition, batches: b, from: landmark.Offset, next: landmark.Offset + 1}
-	if err := f.prober.lane.unpack(ctx, &only); err != nil {
+	only := replyPart{partition: state.Partition, batches: b, from: landmark.Offset, next: landmark.Offset + 1}
+	if err := f.prober.unpacker.unpack(ctx, &only); err != nil {
 		return false, fatal{err}
 	}
-	f.prober.lane.inflater.shrink()
+	f.prober.unpacker.inflater.shrink()
 	if !b.legacy() && b.control() {
 		return true, nil
 	}
@@ -91,52 +93,52 @@ func (f *fetcher) replaced(ctx context.Context, c *cursor, landmark source.Landm
 
 // skipEmptyTail deals with a backlog of which the broker sends nothing. Redpanda's
 // compaction can remove a partition's last records whole, and then no reply leads past
-// them. If that is so, the cursor moves to the end; otherwise the error says to wait.
-func (f *fetcher) skipEmptyTail(ctx context.Context, c *cursor, block *sarama.FetchResponseBlock) error {
-	withheld := fmt.Errorf("the Kafka broker at %s sends nothing of offsets %d-%d of %s", f.address, c.Next, c.end-1, c.Partition)
-	c.refusals++
-	if c.refusals < refusalsBeforeSkip {
+// them. If that is so, the position moves to the end; otherwise the error says to wait.
+func (f *fetcher) skipEmptyTail(ctx context.Context, state *partitionState, block *sarama.FetchResponseBlock) error {
+	withheld := fmt.Errorf("the Kafka broker at %s sends nothing of offsets %d-%d of %s", f.address, state.Next, state.end-1, state.Partition)
+	state.emptyReplies++
+	if state.emptyReplies < emptyRepliesBeforeSkip {
 		return withheld
 	}
-	empty, err := f.tailIsEmpty(ctx, c, max(block.LogStartOffset, 0))
+	empty, err := f.tailIsEmpty(ctx, state, max(block.LogStartOffset, 0))
 	if err != nil {
 		return err
 	}
 	if !empty {
 		return withheld
 	}
-	f.reader.waits.log.Info("passing offsets that hold no records", "partition", c.Partition.String(), "first", c.Next, "last", c.end-1)
-	c.Next = min(c.end, c.Until)
-	c.drained = c.Next >= block.HighWaterMarkOffset
-	c.starved = false
+	f.reader.waits.log.Info("passing offsets that hold no records", "partition", state.Partition.String(), "first", state.Next, "last", state.end-1)
+	state.Next = min(state.end, state.Until)
+	state.drained = state.Next >= block.HighWaterMarkOffset
+	state.starved = false
 	return nil
 }
 
 // tailIsEmpty tells offsets that hold nothing from records that are slow to come. A mistake
 // would lose records, so the broker must be seen to serve this log, though not its last offset.
-func (f *fetcher) tailIsEmpty(ctx context.Context, c *cursor, start int64) (bool, error) {
-	last, err := f.probe(ctx, c.Partition, c.end-1)
+func (f *fetcher) tailIsEmpty(ctx context.Context, state *partitionState, start int64) (bool, error) {
+	last, err := f.probe(ctx, state.Partition, state.end-1)
 	if err != nil || last != nil {
 		return false, err
 	}
-	tiered, err := f.tiered(ctx, c.Topic)
+	tiered, err := f.tiered(ctx, state.Topic)
 	if err != nil || tiered {
 		return false, err
 	}
-	first, err := f.probe(ctx, c.Partition, start)
+	first, err := f.probe(ctx, state.Partition, start)
 	if err != nil {
 		return false, err
 	}
 	if first != nil {
-		return first.next() <= c.Next, nil
+		return first.next() <= state.Next, nil
 	}
 	// The whole log may be empty. Then a search by time finds nothing either.
-	cluster, err := f.reader.describe(ctx, []string{c.Topic})
+	cluster, err := f.reader.describe(ctx, []string{state.Topic})
 	if err != nil {
 		return false, err
 	}
-	found, err := f.reader.listOffsets(ctx, cluster, []source.Partition{c.Partition}, 0, sarama.ReadUncommitted)
-	return err == nil && found[c.Partition] < 0, err
+	found, err := f.reader.listOffsets(ctx, cluster, []source.Partition{state.Partition}, 0, sarama.ReadUncommitted)
+	return err == nil && found[state.Partition] < 0, err
 }
 
 // tiered reports whether a topic is known to use Kafka's tiered storage, which answers
@@ -147,7 +149,7 @@ func (f *fetcher) tiered(ctx context.Context, topic string) (bool, error) {
 		Version:   2,
 		Resources: []*sarama.ConfigResource{{Type: sarama.TopicResource, Name: topic, ConfigNames: []string{setting}}},
 	}
-	response, err := call(ctx, f.reader, f.link, (*sarama.Broker).DescribeConfigs, request)
+	response, err := call(ctx, f.reader, f.conn, (*sarama.Broker).DescribeConfigs, request)
 	if err != nil {
 		return false, err
 	}
@@ -163,18 +165,18 @@ func (f *fetcher) tiered(ctx context.Context, topic string) (bool, error) {
 
 // prober parses the replies to probes, apart from those that are being delivered.
 type prober struct {
-	lane  *lane
-	found source.Landmark // of the last record that the lane parsed
+	unpacker *unpacker
+	found    source.Landmark // of the last record that was unpacked
 }
 
 func newProber() *prober {
 	p := &prober{}
-	p.lane = makeLane(func(_ context.Context, chunk *source.Chunk) error {
+	p.unpacker = newUnpacker(func(_ context.Context, chunk *source.Chunk) error {
 		for i := range chunk.Records {
 			p.found = source.LandmarkOf(&chunk.Records[i])
 		}
 		return nil
-	}, 0)
+	})
 	return p
 }
 
@@ -185,9 +187,9 @@ func (f *fetcher) probe(ctx context.Context, p source.Partition, offset int64) (
 		f.prober = newProber()
 	}
 	// The lane's buffer still holds the reply in hand.
-	fromLane := f.link.tap.borrow
-	f.link.tap.borrow = func(size int) ([]byte, error) { return make([]byte, size), nil }
-	defer func() { f.link.tap.borrow = fromLane }()
+	fromLane := f.conn.interceptor.borrow
+	f.conn.interceptor.borrow = func(size int) ([]byte, error) { return make([]byte, size), nil }
+	defer func() { f.conn.interceptor.borrow = fromLane }()
 
 	// A reply has its first batch whole, however little was asked for.
 	request := &sarama.FetchRequest{Version: fetchVersion, MaxBytes: 1, MaxWaitTime: int32(remoteWait.Milliseconds()), SessionEpoch: -1}
@@ -196,7 +198,7 @@ func (f *fetcher) probe(ctx context.Context, p source.Partition, offset int64) (
 	if err != nil {
 		return nil, err
 	}
-	first, _ := cutBatch(f.link.tap.takeBatches()[p])
+	first, _ := cutBatch(f.conn.interceptor.takeBatches()[p])
 	switch block := response.GetBlock(p.Topic, p.Number); {
 	case block == nil:
 		return nil, errThrottled

@@ -13,7 +13,7 @@ var errQueueFull = errors.New("the partition's queue is full")
 // queue holds the records of one partition that are fetched, and wait for their turn in a merge.
 // Of a reply it keeps what its budget allows; the rest is fetched again later.
 type queue struct {
-	*cursor
+	*partitionState
 	budget int
 
 	records []source.Record // those from first on are waiting
@@ -27,9 +27,9 @@ type queue struct {
 	deferredTime int64
 	due          bool
 
-	settled  int64 // the records before this offset were in Kafka before the round began
-	caughtUp bool  // a reply in this round left nothing to fetch
-	told     int64 // the Next of the last chunk that was delivered
+	settled       int64 // the records before this offset were in Kafka before the round began
+	caughtUp      bool  // a reply in this round left nothing to fetch
+	deliveredNext int64 // the Next of the last chunk that was delivered
 }
 
 func (q *queue) waiting() []source.Record { return q.records[q.first:] }
@@ -66,23 +66,23 @@ func (q *queue) wantsMore() bool {
 }
 
 // fill adds a part of a reply, or as much of it as fits.
-func (q *queue) fill(ctx context.Context, parser *lane, part *slice) error {
+func (q *queue) fill(ctx context.Context, replies *unpacker, part *replyPart) error {
 	q.deferred = false
-	err := parser.unpack(ctx, part)
+	err := replies.unpack(ctx, part)
 	q.due = q.due && len(q.waiting()) == 0
 	if errors.Is(err, errQueueFull) {
-		q.appetite = max(q.appetite/2, 1)
+		q.fetchLimit = max(q.fetchLimit/2, 1)
 		return nil
 	}
 	if len(part.batches) > 0 {
-		q.appetite = min(q.appetite+q.appetite/8+1024, q.budget)
+		q.fetchLimit = min(q.fetchLimit+q.fetchLimit/8+1024, q.budget)
 	}
 	q.caughtUp = q.Next >= q.end
 	return err
 }
 
 // add copies records out of the reader's buffer. At one that doesn't fit, it moves the
-// cursor back to that record and returns errQueueFull.
+// position back to that record and returns errQueueFull.
 func (q *queue) add(records []source.Record) error {
 	for _, record := range records {
 		isHead := len(q.records) == 0

@@ -28,14 +28,14 @@ func (r *Reader) Read(ctx context.Context, from []source.Position, newLane func(
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
 
-	var inStep, independent []*cursor
+	var inStep, independent []*partitionState
 	for _, position := range from {
-		c := newCursor(position, r.waits.newWaiter())
-		defer c.wait.over(false)
+		state := newPartitionState(position, r.waits.newWaiter())
+		defer state.wait.finish(false)
 		if position.InStep {
-			inStep = append(inStep, c)
+			inStep = append(inStep, state)
 		} else {
-			independent = append(independent, c)
+			independent = append(independent, state)
 		}
 	}
 	if len(inStep) > 1 {
@@ -50,25 +50,25 @@ func (r *Reader) Read(ctx context.Context, from []source.Position, newLane func(
 		lanes[i] = makeLane(notingLandmarks(independent, newLane()), min(maxFetchBytes, bufferBytes/buffersPerLane/len(lanes)))
 		group.Go(func() error { return lanes[i].run(ctx) })
 	}
-	for i, c := range independent {
-		c.lane = lanes[i%len(lanes)]
+	for i, state := range independent {
+		state.lane = lanes[i%len(lanes)]
 	}
-	routes := &router{
+	routing := &router{
 		reader: r, group: group, fetchers: map[route]*fetcher{},
-		strays: independent, returned: make(chan *cursor, len(independent)),
+		unrouted: independent, returned: make(chan *partitionState, len(independent)),
 	}
-	group.Go(func() error { return routes.run(ctx) })
+	group.Go(func() error { return routing.run(ctx) })
 	return group.Wait()
 }
 
-// router hands each cursor to the fetcher for its leader, at first and whenever
+// router hands each partition to the fetcher for its leader, at first and whenever
 // a fetcher gives it back. One that has no leader holds up no other.
 type router struct {
 	reader   *Reader
 	group    *errgroup.Group
 	fetchers map[route]*fetcher
-	strays   []*cursor
-	returned chan *cursor // has room for all
+	unrouted []*partitionState
+	returned chan *partitionState // has room for all
 }
 
 type route struct {
@@ -79,75 +79,75 @@ type route struct {
 func (ro *router) run(ctx context.Context) error {
 	for {
 		var due <-chan time.Time
-		if len(ro.strays) > 0 {
-			first := slices.MinFunc(ro.strays, func(a, b *cursor) int { return a.retryAt.Compare(b.retryAt) })
+		if len(ro.unrouted) > 0 {
+			first := slices.MinFunc(ro.unrouted, func(a, b *partitionState) int { return a.retryAt.Compare(b.retryAt) })
 			due = time.After(time.Until(first.retryAt))
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case c := <-ro.returned:
-			ro.strays = append(ro.strays, c)
+		case state := <-ro.returned:
+			ro.unrouted = append(ro.unrouted, state)
 		case <-due:
-			if err := ro.place(ctx); err != nil {
+			if err := ro.route(ctx); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-// place hands the strays that have a leader to its fetcher.
-func (ro *router) place(ctx context.Context) error {
-	if err := ro.reader.findLeaders(ctx, ro.strays); err != nil {
+// route hands the unrouted partitions that have a leader to its fetcher.
+func (ro *router) route(ctx context.Context) error {
+	if err := ro.reader.findLeaders(ctx, ro.unrouted); err != nil {
 		return err
 	}
-	placed := map[route][]*cursor{}
-	var left []*cursor
-	for _, c := range ro.strays {
-		if c.leader == "" {
-			left = append(left, c)
+	placed := map[route][]*partitionState{}
+	var left []*partitionState
+	for _, state := range ro.unrouted {
+		if state.leader == "" {
+			left = append(left, state)
 		} else {
-			to := route{c.lane, c.leader}
-			placed[to] = append(placed[to], c)
+			to := route{state.lane, state.leader}
+			placed[to] = append(placed[to], state)
 		}
 	}
-	ro.strays = left
-	for to, cursors := range placed {
+	ro.unrouted = left
+	for to, states := range placed {
 		f := ro.fetchers[to]
 		if f == nil {
-			f = &fetcher{reader: ro.reader, route: to, inbox: make(chan []*cursor, cap(ro.returned)), returned: ro.returned}
+			f = &fetcher{reader: ro.reader, route: to, inbox: make(chan []*partitionState, cap(ro.returned)), returned: ro.returned}
 			ro.fetchers[to] = f
 			ro.group.Go(func() error { return f.run(ctx) })
 		}
-		f.inbox <- cursors
+		f.inbox <- states
 	}
 	return nil
 }
 
-// findLeaders sets the cursors' leaders from one look at the metadata, and suspends
+// findLeaders sets the partitions' leaders from one look at the metadata, and suspends
 // those that have none. Its error ends reading.
-func (r *Reader) findLeaders(ctx context.Context, cursors []*cursor) error {
+func (r *Reader) findLeaders(ctx context.Context, states []*partitionState) error {
 	topics := map[string]bool{}
-	for _, c := range cursors {
-		topics[c.Topic] = true
+	for _, state := range states {
+		topics[state.Topic] = true
 	}
 	cluster, unreachable := r.describe(ctx, slices.Collect(maps.Keys(topics)))
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	for _, c := range cursors {
+	for _, state := range states {
 		err := unreachable
 		if err == nil {
-			err = c.checkTopic(cluster)
+			err = state.checkTopic(cluster)
 		}
 		if err == nil {
-			c.leader, err = cluster.leader(c.Partition)
+			state.leader, err = cluster.leader(state.Partition)
 		}
 		if isFatal(err) {
 			return err
 		}
 		if err != nil {
-			c.suspend(err)
+			state.suspend(err)
 		}
 	}
 	return nil

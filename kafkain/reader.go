@@ -4,7 +4,7 @@
 // finding leaders, fetching, and group membership, which only decides who
 // reads what. Every call ends with its context, and outages are waited out.
 // Records are parsed in the buffer they arrived in, so reading allocates
-// nothing for a record.
+// nothing for a record. bench/readers measures this beside sarama's consumer.
 package kafkain
 
 import (
@@ -29,18 +29,18 @@ type Reader struct {
 	topics []string
 	waits  waits
 
-	life     context.Context // ends at Close
-	end      context.CancelFunc
-	answered atomic.Bool // a broker has accepted the login
+	open       context.Context // ends at Close
+	cancelOpen context.CancelFunc
+	answered   atomic.Bool // a broker has accepted the login
 
-	mu      sync.Mutex
-	idle    map[string]*link // by address
-	brokers []string         // where to ask for metadata besides the seeds, the last to answer first
-	widths  map[string]int   // the most partitions seen, by topic id
-	awaited map[string]bool  // topics that were missing at some time
-	seat    seat
-	durable map[source.Partition]int64 // as reported to Committed
-	shown   map[source.Partition]int64 // as mirrored to the group
+	mu              sync.Mutex
+	idle            map[string]*brokerConn // by address
+	brokers         []string               // where to ask for metadata besides the seeds, the last to answer first
+	partitionCounts map[string]int         // the most partitions seen, by topic id
+	awaited         map[string]bool        // topics that were missing at some time
+	member          memberState
+	durable         map[source.Partition]int64 // as reported to Committed
+	mirrored        map[source.Partition]int64 // as mirrored to the group
 }
 
 var _ source.Reader = (*Reader)(nil)
@@ -56,17 +56,17 @@ func Open(config *kafkaconf.Config, topics []string, log *slog.Logger) (*Reader,
 		return nil, fmt.Errorf("configure the Kafka client: %w", err)
 	}
 	r := &Reader{
-		config:  settings,
-		seeds:   slices.Clone(config.Brokers),
-		topics:  slices.Compact(slices.Sorted(slices.Values(topics))),
-		waits:   waits{log: log},
-		idle:    map[string]*link{},
-		widths:  map[string]int{},
-		awaited: map[string]bool{},
-		durable: map[source.Partition]int64{},
-		shown:   map[source.Partition]int64{},
+		config:          settings,
+		seeds:           slices.Clone(config.Brokers),
+		topics:          slices.Compact(slices.Sorted(slices.Values(topics))),
+		waits:           waits{log: log},
+		idle:            map[string]*brokerConn{},
+		partitionCounts: map[string]int{},
+		awaited:         map[string]bool{},
+		durable:         map[source.Partition]int64{},
+		mirrored:        map[source.Partition]int64{},
 	}
-	r.life, r.end = context.WithCancel(context.Background())
+	r.open, r.cancelOpen = context.WithCancel(context.Background())
 	return r, nil
 }
 
@@ -75,12 +75,12 @@ func (r *Reader) Waiting() string { return r.waits.current() }
 
 // Close ends the calls in progress, leaves the group and drops all connections.
 func (r *Reader) Close() error {
-	r.end()
+	r.cancelOpen()
 	r.leave()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, l := range r.idle {
-		l.close()
+	for _, c := range r.idle {
+		c.close()
 	}
 	clear(r.idle)
 	return nil
@@ -89,6 +89,9 @@ func (r *Reader) Close() error {
 // whileOpen returns a context that also ends when the reader is closed.
 func (r *Reader) whileOpen(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(r.life, cancel)
-	return ctx, func() { stop(); cancel() }
+	stop := context.AfterFunc(r.open, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
 }

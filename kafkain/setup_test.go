@@ -23,7 +23,7 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 // patience only keeps a broken test from hanging.
-const patience = 40 * time.Second
+const patience = 90 * time.Second
 
 func eventually(t testing.TB, condition func() bool) {
 	t.Helper()

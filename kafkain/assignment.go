@@ -24,35 +24,43 @@ const (
 func (r *Reader) Share(ctx context.Context, member source.Member, own func(context.Context, []source.Partition) error) error {
 	ctx, cancel := r.whileOpen(ctx)
 	defer cancel()
-	m := &membership{reader: r, seat: seat{Member: member}}
+	m := &membership{reader: r, memberState: memberState{Member: member}}
 	defer func() {
-		if m.hangUp(); errors.Is(context.Cause(ctx), source.ErrWithdrawn) {
+		m.disconnect()
+		if errors.Is(context.Cause(ctx), source.ErrWithdrawn) {
 			r.leave()
 		}
 	}()
 	for {
-		mine, err := retry(ctx, r, m.join)
+		mine, err := untilAnswered(ctx, r, m.join)
 		if err != nil {
 			return err
 		}
 		for rejoin := false; !rejoin; {
-			if rejoin, err = m.hold(ctx, mine, own); err != nil {
+			rejoin, err = m.runAssignment(ctx, mine, own)
+			if err != nil {
 				return err
 			}
 		}
 	}
 }
 
-// hold runs own until it returns by itself, or until the member has to rejoin.
-func (m *membership) hold(ctx context.Context, mine assignment, own func(context.Context, []source.Partition) error) (rejoin bool, err error) {
-	term, end := context.WithCancel(ctx)
+// runAssignment runs own until it returns by itself, or until the member has to rejoin.
+func (m *membership) runAssignment(ctx context.Context, mine assignment, own func(context.Context, []source.Partition) error) (rejoin bool, err error) {
+	assigned, end := context.WithCancel(ctx)
 	defer end()
 	var watchers sync.WaitGroup
 	var lost, grown error
-	watchers.Go(func() { lost = m.keepAlive(term); end() })
-	watchers.Go(func() { grown = m.discover(term, mine.total); end() })
-	err = own(term, mine.partitions)
-	if term.Err() != nil && errors.Is(err, term.Err()) {
+	watchers.Go(func() {
+		lost = m.keepAlive(assigned)
+		end()
+	})
+	watchers.Go(func() {
+		grown = m.discover(assigned, mine.total)
+		end()
+	})
+	err = own(assigned, mine.partitions)
+	if assigned.Err() != nil && errors.Is(err, assigned.Err()) {
 		err = nil
 	}
 	end()
@@ -75,7 +83,7 @@ func (m *membership) confirm(ctx context.Context) (rejoin bool, err error) {
 	if err := sleep(ctx, recheckPause); err != nil {
 		return false, err
 	}
-	return retry(ctx, m.reader, func(ctx context.Context) (bool, error) {
+	return untilAnswered(ctx, m.reader, func(ctx context.Context) (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
 		err := m.heartbeat(ctx)
@@ -90,13 +98,14 @@ func (m *membership) confirm(ctx context.Context) (rejoin bool, err error) {
 // and an error when the assignment is lost or, by the clock, must have been.
 func (m *membership) keepAlive(ctx context.Context) error {
 	group := &m.reader.config.Consumer.Group
-	for heard := time.Now(); sleep(ctx, group.Heartbeat.Interval) == nil; {
+	heard := time.Now()
+	for sleep(ctx, group.Heartbeat.Interval) == nil {
 		attempt, cancel := context.WithTimeout(ctx, group.Session.Timeout/2)
 		err := m.heartbeat(attempt)
 		if err == nil {
 			heard = time.Now()
-			m.reader.mirror(m.seat, func(request *sarama.OffsetCommitRequest) (*sarama.OffsetCommitResponse, error) {
-				return tell(attempt, m, (*sarama.Broker).CommitOffset, request)
+			m.reader.mirror(m.memberState, func(request *sarama.OffsetCommitRequest) (*sarama.OffsetCommitResponse, error) {
+				return askCoordinator(attempt, m, (*sarama.Broker).CommitOffset, request)
 			})
 		}
 		cancel()
@@ -127,11 +136,11 @@ func (r *Reader) Committed(next map[source.Partition]int64) {
 }
 
 // mirror commits the offsets that have changed. What fails is left for the next time.
-func (r *Reader) mirror(s seat, commit func(*sarama.OffsetCommitRequest) (*sarama.OffsetCommitResponse, error)) {
+func (r *Reader) mirror(s memberState, commit func(*sarama.OffsetCommitRequest) (*sarama.OffsetCommitResponse, error)) {
 	r.mu.Lock()
 	changed := maps.Clone(r.durable)
 	maps.DeleteFunc(changed, func(p source.Partition, next int64) bool {
-		shown, ever := r.shown[p]
+		shown, ever := r.mirrored[p]
 		return ever && shown == next
 	})
 	r.mu.Unlock()
@@ -140,7 +149,9 @@ func (r *Reader) mirror(s seat, commit func(*sarama.OffsetCommitRequest) (*saram
 	}
 	request := &sarama.OffsetCommitRequest{Version: 7, ConsumerGroup: s.Group, ConsumerGroupGeneration: -1, RetentionTime: -1}
 	if s.memberID != "" {
-		request.ConsumerGroupGeneration, request.ConsumerID, request.GroupInstanceId = s.generation, s.memberID, &s.ID
+		request.ConsumerGroupGeneration = s.generation
+		request.ConsumerID = s.memberID
+		request.GroupInstanceId = &s.ID
 	}
 	for p, next := range changed {
 		request.AddBlockWithLeaderEpoch(p.Topic, p.Number, next, -1, 0, "")
@@ -153,37 +164,37 @@ func (r *Reader) mirror(s seat, commit func(*sarama.OffsetCommitRequest) (*saram
 	defer r.mu.Unlock()
 	for p, next := range changed {
 		if response.Errors[p.Topic][p.Number] == sarama.ErrNoError {
-			r.shown[p] = next
+			r.mirrored[p] = next
 		}
 	}
 }
 
-// leave mirrors the last offsets and gives up the seat, so that the others need
-// not wait for the session to time out. If it fails, they just wait.
+// leave mirrors the last offsets and leaves the group, so that the others need
+// not wait for session.timeout.ms. If it fails, they just wait.
 func (r *Reader) leave() {
 	r.mu.Lock()
-	s := r.seat
-	r.seat = seat{}
+	s := r.member
+	r.member = memberState{}
 	r.mu.Unlock()
 	if s.coordinator == "" {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 	defer cancel()
-	l, err := r.dial(ctx, s.coordinator, leaveTimeout)
+	c, err := r.dial(ctx, s.coordinator, leaveTimeout)
 	if err != nil {
 		return
 	}
-	defer l.close()
+	defer c.close()
 	commit := func(request *sarama.OffsetCommitRequest) (*sarama.OffsetCommitResponse, error) {
-		return call(ctx, r, l, (*sarama.Broker).CommitOffset, request)
+		return call(ctx, r, c, (*sarama.Broker).CommitOffset, request)
 	}
 	// A member commits before it leaves. One whose join is unanswered has no
 	// generation, and can commit only once the group is empty.
 	if s.memberID != "" {
 		r.mirror(s, commit)
 	}
-	_, err = call(ctx, r, l, (*sarama.Broker).LeaveGroup, &sarama.LeaveGroupRequest{
+	_, err = call(ctx, r, c, (*sarama.Broker).LeaveGroup, &sarama.LeaveGroupRequest{
 		Version: 3, GroupId: s.Group, MemberId: s.memberID,
 		Members: []sarama.MemberIdentity{{MemberId: s.memberID, GroupInstanceId: &s.ID}},
 	})

@@ -19,7 +19,7 @@ import (
 const (
 	fetchKey        = 1
 	authenticateKey = 36
-	fetchVersion    = 11 // the last with fixed-width lengths, which lift relies on
+	fetchVersion    = 11 // the last with fixed-width lengths, which extractBatches relies on
 	// oldestFetchVersion came with Kafka 0.11, and is the first that tells of transactions.
 	oldestFetchVersion = 4
 
@@ -36,15 +36,15 @@ var (
 		humanize.IBytes(maxBatchBytes))
 )
 
-// tap is the connection under a sarama.Broker. It takes the record batches out
+// fetchInterceptor is the connection under a sarama.Broker. It takes the record batches out
 // of fetch replies, and passes on the rest of them and all other traffic.
 //
 // Left to sarama, a reply gets a new buffer, is decompressed whole, and has a
 // struct built for each record: that is most of the cost of reading, with no
 // bound on memory. It also hides batches that compaction has emptied.
 //
-// A link has one request in flight, which orders all use of the plain fields.
-type tap struct {
+// A connection has one request in flight, so only failed needs to be atomic.
+type fetchInterceptor struct {
 	net.Conn
 	// borrow waits for a buffer of the given length. It is called once a reply
 	// has begun to arrive, so a long poll holds none.
@@ -54,17 +54,17 @@ type tap struct {
 
 	lastKey    uint16 // of the last request
 	dueVersion int16  // of the fetch whose reply is next, or 0
-	rest       []byte // what sarama has yet to read of that reply
+	unread     []byte // what sarama has yet to read of that reply
 	scratch    []byte
-	greeted    bool
+	readBefore bool
 	failed     atomic.Pointer[error]
 }
 
-// Dial makes the tap its own dialer for sarama.
-func (t *tap) Dial(_, _ string) (net.Conn, error) { return t, nil }
+// Dial makes the interceptor its own dialer for sarama.
+func (t *fetchInterceptor) Dial(_, _ string) (net.Conn, error) { return t, nil }
 
 // Write gets a whole request at a time: size, key, version and the rest.
-func (t *tap) Write(request []byte) (int, error) {
+func (t *fetchInterceptor) Write(request []byte) (int, error) {
 	t.lastKey = binary.BigEndian.Uint16(request[4:])
 	if t.lastKey == fetchKey {
 		t.dueVersion = int16(binary.BigEndian.Uint16(request[6:]))
@@ -75,23 +75,24 @@ func (t *tap) Write(request []byte) (int, error) {
 	return t.Conn.Write(request)
 }
 
-func (t *tap) Read(p []byte) (n int, err error) {
+func (t *fetchInterceptor) Read(p []byte) (n int, err error) {
 	if t.dueVersion != 0 {
 		if err := t.receiveFetch(); err != nil {
 			return 0, err
 		}
 	}
-	if len(t.rest) > 0 {
-		n = copy(p, t.rest)
-		t.rest = t.rest[n:]
+	if len(t.unread) > 0 {
+		n = copy(p, t.unread)
+		t.unread = t.unread[n:]
 		return n, nil
 	}
 	n, err = t.Conn.Read(p)
-	if !t.greeted && bytes.HasPrefix(p[:n], []byte{0x15, 0x03}) {
-		// Taken for a size, these bytes would ask for 350 MB.
-		n, err = 0, errWantsTLS
+	if !t.readBefore && bytes.HasPrefix(p[:n], []byte{0x15, 0x03}) {
+		// These bytes begin a TLS alert. Taken for a size, they would ask for 350 MB.
+		n = 0
+		err = errWantsTLS
 	}
-	t.greeted = true
+	t.readBefore = true
 	if err != nil {
 		cause := err
 		t.failed.CompareAndSwap(nil, &cause)
@@ -100,21 +101,21 @@ func (t *tap) Read(p []byte) (n int, err error) {
 }
 
 // takeBatches returns the last fetch reply's record sets, and forgets them.
-func (t *tap) takeBatches() map[source.Partition][]byte {
+func (t *fetchInterceptor) takeBatches() map[source.Partition][]byte {
 	batches := t.batches
 	t.batches = nil
 	return batches
 }
 
 // failure returns the first read error, as sarama drops some while it connects.
-func (t *tap) failure() error {
+func (t *fetchInterceptor) failure() error {
 	if err := t.failed.Load(); err != nil {
 		return *err
 	}
 	return nil
 }
 
-func (t *tap) receiveFetch() error {
+func (t *fetchInterceptor) receiveFetch() error {
 	version := t.dueVersion
 	t.dueVersion = 0
 	var prefix [4]byte
@@ -135,17 +136,21 @@ func (t *tap) receiveFetch() error {
 			return err
 		}
 		n, err := t.Conn.Read(reply[filled:])
-		if filled += n; err != nil && filled < len(reply) {
+		filled += n
+		if err != nil && filled < len(reply) {
 			return err
 		}
 	}
-	return t.lift(reply, version)
+	return t.extractBatches(reply, version)
 }
 
-// lift notes the record sets of a reply, and leaves in rest the same reply with
+// extractBatches notes the record sets of a reply, and leaves in rest the same reply with
 // empty ones.
-func (t *tap) lift(reply []byte, version int16) error {
-	header, offsets, replica := 8, 18, 0 // correlation id and throttle; error, high-water mark and stable offset
+func (t *fetchInterceptor) extractBatches(reply []byte, version int16) error {
+	// The sizes of the fields to step over.
+	header := 8   // correlation id and throttle
+	offsets := 18 // error, high-water mark and stable offset
+	replica := 0  // the preferred one to read from
 	if version >= 5 {
 		offsets += 8 // log start
 	}
@@ -177,6 +182,7 @@ func (t *tap) lift(reply []byte, version int16) error {
 	}
 	out = append(out, pending...)
 	binary.BigEndian.PutUint32(out, uint32(len(out)-4))
-	t.scratch, t.rest = out, out
+	t.scratch = out
+	t.unread = out
 	return nil
 }

@@ -19,16 +19,16 @@ const (
 	requestTimeout = 10 * time.Second // of silence, while a reply is due
 )
 
-// link is one connection to one broker. It serves one call at a time, and is
+// brokerConn is one connection to one broker. It serves one call at a time, and is
 // of no use after a call has failed.
-type link struct {
-	address string
-	broker  *sarama.Broker
-	tap     *tap
+type brokerConn struct {
+	address     string
+	broker      *sarama.Broker
+	interceptor *fetchInterceptor
 }
 
-// dial connects and logs in. A reply on the link may take as long as patience.
-func (r *Reader) dial(ctx context.Context, address string, patience time.Duration) (*link, error) {
+// dial connects and logs in. A reply on the connection may take as long as patience.
+func (r *Reader) dial(ctx context.Context, address string, replyTimeout time.Duration) (*brokerConn, error) {
 	dialer := &net.Dialer{Timeout: dialTimeout}
 	dial := dialer.DialContext
 	if r.config.Net.TLS.Enable {
@@ -38,31 +38,35 @@ func (r *Reader) dial(ctx context.Context, address string, patience time.Duratio
 	if err != nil {
 		return nil, r.explainDial(address, err)
 	}
-	l := &link{address: address, broker: sarama.NewBroker(address), tap: &tap{Conn: conn}}
+	c := &brokerConn{address: address, broker: sarama.NewBroker(address), interceptor: &fetchInterceptor{Conn: conn}}
 
-	// The tap has to sit above TLS, so sarama gets a connection that is already secure.
+	// The interceptor has to sit above TLS, so sarama gets a connection that is already secure.
 	config := *r.config
-	config.Net.TLS.Enable, config.Net.TLS.Config = false, nil
-	config.Net.Proxy.Enable, config.Net.Proxy.Dialer = true, l.tap
-	config.Net.ReadTimeout, config.Net.WriteTimeout = patience, requestTimeout
-	if err := l.broker.Open(&config); err != nil {
-		l.close()
+	config.Net.TLS.Enable = false
+	config.Net.TLS.Config = nil
+	config.Net.Proxy.Enable = true
+	config.Net.Proxy.Dialer = c.interceptor
+	config.Net.ReadTimeout = replyTimeout
+	config.Net.WriteTimeout = requestTimeout
+	if err := c.broker.Open(&config); err != nil {
+		c.close()
 		return nil, fatal{fmt.Errorf("configure the Kafka client: %w", err)}
 	}
 	loginCtx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	defer context.AfterFunc(loginCtx, l.close)()
-	if _, err = l.broker.Connected(); err == nil {
-		err = l.tap.failure()
+	defer context.AfterFunc(loginCtx, c.close)()
+	_, err = c.broker.Connected()
+	if err == nil {
+		err = c.interceptor.failure()
 	}
 	if err != nil {
-		l.close()
-		if l.tap.lastKey == authenticateKey && errors.Is(err, io.EOF) { // how some brokers say no
+		c.close()
+		if c.interceptor.lastKey == authenticateKey && errors.Is(err, io.EOF) { // how some brokers say no
 			err = sarama.ErrSASLAuthenticationFailed
 		}
 		return nil, r.explainDial(address, cmp.Or(loginCtx.Err(), err))
 	}
-	return l, nil
+	return c, nil
 }
 
 // explainDial says why a connection failed. Until one has succeeded, a refusal
@@ -111,49 +115,51 @@ func (r *Reader) explainLoss(address string, err error) error {
 }
 
 // close also interrupts a call in progress.
-func (l *link) close() {
-	_ = l.tap.Close()    // first, as a call holds the broker's lock
-	_ = l.broker.Close() // fails only if it is closed already
+func (c *brokerConn) close() {
+	_ = c.interceptor.Close() // first, as a call holds the broker's lock
+	_ = c.broker.Close()      // fails only if it is closed already
 }
 
 // call sends one request. The method is one of sarama.Broker's.
-func call[Q, A any](ctx context.Context, r *Reader, l *link, method func(*sarama.Broker, Q) (A, error), request Q) (A, error) {
-	stop := context.AfterFunc(ctx, l.close)
-	answer, err := method(l.broker, request)
+func call[Q, A any](ctx context.Context, r *Reader, c *brokerConn, method func(*sarama.Broker, Q) (A, error), request Q) (A, error) {
+	stop := context.AfterFunc(ctx, c.close)
+	answer, err := method(c.broker, request)
 	if !stop() {
 		err = ctx.Err()
 	}
 	if err != nil {
-		l.close()
+		c.close()
 		if isFatal(err) {
-			return answer, fmt.Errorf("the Kafka broker at %s: %w", l.address, err)
+			return answer, fmt.Errorf("the Kafka broker at %s: %w", c.address, err)
 		}
-		return answer, r.explainLoss(l.address, err)
+		return answer, r.explainLoss(c.address, err)
 	}
 	r.answered.Store(true)
 	return answer, nil
 }
 
-// ask is call on a pooled link to an address.
+// ask is call on a pooled connection to an address.
 func ask[Q, A any](ctx context.Context, r *Reader, address string, method func(*sarama.Broker, Q) (A, error), request Q) (answer A, err error) {
 	r.mu.Lock()
-	l := r.idle[address]
+	c := r.idle[address]
 	delete(r.idle, address)
 	r.mu.Unlock()
-	if l == nil {
-		if l, err = r.dial(ctx, address, requestTimeout); err != nil {
+	if c == nil {
+		c, err = r.dial(ctx, address, requestTimeout)
+		if err != nil {
 			return answer, err
 		}
 	}
-	if answer, err = call(ctx, r, l, method, request); err != nil {
+	answer, err = call(ctx, r, c, method, request)
+	if err != nil {
 		return answer, err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.idle[address] == nil && r.life.Err() == nil {
-		r.idle[address] = l
+	if r.idle[address] == nil && r.open.Err() == nil {
+		r.idle[address] = c
 	} else {
-		l.close()
+		c.close()
 	}
 	return answer, nil
 }
