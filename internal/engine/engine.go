@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"pgweir/internal/ingest"
+	"pgweir/internal/retry"
 	"pgweir/internal/source"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
@@ -101,7 +102,8 @@ func (e *Engine) run(ctx context.Context) error {
 		found  *pgstate.Report
 	)
 	err := e.retry(ctx, func() (err error) {
-		if err = e.store.Register(ctx, e.options.AcceptChange); err == nil {
+		err = e.store.Register(ctx, e.options.AcceptChange)
+		if err == nil {
 			number, alone, err = e.store.Enlist(ctx)
 		}
 		if err == nil {
@@ -124,13 +126,15 @@ func (e *Engine) run(ctx context.Context) error {
 		return err
 	}
 	defer stopRelays()
-	if e.feeds, err = e.openFeeds(ctx); err != nil {
+	e.feeds, err = e.openFeeds(ctx)
+	if err != nil {
 		return causeOf(ctx, err)
 	}
 	defer e.closeFeeds()
 	go e.watchFeeds(ctx)
 	go e.explainWait(ctx)
-	if err = e.locate(ctx, found.Started); err == nil {
+	err = e.locate(ctx, found.Started)
+	if err == nil {
 		err = e.work(ctx, e.join(ctx, fail, number, alone))
 	}
 	if err == nil && e.totals.Finished {
@@ -144,11 +148,6 @@ func (e *Engine) run(ctx context.Context) error {
 	return causeOf(ctx, err)
 }
 
-// CheckLandmarks fails if a reader's partitions are not the logs that were read up to the positions.
-func CheckLandmarks(ctx context.Context, reader source.Reader, positions []source.Position) error {
-	return (&feed{Reader: reader}).check(ctx, positions)
-}
-
 // causeOf returns err, or if ctx has ended, the reason for that, which err follows from.
 func causeOf(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {
@@ -157,45 +156,47 @@ func causeOf(ctx context.Context, err error) error {
 	return err
 }
 
+// isStop reports whether an error needs a person.
+func isStop(err error) bool {
+	_, stop := errors.AsType[*pgstate.Stop](err)
+	return stop
+}
+
 // retry calls attempt until it succeeds or fails for good.
 func (e *Engine) retry(ctx context.Context, attempt func() error) error {
-	for {
-		err := attempt()
-		if _, stop := errors.AsType[*pgstate.Stop](err); err == nil || stop {
-			return err
-		}
-		if err := e.pause(ctx, err); err != nil {
-			return err
-		}
+	loop := retry.Loop{
+		FirstPause:   firstPause,
+		LongestPause: longestPause,
+		Permanent:    isStop,
+		Failed:       func(err error) { e.reportTrouble(ctx, err) },
+	}
+	return loop.Do(ctx, attempt)
+}
+
+// reportTrouble passes a failure on to the log, the health check and status. A stale
+// view of the job is no trouble: the next load mends it.
+func (e *Engine) reportTrouble(ctx context.Context, trouble error) {
+	if errors.Is(trouble, pgstate.ErrStale) {
+		return
+	}
+	trouble = pgstate.Redact(trouble)
+	e.store.ShowReadOnly(ctx, trouble)
+	e.health.outage.Note(trouble)
+	if e.feeds != nil {
+		e.store.Complain(ctx, trouble.Error())
 	}
 }
 
-// pause reports trouble, and waits before the next attempt.
-func (e *Engine) pause(ctx context.Context, trouble error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if !errors.Is(trouble, pgstate.ErrStale) {
-		trouble = pgstate.Redact(trouble)
-		e.store.ShowReadOnly(ctx, trouble)
-		e.health.failed(trouble)
-		if e.feeds != nil {
-			e.store.Complain(ctx, trouble.Error())
-		}
-	}
-	return e.health.wait(ctx)
-}
-
-// work runs sessions, each from a load to the next doubt, until the job is done.
+// work consumes one assignment after another, and loads the job again after each doubt,
+// until the job is done.
 func (e *Engine) work(ctx context.Context, group *membership) error {
 	for {
-		share, err := group.await(ctx)
+		assigned, err := group.await(ctx)
 		if err != nil {
 			return err
 		}
-		err = e.session(ctx, group, share)
+		err = e.consume(ctx, group, assigned)
 		gap, isGap := errors.AsType[*source.GapError](err)
-		_, stop := errors.AsType[*pgstate.Stop](err)
 		switch {
 		case err == nil, ctx.Err() != nil:
 			return err
@@ -204,14 +205,13 @@ func (e *Engine) work(ctx context.Context, group *membership) error {
 			e.log.Info("asking the group again", "cause", err)
 			group.doubt()
 		case errors.Is(err, source.ErrRecreated):
-			return fmt.Errorf("%w, so the stored offsets mean nothing in it; to start again from its beginning: "+
-				"pgweir reset %s, with --keep-rows to keep the results of the old topic or --truncate to delete them", err, e.job.Name)
+			return e.adviseReset(err)
 		case isGap && e.job.Settings.SkipGaps:
 			e.log.Warn("skipping records that are gone, and noting them in pgweir.gaps", "cause", gap)
 			e.gap = gap
 		case isGap:
 			return fmt.Errorf("%w; to go on without them, and have the gap recorded: --set pgweir.on-data-loss=skip", gap)
-		case stop:
+		case isStop(err):
 			return err
 		default:
 			if err := e.outlast(ctx, group, err); err != nil {
@@ -225,17 +225,22 @@ func (e *Engine) work(ctx context.Context, group *membership) error {
 // off, so one that gets no answer soon leaves its partitions to the others meanwhile.
 func (e *Engine) outlast(ctx context.Context, group *membership, trouble error) error {
 	const stepAside = time.Second
-	if err := e.pause(ctx, trouble); err != nil {
+	e.reportTrouble(ctx, trouble)
+	if err := retry.Sleep(ctx, e.health.pauses.Next()); err != nil {
 		return err
 	}
 	gone := make(chan struct{})
-	leaving := time.AfterFunc(stepAside, func() { group.withdraw(); close(gone) })
+	leaving := time.AfterFunc(stepAside, func() {
+		group.withdraw()
+		close(gone)
+	})
 	err := e.retry(ctx, func() error {
 		_, err := e.store.Look(ctx)
 		return err
 	})
 	if !leaving.Stop() {
-		if <-gone; err == nil {
+		<-gone
+		if err == nil {
 			group.enter(ctx)
 		}
 	}

@@ -99,7 +99,8 @@ func (e *Engine) watchFeeds(ctx context.Context) {
 
 // locate turns the job's startup modes and bounds into offsets.
 func (e *Engine) locate(ctx context.Context, started bool) error {
-	e.starts, e.ends = map[ingest.Place]int64{}, map[ingest.Place]int64{}
+	e.starts = map[ingest.Place]int64{}
+	e.ends = map[ingest.Place]int64{}
 	for _, f := range e.feeds {
 		for _, table := range f.sources {
 			if !started {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,12 +8,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"pgweir/internal/retry"
 )
 
 const (
-	firstPause = 50 * time.Millisecond
-	lastPause  = 2 * time.Second
+	firstPause   = 50 * time.Millisecond
+	longestPause = 2 * time.Second
 	// An idle job commits every second, so this long without a commit is a hang.
 	maxSilence = 30 * time.Second
 	// How often to repeat in the log what goes on and on.
@@ -23,31 +22,37 @@ const (
 
 // health knows whether the job is committing, and logs an outage once.
 type health struct {
-	log     *slog.Logger
-	backoff *backoff.ExponentialBackOff
-	logged  time.Time
+	outage retry.Outage // of Postgres, or of a result table
+	pauses retry.Pauses // between loads of the job, for as long as no commit makes progress
 
 	mutex   sync.Mutex
 	last    time.Time // the last commit
-	trouble error
-	failing []string // as in the last commit's report
-	waiting string   // a reader's, which it logs itself
-	waited  bool     // there has been such a wait
-	unsaid  bool     // Postgres may have missed the last news of it
+	failing []string  // as in the last commit's report
+	waiting string    // a reader's, which it logs itself
+	waited  bool      // there has been such a wait
+	unsaid  bool      // Postgres may have missed the last news of it
 }
 
 func newHealth(log *slog.Logger) *health {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = firstPause, lastPause
-	return &health{log: log, backoff: pauses}
+	return &health{
+		outage: retry.Outage{
+			Log:         log,
+			Began:       "can't commit; nothing is lost, and the job keeps trying",
+			Ended:       "committing again",
+			RepeatEvery: repeatEvery,
+		},
+		pauses: retry.NewPauses(firstPause, longestPause),
+	}
 }
 
 func (h *health) check() error {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	switch silence := time.Since(h.last); {
-	case h.trouble != nil:
-		return h.trouble
+	trouble := h.outage.Cause()
+	silence := time.Since(h.last)
+	switch {
+	case trouble != nil:
+		return trouble
 	case h.waiting != "":
 		return errors.New(h.waiting)
 	case h.last.IsZero():
@@ -68,30 +73,20 @@ func (h *health) judge(failing []string) {
 	h.failing = failing
 }
 
-func (h *health) failed(trouble error) {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	if h.trouble == nil || time.Since(h.logged) >= repeatEvery {
-		h.log.Warn("can't commit; nothing is lost, and the job keeps trying", "cause", trouble)
-		h.logged = time.Now()
-	}
-	h.trouble = trouble
-}
-
 // committed notes a commit. One that had nothing to do, though there is work left,
 // doesn't show that the trouble is over.
 func (h *health) committed(progress bool) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if h.last = time.Now(); !progress {
+	h.last = time.Now()
+	if !progress {
 		return
 	}
-	if h.trouble != nil {
-		h.log.Info("committing again")
+	outageEnded := h.outage.Clear()
+	if outageEnded {
 		h.unsaid = h.waited
 	}
-	h.trouble = nil
-	h.backoff.Reset()
+	h.pauses.Reset()
 }
 
 // waitFor notes what the readers are waiting for, and reports whether that is news.
@@ -99,16 +94,8 @@ func (h *health) waitFor(what string) bool {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	news := h.waiting != what || h.unsaid
-	h.waiting, h.waited, h.unsaid = what, h.waited || news, false
+	h.waiting = what
+	h.waited = h.waited || news
+	h.unsaid = false
 	return news
-}
-
-// wait sleeps for longer after each failure in a row.
-func (h *health) wait(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(h.backoff.NextBackOff()):
-		return nil
-	}
 }

@@ -32,9 +32,9 @@ func (e *Engine) checkLogs(ctx context.Context) error {
 		if f.sources[0].CDC != nil {
 			continue
 		}
-		err := f.check(ctx, f.positions(finished, nil))
+		err := CheckLandmarks(ctx, f.Reader, f.positions(finished, nil))
 		if errors.Is(err, source.ErrRecreated) {
-			return fmt.Errorf("%w, so the stored offsets mean nothing in it; to start again from its beginning: pgweir reset %s", err, e.job.Name)
+			return e.adviseReset(err)
 		}
 		if err != nil {
 			return err
@@ -43,8 +43,15 @@ func (e *Engine) checkLogs(ctx context.Context) error {
 	return nil
 }
 
-// check starts to read at some positions, takes no record, and returns once each has answered.
-func (f *feed) check(ctx context.Context, positions []source.Position) error {
+// adviseReset adds the remedy to the error for a recreated topic.
+func (e *Engine) adviseReset(recreated error) error {
+	return fmt.Errorf("%w, so the stored offsets mean nothing in it; to start again from its beginning: "+
+		"pgweir reset %s, with --keep-rows to keep the results of the old topic or --truncate to delete them", recreated, e.job.Name)
+}
+
+// CheckLandmarks fails if a reader's partitions are not the logs that were read up to the
+// positions. It starts to read there, takes no record, and returns once each has answered.
+func CheckLandmarks(ctx context.Context, reader source.Reader, positions []source.Position) error {
 	if len(positions) == 0 {
 		return nil
 	}
@@ -64,7 +71,7 @@ func (f *feed) check(ctx context.Context, positions []source.Position) error {
 		}
 		return nil
 	}
-	err := f.Read(ctx, positions, func() source.Lane { return lane })
+	err := reader.Read(ctx, positions, func() source.Lane { return lane })
 	if errors.Is(err, errLogsChecked) {
 		return nil
 	}

@@ -51,22 +51,22 @@ type feedAssignment struct {
 	presumed   bool // the process started alone, and takes all until the group answers
 }
 
-// share is the assignments of all groups at one time.
-type share struct {
+// assignment is what all groups have assigned to this process at one time.
+type assignment struct {
 	serial int
 	feeds  []feedAssignment
 }
 
 // has reports whether a table's partition is assigned to this process.
-func (s share) has(place ingest.Place) bool {
-	return slices.ContainsFunc(s.feeds, func(a feedAssignment) bool { return a.feed.serves(place) && a.partitions[place.Partition] })
+func (a assignment) has(place ingest.Place) bool {
+	return slices.ContainsFunc(a.feeds, func(f feedAssignment) bool { return f.feed.serves(place) && f.partitions[place.Partition] })
 }
 
 // presume fills each presumed assignment with the partitions that there are, so that
 // the group's first assignment changes nothing.
-func (s share) presume(partitions []ingest.Cursor) {
-	for i := range s.feeds {
-		assigned := &s.feeds[i]
+func (a assignment) presume(partitions []ingest.Cursor) {
+	for i := range a.feeds {
+		assigned := &a.feeds[i]
 		if !assigned.presumed {
 			continue
 		}
@@ -178,8 +178,8 @@ func (m *membership) waitUntil(ctx context.Context, condition func() bool) bool 
 }
 
 // await returns the current assignments, once every group has given one.
-func (m *membership) await(ctx context.Context) (share, error) {
-	var current share
+func (m *membership) await(ctx context.Context) (assignment, error) {
+	var current assignment
 	m.waitUntil(ctx, func() bool {
 		if slices.ContainsFunc(m.groups, func(group *feedGroup) bool { return group.waiting }) {
 			return false
@@ -194,12 +194,12 @@ func (m *membership) await(ctx context.Context) (share, error) {
 }
 
 // awaitChange reports whether other partitions than those held were assigned before ctx ended.
-func (m *membership) awaitChange(ctx context.Context, held share) bool {
+func (m *membership) awaitChange(ctx context.Context, held assignment) bool {
 	return m.waitUntil(ctx, func() bool { return m.differsFrom(held) })
 }
 
 // differsFrom compares the current assignments with those held. The caller has the mutex.
-func (m *membership) differsFrom(held share) bool {
+func (m *membership) differsFrom(held assignment) bool {
 	for i, group := range m.groups {
 		if !group.assigned.presumed && !maps.Equal(group.assigned.partitions, held.feeds[i].partitions) {
 			return true
@@ -217,7 +217,7 @@ func (m *membership) serial() int {
 
 // unclaimed reports whether the assignments still give the right to take their
 // partitions from another owner.
-func (m *membership) unclaimed(held share) bool {
+func (m *membership) unclaimed(held assignment) bool {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	return held.serial > m.claimed
@@ -225,7 +225,7 @@ func (m *membership) unclaimed(held share) bool {
 
 // confirm records that this process owned the held partitions at some time after the
 // assignment numbered serial. If that assignment was of the same partitions, it counts as claimed.
-func (m *membership) confirm(serial int, held share) {
+func (m *membership) confirm(serial int, held assignment) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if serial == held.serial || !m.differsFrom(held) {

@@ -105,12 +105,12 @@ func (f *membershipFixture) waitsForTheGroup() bool {
 	return f.blocks(func(ctx context.Context) { _, _ = f.await(ctx) })
 }
 
-func (f *membershipFixture) keepsReading(held share) bool {
+func (f *membershipFixture) keepsReading(held assignment) bool {
 	return f.blocks(func(ctx context.Context) { f.awaitChange(ctx, held) })
 }
 
 // claim does with the current assignment what loading the job does, on a topic of two partitions.
-func (f *membershipFixture) claim() share {
+func (f *membershipFixture) claim() assignment {
 	held, err := f.await(f.t.Context())
 	require.NoError(f.t, err)
 	held.presume([]ingest.Cursor{{Place: placeOf(0)}, {Place: placeOf(1)}})

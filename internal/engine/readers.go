@@ -25,7 +25,8 @@ func (e *Engine) openFeeds(ctx context.Context) (feeds []*feed, err error) {
 	}
 	for _, f := range feeds {
 		f.inStep = topicsOfKeyedCopies(e.job, f.sources)
-		if f.Reader, err = e.openReader(ctx, f.sources); err != nil {
+		f.Reader, err = e.openReader(ctx, f.sources)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -15,7 +15,8 @@ func (e *Engine) Replay(ctx context.Context) (Totals, error) {
 	defer e.store.Close()
 	var last, done int64
 	err := e.retry(ctx, func() (err error) {
-		if err = e.store.Find(ctx); err == nil {
+		err = e.store.Find(ctx)
+		if err == nil {
 			err = e.store.Register(ctx, e.options.AcceptChange)
 		}
 		if err == nil {

@@ -14,21 +14,21 @@ import (
 // grace is how long the last commit may take once the job has been told to stop.
 const grace = 8 * time.Second
 
-var errReassigned = errors.New("the partitions have been shared out again")
+var errReassigned = errors.New("the partitions have been assigned again")
 
-// session loads the job and commits batches, while the readers fill the next. It
+// consume loads the job and commits batches, while the readers fill the next. It
 // returns nil when the job has come to its end.
-func (e *Engine) session(ctx context.Context, group *membership, share share) error {
+func (e *Engine) consume(ctx context.Context, group *membership, assigned assignment) error {
 	reading, stop := context.WithCancelCause(ctx)
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	defer stop(nil)
-	collector, cursors, err := e.load(ctx, group, share)
+	collector, cursors, err := e.load(ctx, group, assigned)
 	if err != nil {
 		return err
 	}
 	readers.Go(func() {
-		if group.awaitChange(reading, share) {
+		if group.awaitChange(reading, assigned) {
 			stop(errReassigned)
 		}
 	})
@@ -43,7 +43,8 @@ func (e *Engine) session(ctx context.Context, group *membership, share share) er
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, abandon) })()
 	for {
 		b := collector.Next(reading)
-		cause, serial := context.Cause(reading), group.serial()
+		cause := context.Cause(reading)
+		serial := group.serial()
 		if cause != nil && b.Unfinished {
 			return cause
 		}
@@ -52,7 +53,7 @@ func (e *Engine) session(ctx context.Context, group *membership, share share) er
 			return err
 		}
 		collector.Committed(report.Progress)
-		group.confirm(serial, share)
+		group.confirm(serial, assigned)
 		e.committed(report, b)
 		if report.Finished || cause == nil && !b.Unfinished && e.store.LettersDue() {
 			if err := e.retryWaiting(committing, collector.Wiring, report); err != nil {
@@ -83,22 +84,23 @@ func (e *Engine) commit(ctx context.Context, b *ingest.Batch) (*pgstate.Report, 
 	return report, err
 }
 
-// load claims the share's partitions, and returns a collector that starts where they
+// load claims the assigned partitions, and returns a collector that starts where they
 // were last committed.
-func (e *Engine) load(ctx context.Context, group *membership, share share) (*ingest.Collector, []ingest.Cursor, error) {
+func (e *Engine) load(ctx context.Context, group *membership, assigned assignment) (*ingest.Collector, []ingest.Cursor, error) {
 	partitions, err := e.survey(ctx)
 	if err != nil {
 		return nil, nil, final(err)
 	}
-	share.presume(partitions)
+	assigned.presume(partitions)
 	collector, cursors, err := e.store.Load(ctx, pgstate.Claim{
-		Partitions: partitions, Own: share.has, Take: group.unclaimed(share), Skip: e.gap,
+		Partitions: partitions, Own: assigned.has, Take: group.unclaimed(assigned), Skip: e.gap,
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	group.confirm(share.serial, share)
-	collector.Ends, collector.Final = e.ends, e.bounded()
+	group.confirm(assigned.serial, assigned)
+	collector.Ends = e.ends
+	collector.Final = e.bounded()
 	return collector, cursors, nil
 }
 
