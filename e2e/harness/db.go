@@ -50,7 +50,8 @@ func (db *DB) Try(sql string) (rows []string, err error) {
 	db.mutex.Lock()
 	defer db.mutex.Unlock()
 	if db.conn == nil || db.conn.IsClosed() {
-		if db.conn, err = pgconn.Connect(ctx, db.URL); err != nil {
+		db.conn, err = pgconn.Connect(ctx, db.URL)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -61,7 +62,8 @@ func (db *DB) Try(sql string) (rows []string, err error) {
 	for _, row := range results[len(results)-1].Rows {
 		fields := make([]string, len(row))
 		for i, field := range row {
-			if fields[i] = string(field); field == nil {
+			fields[i] = string(field)
+			if field == nil {
 				fields[i] = "NULL"
 			}
 		}

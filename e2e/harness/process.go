@@ -27,7 +27,9 @@ type Process struct {
 func Start(t testing.TB, env []string, args ...string) *Process {
 	t.Helper()
 	p := &Process{t: t, command: exec.Command(testenv.Binary(t), args...), done: make(chan struct{})}
-	p.command.Env, p.command.Stdout, p.command.Stderr = append(os.Environ(), env...), &p.stdout, &p.stderr
+	p.command.Env = append(os.Environ(), env...)
+	p.command.Stdout = &p.stdout
+	p.command.Stderr = &p.stderr
 	require.NoError(t, p.command.Start())
 	go func() {
 		_ = p.command.Wait() // Wait gives the exit code

@@ -19,7 +19,8 @@ func newDemo() *cobra.Command {
 		Example: "  pgweir demo\n  pgweir demo --http 9000",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			options.Out, options.AnyPort = command.OutOrStdout(), !command.Flags().Changed("http")
+			options.Out = command.OutOrStdout()
+			options.AnyPort = !command.Flags().Changed("http")
 			options.Log = newLog(command)
 			options.JobLog = slog.New(slog.NewTextHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 			return demo.Run(command.Context(), options)

@@ -89,7 +89,8 @@ func (h *httpFlag) Set(address string) error {
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil && address != "" {
 		return errors.New("give a port or HOST:PORT, such as 8081 or 0.0.0.0:8081")
 	}
-	if *h = ""; address != "" {
+	*h = ""
+	if address != "" {
 		*h = httpFlag(net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
 	}
 	return nil

@@ -121,7 +121,8 @@ func (f *produceFlags) check(command *cobra.Command, hasFile bool) (*kafkaconf.C
 		}
 		// A password can then stay out of the command line, which other users see.
 		if name, ok := strings.CutPrefix(value, "${"); ok && strings.HasSuffix(name, "}") {
-			if value, ok = os.LookupEnv(strings.TrimSuffix(name, "}")); !ok {
+			value, ok = os.LookupEnv(strings.TrimSuffix(name, "}"))
+			if !ok {
 				return nil, usage("--property %s names an environment variable that is not set", key)
 			}
 		}

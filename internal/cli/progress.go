@@ -70,17 +70,21 @@ func (c *catchUp) Write(line []byte) (int, error) {
 
 // committed goes by the whole job's lag, so it also counts other instances' work.
 func (c *catchUp) committed(report *pgstate.Report, now time.Time) {
-	c.done, c.lag = c.done+max(report.Records, c.lag-report.Lag), report.Lag
+	c.done += max(report.Records, c.lag-report.Lag)
+	c.lag = report.Lag
 	switch {
 	case c.behindSince.IsZero():
-		if c.done = 0; c.lag >= behindAt && now.Sub(c.logged) >= calm {
-			c.behindSince, c.logged = now, now
+		c.done = 0
+		if c.lag >= behindAt && now.Sub(c.logged) >= calm {
+			c.behindSince = now
+			c.logged = now
 			c.log.Info("catching up", "lag", c.lag)
 		}
 	case c.lag < behindAt/10:
 		c.close()
 		c.log.Info("caught up", "took", now.Sub(c.behindSince).Round(time.Millisecond))
-		c.behindSince, c.logged = time.Time{}, now
+		c.behindSince = time.Time{}
+		c.logged = now
 	case !isTerminal(c.out) && now.Sub(c.logged) >= progressLogs:
 		rate := float64(c.done) / now.Sub(c.behindSince).Seconds()
 		left := time.Duration(float64(c.lag)/max(rate, 1)) * time.Second

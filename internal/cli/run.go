@@ -64,7 +64,8 @@ func (f *runFlags) run(command *cobra.Command, job *plan.Job) (totals engine.Tot
 	defer progress.close()
 	var page *web.Server
 	if f.http != "" {
-		if page, err = web.Listen(string(f.http), f.hosts, job, progress.log); err != nil {
+		page, err = web.Listen(string(f.http), f.hosts, job, progress.log)
+		if err != nil {
 			return totals, err
 		}
 		defer page.Close()

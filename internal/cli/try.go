@@ -115,7 +115,8 @@ func (f *tryFlags) print(out io.Writer, tables []*pgstate.Rows) (err error) {
 			if i > 0 {
 				fmt.Fprintln(out)
 			}
-			if err = display.Table(out, rows); err == nil {
+			err = display.Table(out, rows)
+			if err == nil {
 				_, err = fmt.Fprintf(out, "(%d rows in %s)\n", len(rows.Cells), display.Line(rows.Name))
 			}
 		}

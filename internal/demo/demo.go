@@ -63,7 +63,8 @@ func Run(ctx context.Context, options Options) (err error) {
 		return unlessInterrupted(ctx, err)
 	}
 	defer func() {
-		if err = errors.Join(err, postgres.Close()); err == nil {
+		err = errors.Join(err, postgres.Close())
+		if err == nil {
 			fmt.Fprintln(options.Out, "\nStopped, and the data is deleted.")
 		}
 	}()

@@ -16,7 +16,8 @@ import (
 // announce returns the engine's OnCommit. It signals each commit that wrote rows.
 func announce(page *web.Server, changed chan<- struct{}) func(*pgstate.Report) {
 	return func(report *pgstate.Report) {
-		if page.Committed(report); report.Published+report.Corrected > 0 {
+		page.Committed(report)
+		if report.Published+report.Corrected > 0 {
 			select {
 			case changed <- struct{}{}:
 			default:

@@ -58,7 +58,8 @@ func spelt(rows *pgstate.Rows, null string, spell func(string, pgstate.CellKind)
 	for _, cells := range rows.Cells {
 		line := make([]string, len(cells))
 		for i, cell := range cells {
-			if line[i] = null; cell != nil {
+			line[i] = null
+			if cell != nil {
 				line[i] = spell(*cell, rows.Headings[i].Kind)
 			}
 		}

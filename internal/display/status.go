@@ -93,7 +93,9 @@ func partitions(job *pgstate.Status) [][]string {
 	}
 	rows := [][]string{{"TOPIC", "PARTITION", "LAG", "WATERMARK", "IDLE", "READ BY"}}
 	for _, p := range job.Partitions {
-		lag, idle, owner := humanize.Comma(p.Lag), "no", "-"
+		lag := humanize.Comma(p.Lag)
+		idle := "no"
+		owner := "-"
 		if p.Unit == "bytes" {
 			lag = size(p.Lag)
 		}

@@ -52,7 +52,8 @@ func StartPostgres(ctx context.Context, log *slog.Logger) (*Postgres, error) {
 	}
 	// A superuser can run programs, so other users of the machine must not be able to log in.
 	p := &Postgres{dir: dir, password: rand.Text(), unwatch: func() {}}
-	if err = p.create(ctx, log); err == nil {
+	err = p.create(ctx, log)
+	if err == nil {
 		err = p.Start()
 	}
 	if err != nil {
@@ -62,10 +63,12 @@ func StartPostgres(ctx context.Context, log *slog.Logger) (*Postgres, error) {
 }
 
 func (p *Postgres) create(ctx context.Context, log *slog.Logger) (err error) {
-	if p.owner, err = claim(p.dir); err != nil {
+	p.owner, err = claim(p.dir)
+	if err != nil {
 		return err
 	}
-	if p.bin, err = binaries(ctx, p.dir, log); err != nil {
+	p.bin, err = binaries(ctx, p.dir, log)
+	if err != nil {
 		return err
 	}
 	unwatch, err := p.watch()
@@ -145,7 +148,8 @@ func (p *Postgres) run(ctx context.Context, program string, args ...string) erro
 	}
 	defer output.Close()
 	cmd := p.command(ctx, filepath.Join(p.bin, program), append(args, "--pgdata="+p.data())...)
-	cmd.Stdout, cmd.Stderr = output, output
+	cmd.Stdout = output
+	cmd.Stderr = output
 	if err := cmd.Run(); err != nil {
 		said, _ := os.ReadFile(output.Name())
 		return fmt.Errorf("%s: %w\n%s", program, err, said)

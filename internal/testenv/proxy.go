@@ -73,7 +73,8 @@ func PostgresProxy(t testing.TB, postgresURL string) (*Proxy, string) {
 	p := NewProxy(t, address.Host)
 	query := address.Query()
 	query.Set("sslmode", "disable")
-	address.Host, address.RawQuery = p.Addr(), query.Encode()
+	address.Host = p.Addr()
+	address.RawQuery = query.Encode()
 	return p, address.String()
 }
 
@@ -97,7 +98,8 @@ func (p *Proxy) Cut() {
 func (p *Proxy) BlackHole() {
 	p.locked(func() {
 		if !p.blackHole {
-			p.blackHole, p.holeFired = true, false
+			p.blackHole = true
+			p.holeFired = false
 		}
 	})
 }

@@ -30,7 +30,8 @@ func (h *history) add(now time.Time, report *pgstate.Report) {
 	if s.Second != now.Unix() {
 		*s = sample{Second: now.Unix()}
 	}
-	s.Records, s.Lag = s.Records+report.Records, report.Lag
+	s.Records += report.Records
+	s.Lag = report.Lag
 	s.CommitMillis = max(s.CommitMillis, float64(report.Took.Microseconds())/1000)
 }
 

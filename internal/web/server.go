@@ -85,7 +85,8 @@ func (s *Server) Serve(health func() error) {
 	routes.Handle("GET /", s.checkHost(http.FileServerFS(files)))
 	routes.Handle("GET /page.json", s.checkHost(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		page := s.snapshots.page()
-		page.History, page.Now = s.history.samples(time.Now()), time.Now().UnixMilli()
+		page.History = s.history.samples(time.Now())
+		page.Now = time.Now().UnixMilli()
 		if err := health(); err != nil {
 			page.Unhealthy = err.Error()
 		}

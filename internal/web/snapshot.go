@@ -73,7 +73,9 @@ func (s *snapshots) status() page {
 func (s *snapshots) page() page {
 	return s.whole.get(func(ctx context.Context) page {
 		p := s.status()
-		if p.Name, p.Plan = s.job.Name, s.job.Explain(); p.Status == nil {
+		p.Name = s.job.Name
+		p.Plan = s.job.Explain()
+		if p.Status == nil {
 			return p
 		}
 		var errs [2]error
@@ -85,7 +87,8 @@ func (s *snapshots) page() page {
 				continue
 			}
 			rows, err := s.observer.NewestRows(ctx, sink, shownRows)
-			if failure = errors.Join(failure, err); err == nil {
+			failure = errors.Join(failure, err)
+			if err == nil {
 				p.Results = append(p.Results, rows)
 			}
 		}
