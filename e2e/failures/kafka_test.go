@@ -4,10 +4,8 @@ package failures
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -20,6 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"pgweir/e2e/harness"
+	"pgweir/internal/testenv"
 )
 
 const latest = `'scan.startup.mode' = 'latest-offset'`
@@ -51,7 +50,7 @@ func TestRecreatedTopic(t *testing.T) {
 			process.Exits(1, "recreated", "pgweir reset job")
 			f.Expect(records, "100")
 
-			f.Command("reset", harness.Name).Exits(0)
+			f.Command("reset", harness.Name, "--truncate").Exits(0)
 			f.RunToEnd()
 			f.Expect(counts, fmt.Sprint("00:00|a|", c.records))
 		})
@@ -279,15 +278,14 @@ func TestBoundedModes(t *testing.T) {
 
 func TestKafkaOutages(t *testing.T) {
 	data := kfake.DataDir(t.TempDir())
-	f := setUpFake(t, counting, 1, data)
-	_, portText, _ := net.SplitHostPort(f.brokers[0])
-	port, err := strconv.Atoi(portText)
-	require.NoError(t, err)
+	port := testenv.FreePort(t)
+	f := setUpFake(t, counting, 1, data, kfake.Ports(port))
 
 	var running *harness.Process
 	for outage := 1; outage <= 2; outage++ { // at the start, and later
 		f.send(0, at("00:10"))
-		if f.broker.Close(); running == nil {
+		f.broker.Close()
+		if running == nil {
 			running = f.Start(withPage)
 		}
 		f.awaitHealth(running, http.StatusServiceUnavailable, "unreachable")

@@ -136,7 +136,7 @@ func TestTableBreaksWhileRunning(t *testing.T) {
 				f.Await(job.total, "2|3")
 				f.Await(`SELECT state, rejected, refused FROM pgweir.status`, "running|0|0")
 				f.awaitHealth(running, http.StatusOK, "ok")
-				require.Equal(t, 1, strings.Count(running.Log(), "level=WARN"))
+				require.Equal(t, 1, strings.Count(running.Log(), "can't commit"))
 			})
 		}
 	}

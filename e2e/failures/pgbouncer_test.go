@@ -4,7 +4,6 @@ package failures
 
 import (
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -14,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pgweir/e2e/harness"
+	"pgweir/internal/testenv"
 )
 
 // startPgBouncer pools a database by transaction. It hands out its few server
@@ -21,9 +21,7 @@ import (
 func startPgBouncer(t *testing.T, direct string) (pooled string) {
 	address, err := url.Parse(direct)
 	require.NoError(t, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
+	port := testenv.FreePort(t)
 	login := "user=" + address.User.Username()
 	if password, has := address.User.Password(); has {
 		login += " password=" + password
@@ -40,7 +38,7 @@ pool_mode = transaction
 default_pool_size = 3
 min_pool_size = 3
 server_round_robin = 1
-`, address.Hostname(), address.Port(), login, listener.Addr().(*net.TCPAddr).Port), 0o600))
+`, address.Hostname(), address.Port(), login, port), 0o600))
 
 	command := exec.Command("pgbouncer", settings)
 	if os.Geteuid() == 0 {
@@ -51,13 +49,14 @@ server_round_robin = 1
 		_ = command.Process.Kill()
 		_ = command.Wait()
 	})
-	address.Host = listener.Addr().String()
+	address.Host = fmt.Sprint("127.0.0.1:", port)
 	harness.Open(t, address.String()).Await("SELECT 1", "1")
 	return address.String()
 }
 
 func TestPgBouncerInTransactionMode(t *testing.T) {
-	sql := edit(counting, "COUNT(*)", "COUNT(DISTINCT v)") + edit(copying, source, "", "v INT) WITH", "v INT, PRIMARY KEY (k) NOT ENFORCED) WITH")
+	// The copy has no key: one instance would read all partitions of a keyed one.
+	sql := edit(counting, "COUNT(*)", "COUNT(DISTINCT v)") + edit(copying, source, "")
 	f := setUpFake(t, sql, 2)
 	job := f.With("PGWEIR_POSTGRES=" + startPgBouncer(t, f.URL))
 	first, second := job.Start(), job.Start()
@@ -71,7 +70,7 @@ func TestPgBouncerInTransactionMode(t *testing.T) {
 	f.send(0, event("a", 3, "00:20"))
 	f.send(1, event("b", 4, "00:20"))
 	f.Await(counts, "00:00|a|2", "00:00|b|2")
-	f.Await(copies, "a|3", "b|4")
+	f.Await(copies, "a|1", "a|3", "b|2", "b|4")
 
 	job.Command("replay", job.Path).Exits(0)
 	job.Command("reset", harness.Name, "--truncate").Exits(0)

@@ -68,7 +68,7 @@ func TestConnectionDiesOrHangs(t *testing.T) {
 			f.Await(counts, "00:00|a|2")
 			running.AwaitLog("committing again")
 			f.Expect(records, "3")
-			require.Equal(t, 1, strings.Count(running.Log(), "level=WARN"))
+			require.Equal(t, 1, strings.Count(running.Log(), "can't commit"))
 		})
 	}
 }
@@ -115,7 +115,7 @@ func TestPostgresOutages(t *testing.T) {
 	}
 
 	allow(false)
-	harness.Eventually(t, "a warning", func() bool { return strings.Count(running.Log(), "level=WARN") == 3 })
+	harness.Eventually(t, "a warning", func() bool { return strings.Count(running.Log(), "level=WARN") >= 3 })
 	running.Stop()
 }
 

@@ -83,6 +83,7 @@ func TestRecordPastTheTopicsLimitIsNamedAndKept(t *testing.T) {
 	job := newJob(t, orders+`INSERT INTO orders VALUES (4, repeat('x', 30000)), (5, 'a')`, appendJob, "TOPIC="+topic)
 	job.Start("--until-end").Exits(1, "a record of 30001 bytes", "max.message.bytes to 30121")
 	require.ErrorIs(t, relay.CheckAllSent(t.Context(), job.URL, harness.Name), relay.ErrUnsent)
+	job.Command("reset", harness.Name).Exits(1, "--drop-unsent")
 	limitTopic(t, topic, 30121)
 	job.RunToEnd()
 	require.NoError(t, relay.CheckAllSent(t.Context(), job.URL, harness.Name))

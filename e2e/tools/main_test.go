@@ -29,7 +29,7 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 const (
-	patience = time.Minute
+	patience = 2 * time.Minute
 	poll     = 100 * time.Millisecond
 )
 

@@ -3,8 +3,6 @@ package tools
 import (
 	"crypto/rand"
 	"fmt"
-	"net"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -151,12 +149,10 @@ func TestMissingTopic(t *testing.T) {
 
 func TestBrokerDown(t *testing.T) {
 	d := newDesk(t)
-	closed, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, closed.Close())
+	closed := fmt.Sprint("127.0.0.1:", testenv.FreePort(t))
 	d.job("events", "", copyRows)
-	d.start("run", "job.sql", "--kafka", closed.Addr().String())
-	d.awaitStatus("waiting", ".*"+closed.Addr().String()+".*")
+	d.start("run", "job.sql", "--kafka", closed)
+	d.awaitStatus("waiting", ".*"+closed+".*")
 }
 
 func TestStalledTable(t *testing.T) {
@@ -230,15 +226,13 @@ func TestStatusNeedsOnlyItsOwnGrant(t *testing.T) {
 
 func TestRetainedWAL(t *testing.T) {
 	d := newDesk(t)
-	server, err := url.Parse(d.postgres)
-	require.NoError(t, err)
 	slot := "named_" + strings.ToLower(rand.Text())
 	d.query("CREATE TABLE orders (id integer PRIMARY KEY); ALTER TABLE orders REPLICA IDENTITY FULL; INSERT INTO orders VALUES (1)")
 	d.write("job.sql", fmt.Sprintf(`
-		CREATE TABLE orders (id INT, PRIMARY KEY (id) NOT ENFORCED) WITH ('connector' = 'postgres-cdc', 'hostname' = '%s', 'username' = 'u', 'password' = 'p',
-			'database-name' = 'd', 'schema-name' = 'public', 'table-name' = 'orders', 'slot.name' = '%s');
+		CREATE TABLE orders (id INT, PRIMARY KEY (id) NOT ENFORCED) WITH ('connector' = 'postgres-cdc',
+			'schema-name' = 'public', 'table-name' = 'orders', 'slot.name' = '%s');
 		CREATE TABLE copies (id INT, PRIMARY KEY (id) NOT ENFORCED) WITH ('connector' = 'jdbc', 'table-name' = 'copies');
-		INSERT INTO copies SELECT id FROM orders`, server.Hostname(), slot))
+		INSERT INTO copies SELECT id FROM orders`, slot))
 	d.run("run", "job.sql", "--until-end")
 	d.query("INSERT INTO orders SELECT generate_series(2, 5000)")
 
