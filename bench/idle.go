@@ -45,7 +45,8 @@ func (b *bench) idle() ([]finding, error) {
 		return nil, errors.Join(errors.New("the idle job exited"), p.err)
 	case <-time.After(watchFor):
 	}
-	engineCPU, postgresCPU = statOf(p.pid).cpu-engineCPU, familyCPU(b.postmaster)-postgresCPU
+	engineCPU = statOf(p.pid).cpu - engineCPU
+	postgresCPU = familyCPU(b.postmaster) - postgresCPU
 	var wal int64
 	if err := db.QueryRow(b.ctx, `SELECT (pg_current_wal_lsn() - $1::pg_lsn)::bigint`, position).Scan(&wal); err != nil {
 		return nil, err

@@ -76,14 +76,17 @@ func (b *bench) together(w workload, n int) (s sample, locked float64, err error
 		}
 		return sum
 	}
-	began, engineBefore, postgresBefore := time.Now(), cpu(), familyCPU(b.postmaster)
+	began := time.Now()
+	engineBefore := cpu()
+	postgresBefore := familyCPU(b.postmaster)
 	var looks, holds float64
 	err = processes[0].await("the end", func() (done bool, err error) {
 		var held float64
 		time.Sleep(10 * time.Millisecond)
 		err = db.QueryRow(b.ctx, `SELECT counted = $1, (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND granted) FROM pgweir.jobs`,
 			w.events).Scan(&done, &held)
-		looks, holds = looks+1, holds+held
+		looks++
+		holds += held
 		return done, err
 	})
 	s = sample{events: w.events, elapsed: time.Since(began), engineCPU: cpu() - engineBefore}

@@ -142,7 +142,8 @@ func (b *bench) closeToVisible(e engine, w workload, write writer) (delays []tim
 	group.Go(func() error { return b.sendLive(ctx) })
 	group.Go(func() error { return write(ctx, db) })
 	group.Go(func() (err error) {
-		if delays, err = observe(ctx, db); err != nil {
+		delays, err = observe(ctx, db)
+		if err != nil {
 			return err
 		}
 		return enough

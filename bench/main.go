@@ -97,7 +97,8 @@ func run() (err error) {
 	if *clean {
 		return b.deleteTopics(topicPrefix)
 	}
-	if b.scratch, err = os.MkdirTemp("", "pgweir-bench-"); err != nil {
+	b.scratch, err = os.MkdirTemp("", "pgweir-bench-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.scratch)
@@ -128,18 +129,22 @@ func (b *bench) connect() (err error) {
 	if err != nil || os.Getenv("PGWEIR_TEST_POSTGRES") == "" {
 		return errors.New("use `make bench`, or set PGWEIR_TEST_KAFKA (HOST:PORT) and PGWEIR_TEST_POSTGRES (a superuser's URL)")
 	}
-	if b.kafkaPort, err = strconv.Atoi(port); err != nil {
+	b.kafkaPort, err = strconv.Atoi(port)
+	if err != nil {
 		return fmt.Errorf("PGWEIR_TEST_KAFKA: %w", err)
 	}
 	config := sarama.NewConfig()
 	config.Metadata.AllowAutoTopicCreation = false
-	if b.kafka, err = sarama.NewClient(b.brokers, config); err != nil {
+	b.kafka, err = sarama.NewClient(b.brokers, config)
+	if err != nil {
 		return err
 	}
-	if b.admin, err = sarama.NewClusterAdminFromClient(b.kafka); err != nil {
+	b.admin, err = sarama.NewClusterAdminFromClient(b.kafka)
+	if err != nil {
 		return err
 	}
-	if b.postgres, err = pgx.Connect(b.ctx, os.Getenv("PGWEIR_TEST_POSTGRES")); err != nil {
+	b.postgres, err = pgx.Connect(b.ctx, os.Getenv("PGWEIR_TEST_POSTGRES"))
+	if err != nil {
 		return err
 	}
 	backend := int(b.postgres.PgConn().PID())

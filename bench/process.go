@@ -39,7 +39,8 @@ func (b *bench) launch(e engine, w workload, topic string, db *database, live bo
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "PGWEIR_") })
 	cmd.Env = append(cmd.Env, "TOPIC="+topic, "KAFKA_BROKERS="+strings.Join(b.brokers, ","), "JDBC_URL="+db.jdbc)
 	var output bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &output, &output
+	cmd.Stdout = &output
+	cmd.Stderr = &output
 	if err := cmd.Start(); err != nil {
 		kill()
 		return nil, fmt.Errorf("start %s: %w", e.name, err)
@@ -50,7 +51,8 @@ func (b *bench) launch(e engine, w workload, topic string, db *database, live bo
 		if err := cmd.Wait(); err != nil {
 			p.err = fmt.Errorf("%s: %w\n%s", e.name, err, &output)
 		}
-		p.ended, p.cpu = time.Now(), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
+		p.ended = time.Now()
+		p.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}()
 	// The peak that wait reports includes this program's own memory, from before the exec.
 	go func() {

@@ -70,7 +70,9 @@ func (b *bench) postgresSource() ([]finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		ours, theirs, snapshots = append(ours, samples[0]), append(theirs, samples[1]), append(snapshots, samples[2])
+		ours = append(ours, samples[0])
+		theirs = append(theirs, samples[1])
+		snapshots = append(snapshots, samples[2])
 	}
 	return []finding{
 		{"pg_recvlogical", medianRun(theirs).summary("changes")},
@@ -112,7 +114,8 @@ func (b *bench) followChanges(w workload) (samples [3]sample, err error) {
 			"--option=proto_version=1", "--option=publication_names=" + publication, "--file=" + os.DevNull, "--fsync-interval=0"}
 	}}
 	for i, e := range []engine{inDatabase(pgweir, db), recvlogical, inDatabase(pgweir, db, "--name", "snapshot")} {
-		if samples[i], err = b.timeWhole(e, w, "", db); err != nil {
+		samples[i], err = b.timeWhole(e, w, "", db)
+		if err != nil {
 			return samples, err
 		}
 		var differ bool
@@ -162,7 +165,8 @@ func (b *bench) relayOnce(w workload) (s sample, err error) {
 	}
 	defer db.close()
 	defer db.dropSlots(&err)
-	if s, err = b.timeWhole(inDatabase(pgweir, db), w, topic, db); err != nil {
+	s, err = b.timeWhole(inDatabase(pgweir, db), w, topic, db)
+	if err != nil {
 		return s, err
 	}
 	// Transaction markers take offsets too.

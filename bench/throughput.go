@@ -40,9 +40,13 @@ func (b *bench) timeRun(p *process, events int) (sample, error) {
 		}
 		received = n
 	}
-	began, engineBefore, postgresBefore := time.Now(), statOf(p.pid).cpu, familyCPU(b.postmaster)
+	began := time.Now()
+	engineBefore := statOf(p.pid).cpu
+	postgresBefore := familyCPU(b.postmaster)
 	<-p.exited
-	s.elapsed, s.engineCPU, s.peak = p.ended.Sub(began), p.cpu-engineBefore, p.peak.Load()
+	s.elapsed = p.ended.Sub(began)
+	s.engineCPU = p.cpu - engineBefore
+	s.peak = p.peak.Load()
 	s.totalCPU = s.engineCPU + familyCPU(b.postmaster) - postgresBefore
 	return s, p.err
 }
@@ -67,12 +71,20 @@ func (b *bench) runOnce(t trial) (s sample, err error) {
 	if t.engine.name == streamsName {
 		defer func() { err = errors.Join(err, b.deleteTopics(streamsPrefix)) }()
 	}
+	if t.workload.roundTrip > 0 {
+		stopProxy, err := db.moveAway(t.workload.roundTrip)
+		if err != nil {
+			return s, err
+		}
+		defer stopProxy()
+	}
 	p, err := b.launch(t.engine, t.workload, topic, db, false)
 	if err != nil {
 		return s, err
 	}
 	defer p.stop()
-	if s, err = b.timeRun(p, t.workload.events); err != nil {
+	s, err = b.timeRun(p, t.workload.events)
+	if err != nil {
 		return s, err
 	}
 	s.results, err = db.digest(b.ctx)
@@ -80,11 +92,11 @@ func (b *bench) runOnce(t trial) (s sample, err error) {
 }
 
 // alternate runs the trials in turn, b.runs times over, and returns each one's medians. All runs of
-// the same job over the same events must leave the same rows.
+// the same job over the same events and tables must leave the same rows.
 func (b *bench) alternate(trials []trial) ([]sample, error) {
 	type question struct {
-		job, data string
-		events    int
+		job, setup, data string
+		events           int
 	}
 	answers, samples := map[question]digest{}, make([][]sample, len(trials))
 	for range b.runs {
@@ -95,7 +107,7 @@ func (b *bench) alternate(trials []trial) ([]sample, error) {
 			}
 			b.log.Info("ran", "workload", t.workload.name, "engine", t.engine.name,
 				"elapsed", s.elapsed.Round(time.Millisecond), "cpu", s.engineCPU.Round(time.Millisecond), "rows", s.results.rows)
-			q := question{t.workload.job, t.workload.data.name, t.workload.events}
+			q := question{t.workload.job, t.workload.setup, t.workload.data.name, t.workload.events}
 			if first, seen := answers[q]; seen && first != s.results {
 				return nil, fmt.Errorf("the results differ: %s wrote %d rows, not the same as the first run's %d; see the databases pgweir_bench_*",
 					t.engine.name, s.results.rows, first.rows)

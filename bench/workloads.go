@@ -1,5 +1,7 @@
 package main
 
+import "time"
+
 const million = 1_000_000
 
 // A workload is a job over a preloaded topic.
@@ -8,10 +10,11 @@ type workload struct {
 	job        string // bench/jobs/JOB.sql; it writes the table results
 	data       dataset
 	events     int
-	partitions int      // 4 if zero
-	setup      string   // SQL to run first
-	flink      []string // settings on top of flinkDefaults
-	streams    bool     // Kafka Streams has this job too
+	partitions int           // 4 if zero
+	setup      string        // SQL to run first
+	roundTrip  time.Duration // added between the engine and Postgres
+	flink      []string      // settings on top of flinkDefaults
+	streams    bool          // Kafka Streams has this job too
 }
 
 // The zones that the lookup join reads.
@@ -69,6 +72,7 @@ var measurements = []measurement{
 	{"more-keys", contrast(
 		workload{name: "100 k keys", job: "per_user", data: uniformClicks(million / 10), events: 3 * million / 10},
 		workload{name: "1 M keys", job: "per_user", data: uniformClicks(million), events: 3 * million})},
+	{"refusals", (*bench).refusals},
 	{"state", (*bench).retainedState},
 	{"idle", (*bench).idle},
 	{"instances", (*bench).instances},
