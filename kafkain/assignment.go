@@ -170,7 +170,7 @@ func (r *Reader) mirror(s memberState, commit func(*sarama.OffsetCommitRequest) 
 }
 
 // leave mirrors the last offsets and leaves the group, so that the others need
-// not wait for session.timeout.ms. If it fails, they just wait.
+// not wait for session.timeout.ms. If leaving fails, they do wait.
 func (r *Reader) leave() {
 	r.mu.Lock()
 	s := r.member

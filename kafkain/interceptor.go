@@ -155,7 +155,7 @@ func (t *fetchInterceptor) extractBatches(reply []byte, version int16) error {
 		offsets += 8 // log start
 	}
 	if version >= 7 {
-		header += 6 // error and session
+		header += 6 // error and session_id
 	}
 	if version >= 11 {
 		replica = 4

@@ -36,7 +36,7 @@ func newSpread(correction int64, root bool) func(*builder, value.Type, value.Typ
 // spread is what the variances and standard deviations have in common.
 type spread struct {
 	n          counter
-	correction int64 // population or sample: the divisor is the count less this
+	correction int64 // population or sample: what to take from the count before dividing
 	root       bool  // the result is a standard deviation
 	t          value.Type
 }

@@ -12,7 +12,7 @@ import (
 type Pattern struct {
 	items []item
 	// fastLength is the length of the text if the pattern is yyyy-MM-dd HH:mm:ss or a
-	// close relative, which has a fast path; between is then its eleventh byte.
+	// close relative, which has a fast path; fastSeparator is then its eleventh byte.
 	fastLength    int
 	fastSeparator byte
 	fastSuffix    string
@@ -23,8 +23,8 @@ type item struct {
 	letter byte   // 0 for text, '[' for a section
 	width  int    // how often the letter is repeated; for a section, how many items it holds
 	text   string // literal text
-	// numberFollows is whether a number follows with nothing between, and reserve how many
-	// digits such numbers need, as in yyyyMMdd.
+	// numberFollows is whether a number follows with nothing between, and reservedDigits
+	// how many digits such numbers need, as in yyyyMMdd.
 	numberFollows  bool
 	reservedDigits int
 }
