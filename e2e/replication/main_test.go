@@ -41,8 +41,10 @@ const (
 	totalColumns = "shop STRING, n BIGINT, total DECIMAL(20, 2), PRIMARY KEY (shop) NOT ENFORCED"
 	sumByShop    = "SELECT shop, COUNT(*), SUM(amount) FROM orders GROUP BY shop"
 
-	slots     = `SELECT count(*) FROM pg_replication_slots WHERE database = current_database()`
-	streaming = `SELECT count(*) FROM pg_replication_slots WHERE database = current_database() AND active AND NOT temporary`
+	slots = `SELECT count(*) FROM pg_replication_slots WHERE database = current_database()`
+	// A slot is also active while it is being created, so this asks for a WAL sender.
+	streaming = `SELECT count(*) FROM pg_replication_slots JOIN pg_stat_replication ON pid = active_pid
+		WHERE database = current_database() AND NOT temporary`
 )
 
 var totalsJob = cdcTable("orders", orderColumns, "") + jdbcTable("totals", totalColumns) + "INSERT INTO totals " + sumByShop
