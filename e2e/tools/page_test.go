@@ -67,7 +67,9 @@ func TestHTTP(t *testing.T) {
 		_, metrics := get(c, page+"/metrics", "")
 		for _, line := range []string{
 			`pgweir_records_total{pgweir_job="job"} 5`, `pgweir_outcomes_total{outcome="rejected",pgweir_job="job"} 1`,
-			`pgweir_result_rows_total{outcome="corrected",pgweir_job="job"} 1`, `pgweir_healthy{pgweir_job="job"} 1`,
+			// The late event has a key of its own, so its row is new and replaces none.
+			`pgweir_result_rows_total{outcome="published",pgweir_job="job"} 3`, `pgweir_result_rows_total{outcome="corrected",pgweir_job="job"} 0`,
+			`pgweir_overdue_total{pgweir_job="job"} 1`, `pgweir_healthy{pgweir_job="job"} 1`,
 			`pgweir_open_windows{pgweir_job="job"} 1`, `pgweir_watermark_timestamp_seconds{pgweir_job="job"} 1.759331395e+09`,
 		} {
 			require.Contains(c, metrics, line+"\n")

@@ -204,7 +204,7 @@ func TestWarningsAndLetters(t *testing.T) {
 	require.Contains(t, got.stderr, `no job named "jbo"`)
 	require.Empty(t, d.query(`
 		SELECT relname, attname FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
-		WHERE relnamespace = 'pgweir'::regnamespace AND relkind IN ('r', 'v') AND relname !~ '_open$' AND attnum > 0
+		WHERE relnamespace = 'pgweir'::regnamespace AND relkind IN ('r', 'v') AND relname !~ '_open$' AND attnum > 0 AND NOT attisdropped
 		  AND (col_description(attrelid, attnum) IS NULL OR obj_description(attrelid) IS NULL)`), "these lack comments")
 }
 
