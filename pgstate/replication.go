@@ -17,33 +17,25 @@ type Slot struct {
 	// NamedPublication is the publication that the job file names, which is the user's
 	// to drop. If it is empty, the job has its own, with the slot's name.
 	NamedPublication string
-	Table            uint32                     // a source table's oid
-	Columns          map[string]SourceColumn    // by name
-	Partitions       map[uint32]SourcePartition // by oid; nil until WritePartitions
+	// Source is set for the slot of a source table. WriteSlot leaves it alone.
+	Source SourceState
 }
 
 // Publication returns the name of the publication that the slot is read through.
 func (s Slot) Publication() string { return cmp.Or(s.NamedPublication, s.Name) }
 
-// SourceColumn is what must stay the same of a source table's column.
-type SourceColumn struct {
-	Number int    `json:"number"`
-	Type   string `json:"type"`
-}
-
-// SourcePartition is a partition of a source table, at any depth.
-type SourcePartition struct {
-	Name       string `json:"name"`        // quoted, with its schema
-	AttachedBy string `json:"attached_by"` // a transaction's id
-}
-
 // ReadSlot returns the record of the job's slot for a purpose, but for its
 // server. The name is empty if there is none. It may be called from any goroutine.
 func (s *Store) ReadSlot(ctx context.Context, purpose string) (slot Slot, err error) {
 	slot = Slot{Job: s.UUID(), Purpose: purpose}
+	baseline := &slot.Source.Baseline
+	targets := []any{
+		&slot.Name, &slot.Ready, &slot.NamedPublication, &slot.Source.SnapshotOffset, &slot.Source.OffsetShift,
+		&baseline.Table, &baseline.Columns, &baseline.Partitions, &baseline.Key, &baseline.Files, &baseline.Publication,
+	}
 	err = visit(ctx, s.job.Postgres, func(tx *session) error {
 		found := false
-		err := tx.query(fixed("read slot"), []any{s.uuid, purpose}, []any{&slot.Name, &slot.Ready, &slot.Columns, &slot.Partitions, &slot.NamedPublication, &slot.Table}, func() { found = true })
+		err := tx.query(fixed("read slot"), []any{s.uuid, purpose}, targets, func() { found = true })
 		if err == nil && !found {
 			return s.wasReset()
 		}
@@ -52,12 +44,12 @@ func (s *Store) ReadSlot(ctx context.Context, purpose string) (slot Slot, err er
 	return slot, err
 }
 
-// WriteSlot records a slot, but for its partitions. It returns a *Stop only if the job
-// has been reset, and may be called from any goroutine.
+// WriteSlot records a slot. It returns a *Stop only if the job has been reset, and may
+// be called from any goroutine.
 func (s *Store) WriteSlot(ctx context.Context, slot Slot) error {
 	return visit(ctx, s.job.Postgres, func(tx *session) error {
-		rows, err := tx.exec(fixed("write slot"), s.uuid, slot.Purpose, slot.Name, slot.SystemID, slot.Address, slot.Database, slot.Ready, slot.Columns,
-			slot.NamedPublication, slot.Table)
+		rows, err := tx.exec(fixed("write slot"), s.uuid, slot.Purpose, slot.Name, slot.SystemID, slot.Address, slot.Database, slot.Ready,
+			slot.NamedPublication)
 		if err == nil && rows == 0 {
 			return s.wasReset()
 		}
@@ -65,11 +57,10 @@ func (s *Store) WriteSlot(ctx context.Context, slot Slot) error {
 	})
 }
 
-// WritePartitions records the partitions of a slot's table. It may be called from any
-// goroutine.
-func (s *Store) WritePartitions(ctx context.Context, purpose string, partitions map[uint32]SourcePartition) error {
+// AbandonSlot records that a slot has to be made again. It may be called from any goroutine.
+func (s *Store) AbandonSlot(ctx context.Context, purpose string) error {
 	return visit(ctx, s.job.Postgres, func(tx *session) error {
-		_, err := tx.exec(fixed("write partitions"), s.uuid, purpose, partitions)
+		_, err := tx.exec(fixed("abandon slot"), s.uuid, purpose)
 		return err
 	})
 }
@@ -81,15 +72,6 @@ func (s *Store) SlotNames(ctx context.Context) (names []string, err error) {
 		return tx.query(fixed("slot names"), []any{s.uuid}, []any{&name}, func() { names = append(names, name) })
 	})
 	return names, err
-}
-
-// SourcePosition returns how far the job has read a Postgres table that some of its
-// sources name. It may be called from any goroutine.
-func (s *Store) SourcePosition(ctx context.Context, table string, sources []string) (position int64, err error) {
-	err = visit(ctx, s.job.Postgres, func(tx *session) error {
-		return tx.query(fixed("source position"), []any{s.job.Name, table, sources}, []any{&position}, nil)
-	})
-	return position, err
 }
 
 func (s *Store) wasReset() error {

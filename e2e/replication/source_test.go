@@ -227,7 +227,7 @@ func TestDroppingTheKeyColumnLeavesTheTableWritable(t *testing.T) {
 		job := newJob(t, orders+`ALTER TABLE orders REPLICA IDENTITY DEFAULT`,
 			cdcTable("orders", columns, "")+jdbcTable("mirror", columns)+"INSERT INTO mirror SELECT * FROM orders")
 		run := job.Start()
-		job.Await(streaming, "1")
+		job.Await(`SELECT count(*) FROM mirror`, "3")
 		if !running {
 			run.Stop()
 		}
@@ -271,7 +271,7 @@ func TestWhatCannotBeFollowedStopsTheJob(t *testing.T) {
 		"truncate":              {job: totalsJob, change: `TRUNCATE orders`, says: "truncated"},
 		"type":                  {job: totalsJob, change: `ALTER TABLE orders ALTER amount TYPE numeric(10, 0)`, says: "from numeric(10,2) to numeric(10,0)"},
 		"column replaced":       {job: totalsJob, change: `ALTER TABLE orders DROP amount, ADD amount numeric(10, 2)`, says: "has been replaced"},
-		"recreated":             {job: totalsJob, change: `DROP TABLE orders;` + orders, says: "no longer sends its changes"},
+		"recreated":             {job: totalsJob, change: `DROP TABLE orders;` + orders, says: "replaced by another table"},
 		"identity lost":         {job: appendOnlyJob, change: `ALTER TABLE orders REPLICA IDENTITY NOTHING`, says: "pgweir reset job"},
 		"identity lapsed": {job: totalsJob, says: "under another replica identity",
 			change: `ALTER TABLE orders REPLICA IDENTITY DEFAULT; DELETE FROM orders WHERE id = 1; ALTER TABLE orders REPLICA IDENTITY FULL`},

@@ -82,5 +82,9 @@ func hasCode(err error, prefixes ...string) bool {
 	return ok && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(failure.Code, prefix) })
 }
 
+// IsUndefined reports whether an error says that something doesn't exist. From a stream
+// that has started, it means that the publication didn't when a change was made.
+func IsUndefined(err error) bool { return hasCode(err, codeNoSuchThing) }
+
 // InUse reports whether an error says that another process is reading the slot.
 func InUse(err error) bool { return hasCode(err, codeInUse) }

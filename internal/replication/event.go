@@ -59,6 +59,9 @@ func (e *Event) Logged() outbox.Logged {
 // Column describes a column as the rows that follow have it.
 type Column = pglogrepl.RelationMessageColumn
 
+// InIdentity is the flag of a Column that is part of the replica identity.
+const InIdentity = 1
+
 // Field is a column's value in a row.
 type Field struct {
 	Text []byte // nil for NULL, and if Unchanged
@@ -70,13 +73,17 @@ func (e *Event) parse(data []byte) (err error) {
 	if len(data) == 0 {
 		return io.ErrUnexpectedEOF
 	}
-	switch e.Kind, data = Kind(data[0]), data[1:]; e.Kind {
+	e.Kind = Kind(data[0])
+	data = data[1:]
+	switch e.Kind {
 	case Insert, Update, Delete:
 		err = e.parseRows(data)
 	case Begin:
 		var m pglogrepl.BeginMessage
 		err = m.Decode(data)
-		e.Position, e.Time, e.Xid = m.FinalLSN, m.CommitTime, m.Xid
+		e.Position = m.FinalLSN
+		e.Time = m.CommitTime
+		e.Xid = m.Xid
 	case Commit:
 		var m pglogrepl.CommitMessage
 		err = m.Decode(data)
@@ -84,7 +91,8 @@ func (e *Event) parse(data []byte) (err error) {
 	case Relation:
 		var m pglogrepl.RelationMessage
 		err = m.Decode(data)
-		e.Table, e.Columns = m.RelationID, m.Columns
+		e.Table = m.RelationID
+		e.Columns = m.Columns
 	case Truncate:
 		var m pglogrepl.TruncateMessage
 		err = m.Decode(data)
@@ -92,7 +100,10 @@ func (e *Event) parse(data []byte) (err error) {
 	case Message:
 		var m pglogrepl.LogicalDecodingMessage
 		err = m.Decode(data)
-		if e.Position, e.Prefix, e.Content = m.LSN, m.Prefix, m.Content; !m.Transactional {
+		e.Position = m.LSN
+		e.Prefix = m.Prefix
+		e.Content = m.Content
+		if !m.Transactional {
 			e.Prefix = "" // no commit of a job writes such a one
 		}
 	default:
@@ -103,17 +114,28 @@ func (e *Event) parse(data []byte) (err error) {
 	return nil
 }
 
-// parseRows points into data, where pglogrepl would allocate twice for each column.
+// The letters that come before the rows of a change.
+const (
+	newRow      = 'N'
+	wholeOldRow = 'O' // as opposed to 'K', which has only the replica identity
+)
+
+// parseRows reads a change. Its fields point into data, where pglogrepl would allocate
+// twice for each column.
 func (e *Event) parseRows(data []byte) (err error) {
 	if len(data) < 4 {
 		return io.ErrUnexpectedEOF
 	}
-	e.Table, e.Old, e.New, e.Whole = binary.BigEndian.Uint32(data), e.Old[:0], e.New[:0], false
-	for data = data[4:]; len(data) > 0 && err == nil; {
-		if data[0] == 'N' {
+	e.Table = binary.BigEndian.Uint32(data)
+	e.Old = e.Old[:0]
+	e.New = e.New[:0]
+	e.Whole = false
+	data = data[4:]
+	for len(data) > 0 && err == nil {
+		if data[0] == newRow {
 			e.New, data, err = parseTuple(e.New, data[1:])
 		} else {
-			e.Whole = data[0] == 'O'
+			e.Whole = data[0] == wholeOldRow
 			e.Old, data, err = parseTuple(e.Old, data[1:])
 		}
 	}
@@ -123,21 +145,30 @@ func (e *Event) parseRows(data []byte) (err error) {
 	return err
 }
 
+// parseTuple appends a row's fields. Each begins with a letter for its kind, and one that
+// has text goes on with four bytes for its length.
 func parseTuple(fields []Field, data []byte) (_ []Field, rest []byte, err error) {
+	const textHeader = 5
 	if len(data) < 2 {
 		return nil, nil, io.ErrUnexpectedEOF
 	}
-	count, data := binary.BigEndian.Uint16(data), data[2:]
+	count := binary.BigEndian.Uint16(data)
+	data = data[2:]
 	for range count {
-		switch {
-		case len(data) > 0 && data[0] != pglogrepl.TupleDataTypeText:
-			fields, data = append(fields, Field{Unchanged: data[0] == pglogrepl.TupleDataTypeToast}), data[1:]
-		case len(data) < 5 || uint64(binary.BigEndian.Uint32(data[1:])) > uint64(len(data)-5):
-			return nil, nil, io.ErrUnexpectedEOF
-		default:
-			end := 5 + binary.BigEndian.Uint32(data[1:])
-			fields, data = append(fields, Field{Text: data[5:end]}), data[end:]
+		if len(data) > 0 && data[0] != pglogrepl.TupleDataTypeText {
+			fields = append(fields, Field{Unchanged: data[0] == pglogrepl.TupleDataTypeToast})
+			data = data[1:]
+			continue
 		}
+		if len(data) < textHeader {
+			return nil, nil, io.ErrUnexpectedEOF
+		}
+		end := textHeader + uint64(binary.BigEndian.Uint32(data[1:]))
+		if end > uint64(len(data)) {
+			return nil, nil, io.ErrUnexpectedEOF
+		}
+		fields = append(fields, Field{Text: data[textHeader:end]})
+		data = data[end:]
 	}
 	return fields, data, nil
 }

@@ -26,12 +26,13 @@ type LSN = pglogrepl.LSN
 // CallTimeout bounds a query that waits for nothing but the server.
 const CallTimeout = 15 * time.Second
 
-// pinned fixes how values are spelt as text, and lifts the timeouts that a role
+// pinned fixes how values are written as text, and lifts the timeouts that a role
 // may have for short queries.
 var pinned = map[string]string{
 	"TimeZone": "UTC", "DateStyle": "ISO", "IntervalStyle": "postgres", "bytea_output": "hex", "extra_float_digits": "3",
 	"statement_timeout": "0", "lock_timeout": "0", "idle_in_transaction_session_timeout": "0", "idle_session_timeout": "0",
 	"row_security": "off", // a policy that would hide rows is then an error
+	"jit":          "off", // compiling would take far longer than a query of the catalog does
 }
 
 // Server is one database of a Postgres server.

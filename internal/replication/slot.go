@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"pgweir/internal/retry"
 	"pgweir/pgstate"
 )
 
@@ -48,7 +49,7 @@ func (s *Server) Provide(ctx context.Context, conn *pgx.Conn, store *pgstate.Sto
 	if slot.Ready {
 		return slot, nil
 	}
-	if slot.Name != "" { // an earlier attempt was cut short
+	if slot.Name != "" { // an earlier attempt was cut short, or the slot has been abandoned
 		if err := drop(ctx, conn, slot); err != nil {
 			return slot, err
 		}
@@ -65,7 +66,8 @@ func (s *Server) Provide(ctx context.Context, conn *pgx.Conn, store *pgstate.Sto
 		return slot, err
 	}
 	slot.Ready = true
-	if err = store.WriteSlot(ctx, slot); IsStop(err) { // a reset has come and gone meanwhile
+	err = store.WriteSlot(ctx, slot)
+	if IsStop(err) { // a reset has come and gone meanwhile
 		err = errors.Join(err, drop(ctx, conn, slot))
 	}
 	return slot, err
@@ -112,7 +114,7 @@ func drop(ctx context.Context, conn *pgx.Conn, slot pgstate.Slot) error {
 		if _, err := conn.Exec(ctx, `SELECT pg_terminate_backend(active_pid)`+ours, slot.Name); err != nil && !hasCode(err, codeForbidden) {
 			return err
 		}
-		if Sleep(ctx, 20*time.Millisecond) != nil {
+		if retry.Sleep(ctx, 20*time.Millisecond) != nil {
 			return err
 		}
 	}
@@ -142,7 +144,8 @@ func DropPublication(ctx context.Context, conn *pgx.Conn, name string) error {
 func Drop(ctx context.Context, slot pgstate.Slot, urls ...string) (err error) {
 	for _, address := range urls {
 		var server *Server
-		if server, err = NewServer(address); err != nil {
+		server, err = NewServer(address)
+		if err != nil {
 			continue
 		}
 		server.config.Database = slot.Database
@@ -152,7 +155,8 @@ func Drop(ctx context.Context, slot pgstate.Slot, urls ...string) (err error) {
 			if err := Scan(ctx, conn, identify, nil, &system, nil); err != nil {
 				return err
 			}
-			if arrived = system == slot.SystemID; !arrived {
+			arrived = system == slot.SystemID
+			if !arrived {
 				return fmt.Errorf("%s is not the server that has the slot", server.config.Host)
 			}
 			return drop(ctx, conn, slot)

@@ -29,25 +29,29 @@ var errShutdown = errors.New("the server is shutting down")
 
 // Stream is a replication connection. Its methods belong to one goroutine.
 type Stream struct {
-	conn     *pgconn.PgConn
-	acked    atomic.Uint64
-	receipts atomic.Int64 // odd while Next is waiting for the server
-	urged    int          // keepalives in a row that have asked for an answer
-	answer   chan struct{}
-	stop     context.CancelFunc
-	beating  sync.WaitGroup
-	event    Event
+	conn  *pgconn.PgConn
+	event Event
+	acked atomic.Uint64
+	// receives counts each start and each end of a wait for the server, so it is odd during
+	// one. The heartbeat tells a silent server from it, and Next needn't read the clock.
+	receives atomic.Int64
+
+	replyRequests int // keepalives in a row that have asked for a reply
+	replyNow      chan struct{}
+	stopHeartbeat context.CancelFunc // nil until Start
+	heartbeats    sync.WaitGroup
 }
 
 // Dial opens a replication connection.
 func (s *Server) Dial(ctx context.Context) (*Stream, error) {
 	config := s.config.Config.Copy()
-	config.RuntimeParams["replication"], config.RuntimeParams["wal_sender_timeout"] = "database", senderTimeout
+	config.RuntimeParams["replication"] = "database"
+	config.RuntimeParams["wal_sender_timeout"] = senderTimeout
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	return &Stream{conn: conn, answer: make(chan struct{}, 1)}, nil
+	return &Stream{conn: conn, replyNow: make(chan struct{}, 1)}, nil
 }
 
 // Temporary is a slot that goes when its connection does.
@@ -92,31 +96,36 @@ func (s *Stream) Start(ctx context.Context, sub Subscription) error {
 	if err != nil {
 		return err
 	}
-	ctx, s.stop = context.WithCancel(ctx)
-	s.beating.Go(func() { s.beat(ctx) })
+	ctx, s.stopHeartbeat = context.WithCancel(ctx)
+	s.heartbeats.Go(func() { s.sendHeartbeats(ctx) })
 	return nil
 }
 
-// beat talks to the server even while the reader is held up. When it returns, Next fails.
-func (s *Stream) beat(ctx context.Context) {
+// sendHeartbeats talks to the server even while the reader is held up. When it returns, Next fails.
+func (s *Stream) sendHeartbeats(ctx context.Context) {
 	defer func() { _ = s.conn.Conn().SetReadDeadline(time.Now()) }() // fails only if reading does too
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
-	seen, heard := int64(0), time.Now()
-	for s.report(maxSilence) == nil && time.Since(heard) < maxSilence {
+	var lastReceives int64
+	heardAt := time.Now()
+	for s.sendStatus(maxSilence) == nil && time.Since(heardAt) < maxSilence {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-		case <-s.answer:
+		case <-s.replyNow:
 		}
-		if now := s.receipts.Load(); now != seen || now%2 == 0 {
-			seen, heard = now, time.Now()
+		receives := s.receives.Load()
+		stillWaiting := receives == lastReceives && receives%2 == 1
+		if !stillWaiting {
+			heardAt = time.Now()
 		}
+		lastReceives = receives
 	}
 }
 
-func (s *Stream) report(timeout time.Duration) error {
+// sendStatus tells the server what has been acknowledged, and asks for its position.
+func (s *Stream) sendStatus(timeout time.Duration) error {
 	if err := s.conn.Conn().SetWriteDeadline(time.Now().Add(timeout)); err != nil {
 		return err
 	}
@@ -127,9 +136,9 @@ func (s *Stream) report(timeout time.Duration) error {
 // is alive there are several a second.
 func (s *Stream) Next() (*Event, error) {
 	for {
-		s.receipts.Add(1)
+		s.receives.Add(1)
 		received, err := s.conn.Frontend().Receive()
-		s.receipts.Add(1)
+		s.receives.Add(1)
 		if err != nil {
 			return nil, fmt.Errorf("the replication connection is lost: %w", err)
 		}
@@ -139,12 +148,13 @@ func (s *Stream) Next() (*Event, error) {
 		case *pgproto3.CopyDone, *pgproto3.CommandComplete:
 			return nil, errShutdown
 		case *pgproto3.CopyData:
-			return &s.event, s.take(received.Data)
+			return &s.event, s.parse(received.Data)
 		}
 	}
 }
 
-func (s *Stream) take(data []byte) error {
+// parse reads a message of pgoutput, or a keepalive, into the event.
+func (s *Stream) parse(data []byte) error {
 	if len(data) == 0 {
 		return io.ErrUnexpectedEOF
 	}
@@ -153,21 +163,23 @@ func (s *Stream) take(data []byte) error {
 		if err != nil {
 			return err
 		}
-		s.urged = 0
+		s.replyRequests = 0
 		return s.event.parse(logged.WALData)
 	}
 	alive, err := pglogrepl.ParsePrimaryKeepaliveMessage(data[1:])
-	s.event.Kind, s.event.Position = Keepalive, alive.ServerWALEnd
+	s.event.Kind = Keepalive
+	s.event.Position = alive.ServerWALEnd
 	if !alive.ReplyRequested {
 		return err
 	}
 	// A server that is shutting down asks over and over, and waits until all that it
-	// has sent is acknowledged, which may take that very server. Only hanging up lets it go.
-	if s.urged++; s.urged > 2 {
+	// has sent is acknowledged. That takes a commit, perhaps on the same server, so only hanging up lets it go.
+	s.replyRequests++
+	if s.replyRequests > 2 {
 		return errShutdown
 	}
 	select {
-	case s.answer <- struct{}{}:
+	case s.replyNow <- struct{}{}:
 	default:
 	}
 	return nil
@@ -183,14 +195,15 @@ func (s *Stream) Buffered() bool { return s.conn.Frontend().ReadBufferLen() > 0 
 
 // Close acknowledges for the last time and hangs up.
 func (s *Stream) Close() {
-	if s.stop == nil {
+	if s.stopHeartbeat == nil {
 		Hangup(s.conn)
 		return
 	}
-	s.stop()
-	s.beating.Wait()
-	socket, frontend := s.conn.Conn(), s.conn.Frontend()
-	if s.report(time.Second) == nil && socket.SetReadDeadline(time.Now().Add(time.Second)) == nil {
+	s.stopHeartbeat()
+	s.heartbeats.Wait()
+	socket := s.conn.Conn()
+	frontend := s.conn.Frontend()
+	if s.sendStatus(time.Second) == nil && socket.SetReadDeadline(time.Now().Add(time.Second)) == nil {
 		// The server closes its end once it has taken that in and let go of the slot.
 		frontend.Send(&pgproto3.Terminate{})
 		if frontend.Flush() == nil {

@@ -1,23 +1,35 @@
 {{/* The list of a job's replication slots, dropping them, and the messages that they carry. */}}
 
 {{define "read slot"}}
-SELECT coalesce(slot_name, ''), coalesce(ready, false), columns, partitions,
-       coalesce(publication, ''), coalesce(table_oid, 0)
+SELECT coalesce(slot_name, ''), coalesce(ready, false), coalesce(publication, ''), coalesce(snapshot_offset, 0), coalesce(offset_shift, 0),
+       coalesce(table_oid, 0), columns, partitions, key_columns, files, coalesce(publication_oids, '')
 FROM pgweir.jobs LEFT JOIN pgweir.replication_slots ON job_uuid = uuid AND purpose = $2
 WHERE uuid = $1
 {{end}}
 
 {{define "write slot"}}
 -- The row lock orders this with a reset, which then either sees the slot or prevents it.
-INSERT INTO pgweir.replication_slots (job, job_uuid, purpose, slot_name, system_id, address, database, ready, columns, publication, table_oid)
-SELECT name, uuid, $2, $3, $4, $5, $6, $7, $8, nullif($9::text, ''), nullif($10::oid, 0) FROM pgweir.jobs WHERE uuid = $1 FOR KEY SHARE
+INSERT INTO pgweir.replication_slots (job, job_uuid, purpose, slot_name, system_id, address, database, ready, publication)
+SELECT name, uuid, $2, $3, $4, $5, $6, $7, nullif($8::text, '') FROM pgweir.jobs WHERE uuid = $1 FOR KEY SHARE
 ON CONFLICT (job_uuid, purpose) DO UPDATE
-SET system_id = excluded.system_id, address = excluded.address, database = excluded.database,
-    ready = excluded.ready, columns = excluded.columns, publication = excluded.publication, table_oid = excluded.table_oid
+SET slot_name = excluded.slot_name, system_id = excluded.system_id, address = excluded.address, database = excluded.database,
+    ready = excluded.ready, publication = excluded.publication
 {{end}}
 
-{{define "write partitions"}}
-UPDATE pgweir.replication_slots SET partitions = $3 WHERE job_uuid = $1 AND purpose = $2
+{{define "abandon slot"}}
+UPDATE pgweir.replication_slots SET ready = false WHERE job_uuid = $1 AND purpose = $2
+{{end}}
+
+{{define "write source state"}}
+UPDATE pgweir.replication_slots
+SET snapshot_offset = $3, offset_shift = $4,
+    table_oid = $5, columns = $6, partitions = $7, key_columns = $8, files = $9, publication_oids = nullif($10::text, '')
+WHERE job_uuid = $1 AND purpose = $2 AND snapshot_offset <= $3
+{{end}}
+
+{{define "require snapshot"}}
+UPDATE pgweir.replication_slots SET snapshot_offset = greatest(snapshot_offset, $3)
+FROM pgweir.jobs WHERE uuid = job_uuid AND job_uuid = $1 AND purpose = $2
 {{end}}
 
 {{define "slot names"}}
@@ -50,7 +62,7 @@ SELECT coalesce(sent_until, '0/0')::text, coalesce(unsigned_key::text, ''), coal
 FROM pgweir.replication_slots WHERE job_uuid = $1 AND purpose = $2
 {{end}}
 
-{{define "source position"}}
+{{define "source offset"}}
 SELECT coalesce(max(next_offset), 0) FROM pgweir.offsets WHERE job = $1 AND topic = $2 AND source = ANY ($3)
 {{end}}
 

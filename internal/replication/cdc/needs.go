@@ -15,44 +15,58 @@ type needs struct {
 	*plan.CDC
 	sources  []string // their names
 	declared []value.Field
-	read     []string
-	metadata bool
-	retracts bool // some source follows updates and deletes
-	// wholeRows is set if taking a row back takes more of it than a key.
-	wholeRows bool
+	read     []string // the columns whose values the job uses
+	metadata bool     // the job reads a METADATA column
+	retracts bool     // some source follows updates and deletes
+
+	// storesRows is set if the job has stored, by key, every row that it has counted. It can
+	// then empty the table, and needs only the key of a row that changes.
+	storesRows bool
+	// noResync says why a new snapshot can't be compared with the stored rows, or is empty.
+	noResync string
+
+	// A job that trusts the earlier row in the log needs all of it, unless it only mirrors the
+	// table under the table's key.
+	trustsBefore bool
+	onlyMirrors  bool
+	mirrorKeys   [][]string // for each mirror, the columns that its sink's key copies
+
 	// fromEmpty is set if an aggregation that takes rows back is to start without a snapshot.
 	fromEmpty bool
-	// keys holds, for each flow that mirrors the table, the columns that its sink's key copies.
-	keys [][]string
 }
 
 func needsOf(job *plan.Job, sources []*plan.Source) needs {
-	n := needs{CDC: sources[0].CDC}
+	n := needs{CDC: sources[0].CDC, trustsBefore: true, noResync: "the job has no stored rows to compare a new snapshot with"}
 	for _, s := range sources {
-		n.sources = append(n.sources, s.Name)
-		n.declared, n.retracts = append(n.declared, s.Schema.Physical...), n.retracts || s.Retracts
-		for _, c := range s.Schema.Columns {
-			if c.Metadata == "" {
-				n.read = append(n.read, c.Name)
-			} else {
-				n.metadata = true
-			}
-		}
+		n.addSource(s)
 	}
 	retracting := func(f *plan.Flow) bool { return slices.Contains(sources, f.Source) && f.Source.Retracts }
+	n.onlyMirrors = true
 	for _, stage := range job.Stages {
-		n.wholeRows = n.wholeRows || slices.ContainsFunc(stage.Inputs, retracting)
+		n.onlyMirrors = n.onlyMirrors && !slices.ContainsFunc(stage.Inputs, retracting)
 		n.fromEmpty = n.fromEmpty || slices.ContainsFunc(stage.Inputs, func(f *plan.Flow) bool { return retracting(f) && !f.Source.CDC.Snapshot })
 	}
 	for _, insert := range job.Inserts {
 		for _, f := range insert.Flows {
 			if retracting(f) {
-				key := copiedKey(f, insert.Sink.Key)
-				n.keys, n.wholeRows = append(n.keys, key), n.wholeRows || key == nil
+				n.mirrorKeys = append(n.mirrorKeys, copiedKey(f, insert.Sink.Key))
 			}
 		}
 	}
 	return n
+}
+
+func (n *needs) addSource(s *plan.Source) {
+	n.sources = append(n.sources, s.Name)
+	n.declared = append(n.declared, s.Schema.Physical...)
+	n.retracts = n.retracts || s.Retracts
+	for _, c := range s.Schema.Columns {
+		if c.Metadata == "" {
+			n.read = append(n.read, c.Name)
+		} else {
+			n.metadata = true
+		}
+	}
 }
 
 // copiedKey returns the source columns that a sink's key copies, or nil if anything
@@ -74,6 +88,11 @@ func copiedKey(f *plan.Flow, key []int) (names []string) {
 	return names
 }
 
+func (n *needs) canResync() bool { return n.noResync == "" }
+
+// uses reports whether the job's results depend on a column.
+func (n *needs) uses(c *column) bool { return c.read || c.inKey && n.retracts }
+
 // check refuses a table whose replica identity is too little for the job, or whose
 // owner's statements would fail once it is published.
 func (n *needs) check(t *table) error {
@@ -82,25 +101,40 @@ func (n *needs) check(t *table) error {
 			reason, strings.Join(tables, " REPLICA IDENTITY FULL;\n  ALTER TABLE "))
 	}
 	switch {
-	case len(t.partial) > 0 && n.retracts && !n.keysSuffice(t):
-		return refuse("the job needs the whole earlier row to take back an UPDATE or DELETE, and Postgres doesn't log it", t.partial)
-	case len(t.unnamed) > 0:
-		return refuse("it has no primary key or other replica identity, so publishing it would make your own UPDATE and DELETE fail", t.unnamed)
-	case len(t.unsent) > 0:
+	case len(t.notFull) > 0 && !n.keySuffices(t) && n.trustsBefore:
+		return refuse("the job needs the whole earlier row to take back an UPDATE or DELETE, and Postgres doesn't log it", t.notFull)
+	case len(t.noIdentity) > 0:
+		return refuse("it has no primary key or other replica identity, so publishing it would make your own UPDATE and DELETE fail", t.noIdentity)
+	case len(t.notFull) > 0 && !n.keySuffices(t):
+		return refuse("the log has no key that tells all of its rows apart, since the key has a generated column or differs between partitions", t.notFull)
+	case len(t.unpublishedGenerated) > 0:
 		return replication.Stop("%s, so publishing the table would make your own UPDATE and DELETE fail; make it a STORED column", t.harm())
 	}
 	return nil
 }
 
-// keysSuffice reports whether every sink is keyed by just the table's replica identity.
-func (n *needs) keysSuffice(t *table) bool {
-	return !n.wholeRows && !slices.ContainsFunc(n.keys, func(key []string) bool {
-		names := make([]string, len(key))
-		for i, name := range key {
-			if at := find(t.columns, name); at >= 0 {
-				names[i] = t.columns[at].Name
-			}
+// keySuffices reports whether the table's key is all that the job needs of an earlier row.
+func (n *needs) keySuffices(t *table) bool {
+	switch {
+	case !n.retracts:
+		return true
+	case len(t.key) == 0:
+		return false
+	case !n.trustsBefore:
+		return true
+	}
+	return n.onlyMirrors && !slices.ContainsFunc(n.mirrorKeys, func(names []string) bool { return !t.isKey(names) })
+}
+
+// isKey reports whether some names of the job file are just the columns of the table's key.
+func (t *table) isKey(names []string) bool {
+	found := map[*column]bool{}
+	for _, name := range names {
+		c := findColumn(t.columns, name)
+		if c == nil || !c.inKey {
+			return false
 		}
-		return !slices.Equal(slices.Compact(slices.Sorted(slices.Values(names))), slices.Sorted(slices.Values(t.key)))
-	})
+		found[c] = true
+	}
+	return len(found) == len(t.key)
 }

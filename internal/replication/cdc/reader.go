@@ -1,22 +1,23 @@
 // Package cdc reads a Postgres table as a source: a snapshot of its rows, and then
 // its changes through logical replication, with no gap or overlap.
 //
-// The table is a log with one partition, whose offsets are positions in the
-// write-ahead log. Offset 0 is the snapshot. A change has the position of its
-// transaction's commit, and is spelt as a Debezium event, so that a dead letter can be
-// read and replayed.
+// The table is a log with one partition, whose offsets follow the positions in the
+// write-ahead log. Offset 0 is the first snapshot. A change has the offset of its
+// transaction's commit, and is written as a Debezium event, so that a dead letter can
+// be read and replayed.
+//
+// Some things change a table's rows without a trace in the log, and the log itself can
+// be lost. The reader watches for both. It then takes a new snapshot, which it sends
+// as a TRUNCATE and every row, for the job to compare with the rows that it has stored.
 package cdc
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"sync/atomic"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/jackc/pgx/v5"
 
 	"pgweir/internal/replication"
@@ -33,9 +34,22 @@ type Reader struct {
 	store     *pgstate.Store
 	server    *replication.Server
 	partition source.Partition
-	slot      pgstate.Slot
-	stream    atomic.Pointer[replication.Stream] // the last one that was started
-	advised   string                             // the last warning of inspect
+
+	lockName      string // of the advisory lock that the reading instance holds
+	tableMetadata []byte // for a recordBuffer
+	end           int64  // where a bounded run ends; 0 until Resolve has been asked
+
+	// After Open, these two belong to the goroutine that calls Read.
+	slot        pgstate.Slot
+	lastWarning string
+
+	streaming atomic.Pointer[startedStream] // the last one that was started
+}
+
+// startedStream is a stream, with what it takes to acknowledge an offset on it.
+type startedStream struct {
+	*replication.Stream
+	snapshotOffset, offsetShift int64
 }
 
 // Open checks the table that some of a job's sources name, and at the job's first
@@ -47,8 +61,12 @@ func Open(ctx context.Context, job *plan.Job, sources []*plan.Source, store *pgs
 	}
 	name := sources[0].Topics[0]
 	r := &Reader{
-		Waiter: &replication.Waiter{Log: log, Subject: "reading " + name},
-		job:    job, needs: needsOf(job, sources), store: store, server: server, partition: source.Partition{Topic: name},
+		Waiter:    &replication.Waiter{Log: log, Subject: "reading " + name},
+		job:       job,
+		needs:     needsOf(job, sources),
+		store:     store,
+		server:    server,
+		partition: source.Partition{Topic: name},
 	}
 	err = r.Retry(ctx, func() error {
 		return replication.AtStart(server.Visit(ctx, func(conn *pgx.Conn) error { return r.prepare(ctx, conn) }))
@@ -56,95 +74,55 @@ func Open(ctx context.Context, job *plan.Job, sources []*plan.Source, store *pgs
 	if err != nil {
 		return nil, fmt.Errorf("table %s: %w", name, err)
 	}
+	r.lockName = "pgweir reader " + r.slot.Name
+	if r.needs.metadata {
+		r.tableMetadata = tableMetadata(r.slot.Database, r.needs.Schema, r.needs.Table)
+	}
 	return r, nil
 }
 
-func (r *Reader) prepare(ctx context.Context, conn *pgx.Conn) (err error) {
+// prepare is one attempt of Open.
+func (r *Reader) prepare(ctx context.Context, conn *pgx.Conn) error {
 	if err := replication.Check(ctx, conn); err != nil {
 		return err
 	}
-	if r.slot, err = r.store.ReadSlot(ctx, "source "+r.partition.Topic); err != nil {
+	if err := r.loadSlot(ctx); err != nil {
 		return err
 	}
-	table, err := r.describe(ctx, conn)
+	t, err := r.describe(ctx, conn)
 	if err != nil {
 		return err
 	}
 	if r.slot.Ready {
-		err = r.checkResumable(ctx, conn)
+		err = r.checkLogAtStart(ctx, conn)
 	} else {
-		err = r.admit(ctx, conn, table)
+		err = r.admit(ctx, conn, t)
 	}
 	if err != nil {
 		return err
 	}
-	if !r.slot.Ready && r.needs.Publication != "" {
-		if err := r.provideNamedPublication(ctx, conn); err != nil {
-			return err
-		}
-	}
-	name := cmp.Or(r.needs.Slot, fmt.Sprintf("%s%016x", r.store.UUID().SlotPrefix(), xxhash.Sum64String(r.partition.Topic)))
-	request := replication.Request{Purpose: r.slot.Purpose, Name: name, NamedPublication: r.needs.Publication, Tables: table.publication()}
-	if r.slot, err = r.server.Provide(ctx, conn, r.store, r.Waiter, request); err != nil {
+	if err := r.provideSlot(ctx, conn, t); err != nil {
 		return err
 	}
-	columns := map[string]pgstate.SourceColumn{}
-	for _, c := range table.columns {
-		if c.read {
-			columns[c.Name] = pgstate.SourceColumn{Number: c.Number, Type: c.Type}
-		}
-	}
-	maps.Copy(columns, r.slot.Columns)
-	if r.slot.Table != 0 && maps.Equal(columns, r.slot.Columns) {
+	if r.slot.Source.Baseline.Columns != nil {
 		return nil
 	}
-	r.slot.Columns = columns
-	r.slot.Table = cmp.Or(r.slot.Table, table.oid)
-	return r.store.WriteSlot(ctx, r.slot)
+	// A job that takes no snapshot goes by the table as it is now.
+	return r.writeBaseline(ctx, r.needs.baselineOf(t))
 }
 
-// checkResumable makes sure that the server still has the log that the job goes on in.
-// Read can't be left to find out: a restored server's log may end before the job's
-// position, and a bounded run would take that for the end of its work.
-func (r *Reader) checkResumable(ctx context.Context, conn *pgx.Conn) error {
-	if _, err := replication.Confirmed(ctx, conn, r.slot.Name); err != nil {
-		return r.explain(err)
-	}
-	position, err := r.store.SourcePosition(ctx, r.partition.Topic, r.needs.sources)
-	if err != nil {
+// checkLogAtStart does before Resolve what Read does again. A restored server's log may
+// end before the job's offset, and may have grown past it by the time that Read looks.
+func (r *Reader) checkLogAtStart(ctx context.Context, conn *pgx.Conn) error {
+	next, err := r.store.SourceOffset(ctx, r.partition.Topic, r.needs.sources)
+	if err != nil || next == 0 || r.snapshotDue(next) {
 		return err
 	}
-	end, err := replication.LogEnd(ctx, conn)
-	if err == nil && replication.LSN(position) > end {
-		return r.broken("the job has read the log up to %s, and the server's ends at %s, as after a restore", replication.LSN(position), end)
+	err = r.checkLog(ctx, conn, next)
+	if cause, ok := errors.AsType[*outOfSync](err); ok {
+		return r.requireSnapshot(ctx, next, cause)
 	}
 	return err
-}
-
-// explain makes a Stop of a lost slot.
-func (r *Reader) explain(err error) error {
-	if errors.Is(err, replication.ErrSlotLost) {
-		return r.broken("the replication slot %s can't deliver the changes that the job has yet to read: %w", r.slot.Name, err)
-	}
-	return err
-}
-
-// admit refuses a table before anything has been published or has to be cleaned up.
-func (r *Reader) admit(ctx context.Context, conn *pgx.Conn, t *table) error {
-	if err := r.needs.check(t); err != nil || !r.needs.fromEmpty {
-		return err
-	}
-	var hasRows bool
-	if err := replication.Scan(ctx, conn, "SELECT EXISTS ("+t.selectFrom(nil)+")", nil, &hasRows); err != nil || !hasRows {
-		return err
-	}
-	return replication.Stop("it has rows that the job is told to skip, and an UPDATE or DELETE of one would take back what was never counted; " +
-		"set 'scan.startup.mode' = 'initial', or if no row is ever updated or deleted, 'pgweir.append-only' = 'true'")
-}
-
-// broken is an error after which the job's results can't be brought up to date.
-func (r *Reader) broken(format string, args ...any) error {
-	return replication.Stop("%w; to start again from a new snapshot: pgweir reset %s --truncate", fmt.Errorf(format, args...), r.job.Name)
 }
 
 // Extents returns the one partition. It ends past the snapshot; where exactly is for Read to tell.
@@ -152,49 +130,57 @@ func (r *Reader) Extents(context.Context) ([]source.Extent, error) {
 	return []source.Extent{{Partition: r.partition, End: 1}}, nil
 }
 
-// Resolve returns the snapshot's offset for the earliest, and otherwise the log's end.
+// Resolve returns the snapshot's offset for the earliest, and otherwise that of the log's end.
 func (r *Reader) Resolve(ctx context.Context, _ []string, bound source.Bound) (map[source.Partition]int64, error) {
-	var end replication.LSN
+	var offset int64
 	var err error
-	// The snapshot of a table that was empty holds just the rows that have come since.
-	if bound.Mode != source.FromEarliest && (!bound.Opening || !r.needs.fromEmpty) {
-		err = r.Retry(ctx, func() (err error) {
-			end, err = r.server.Mark(ctx)
-			return replication.AtStart(err)
-		})
+	switch {
+	case bound.Mode == source.FromEarliest:
+	case bound.Opening && r.needs.fromEmpty:
+		// The snapshot of a table that was empty holds just the rows that have come since.
+	case bound.Opening:
+		offset, err = r.markEnd(ctx)
+	default:
+		// The sources that name the table move through its log together, so they have one end.
+		if r.end == 0 {
+			r.end, err = r.markEnd(ctx)
+		}
+		offset = r.end
 	}
-	return map[source.Partition]int64{r.partition: int64(end)}, err
+	return map[source.Partition]int64{r.partition: offset}, err
 }
 
-// Read delivers the snapshot if it is due, and then the changes. If the connection
-// is lost in the middle of either the snapshot or a transaction that has been
-// delivered in part, it returns source.ErrInterrupted.
+// markEnd returns an offset past every transaction so far. It is past the job's own offset
+// even if the log has gone back, so that a bounded run doesn't end before it has read.
+func (r *Reader) markEnd(ctx context.Context) (offset int64, err error) {
+	err = r.Retry(ctx, func() error {
+		next, err := r.store.SourceOffset(ctx, r.partition.Topic, r.needs.sources)
+		if err != nil {
+			return err
+		}
+		end, err := r.server.Mark(ctx)
+		offset = max(r.offsetAt(end), next+1)
+		return replication.AtStart(err)
+	})
+	return offset, err
+}
+
+func (r *Reader) offsetAt(position replication.LSN) int64 {
+	return int64(position) + r.slot.Source.OffsetShift
+}
+
+func (r *Reader) positionOf(offset int64) replication.LSN {
+	return replication.LSN(offset - r.slot.Source.OffsetShift)
+}
+
+// Read delivers a snapshot whenever one is due, and otherwise the changes. If it has to
+// give up a snapshot or a transaction that has been delivered in part, it returns
+// source.ErrInterrupted.
 func (r *Reader) Read(ctx context.Context, from []source.Position, newLane func() source.Lane) error {
 	out := &chunkWriter{lane: newLane(), chunk: source.Chunk{Partition: r.partition, Next: from[0].Next}}
-	if r.needs.metadata {
-		out.tableMetadata = tableMetadata(r.slot.Database, r.needs.Schema, r.needs.Table)
-	}
+	out.tableMetadata = r.tableMetadata
 	err := r.Retry(ctx, func() error {
-		out.discard()
-		err := r.server.Visit(ctx, func(conn *pgx.Conn) error {
-			if err := r.checkResumable(ctx, conn); err != nil {
-				return err
-			}
-			if out.chunk.Next == 0 {
-				if err := r.snapshot(ctx, conn, out); err != nil {
-					return err
-				}
-			}
-			for {
-				if err := r.follow(ctx, conn, out, from[0].Until); !errors.Is(err, errNewPartition) || out.chunk.Unfinished {
-					return err
-				}
-				out.discard()
-			}
-		})
-		if errors.Is(err, replication.ErrSlotLost) {
-			return r.explain(err)
-		}
+		err := r.readUntilFailure(ctx, out, from[0].Until)
 		if out.failure == nil && out.chunk.Unfinished && !replication.IsStop(err) {
 			out.failure = fmt.Errorf("%w: table %s: %w", source.ErrInterrupted, r.partition.Topic, err)
 		}
@@ -213,10 +199,59 @@ func (r *Reader) Read(ctx context.Context, from []source.Position, newLane func(
 	}
 }
 
+// readUntilFailure reads, and starts again at once after what is no outage: a new
+// partition, or a cause for a new snapshot.
+func (r *Reader) readUntilFailure(ctx context.Context, out *chunkWriter, until int64) error {
+	for {
+		out.discard()
+		err := r.read(ctx, out, until)
+		if cause, ok := errors.AsType[*outOfSync](err); ok {
+			if err := r.requireSnapshot(ctx, out.chunk.Next, cause); err != nil {
+				return err
+			}
+		} else if !errors.Is(err, errNewPartition) {
+			return err
+		}
+		if out.chunk.Unfinished {
+			return err
+		}
+	}
+}
+
+// read goes on from the last finished chunk until something fails.
+func (r *Reader) read(ctx context.Context, out *chunkWriter, until int64) error {
+	if err := r.loadSlot(ctx); err != nil {
+		return err
+	}
+	next := out.chunk.Next
+	if r.snapshotDue(next) && next >= until {
+		// This run takes no more records, so the snapshot is left to the next.
+		if err := out.deliver(ctx, next, next); err != nil {
+			return err
+		}
+		<-ctx.Done()
+		return context.Cause(ctx)
+	}
+	if r.snapshotDue(next) {
+		if err := r.snapshot(ctx, out, until); err != nil {
+			return err
+		}
+	}
+	return r.server.Visit(ctx, func(conn *pgx.Conn) error {
+		if err := r.checkLog(ctx, conn, out.chunk.Next); err != nil {
+			return err
+		}
+		return r.follow(ctx, conn, out, until)
+	})
+}
+
 // Committed lets the server forget the log before the offset.
 func (r *Reader) Committed(next map[source.Partition]int64) {
-	if stream := r.stream.Load(); stream != nil && next[r.partition] > 0 {
-		stream.Ack(replication.LSN(next[r.partition]))
+	stream := r.streaming.Load()
+	offset := next[r.partition]
+	// An offset from before the last snapshot may belong to another log.
+	if stream != nil && offset > 0 && offset >= stream.snapshotOffset {
+		stream.Ack(replication.LSN(offset - stream.offsetShift))
 	}
 }
 

@@ -149,6 +149,9 @@ func (b *recordBuffer) addUpdate(l *layout, before row, whole bool, after row) {
 	b.add(key, l.appendRow(append(text, `,"after":`...), after, true))
 }
 
+// addTruncate says that the table is empty from here on.
+func (b *recordBuffer) addTruncate() { b.add(nil, append(b.text, `{"op":"t"`...)) }
+
 // addKey appends a row's key to the text, and returns it; nil if the table has none.
 func (b *recordBuffer) addKey(l *layout, fields row) []byte {
 	if len(l.key) == 0 {

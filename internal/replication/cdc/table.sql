@@ -11,8 +11,8 @@ WITH RECURSIVE root AS (
     FROM tree JOIN pg_inherits AS i ON i.inhparent = tree.oid
     WHERE (SELECT relkind FROM root) = 'p'
 ), member AS (
-    -- A partition has a replica identity of its own.
-    SELECT c.oid, c.relkind, c.relpersistence, c.relreplident, tree.attached_by,
+    -- A partition has a replica identity of its own. Under FULL, the key is the primary key.
+    SELECT c.oid, c.relkind, c.relpersistence, c.relreplident, c.relfilenode, tree.attached_by,
            format('%s.%I', c.relnamespace::regnamespace, c.relname) AS name,
            ARRAY(SELECT a.attname::text
                  FROM pg_index AS i JOIN pg_attribute AS a ON a.attrelid = c.oid AND a.attnum = ANY (i.indkey[0:i.indnkeyatts - 1])
@@ -33,6 +33,8 @@ SELECT root.oid, own.name, root.relkind = 'p',
                  AND (p.puballtables
                       OR EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = root.oid)
                       OR EXISTS (SELECT FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = root.relnamespace))),
+       coalesce((SELECT concat_ws('/', p.oid, (SELECT oid FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = root.oid))
+                 FROM pg_publication AS p WHERE p.pubname = $3), ''),
        ARRAY(SELECT name FROM member WHERE relreplident <> 'f' AND relkind = 'r' ORDER BY name),
        ARRAY(SELECT name FROM member WHERE relreplident <> 'f' AND key = '{}' AND relkind = 'r' ORDER BY name),
        ARRAY(SELECT format('%s.%I', name, a.attname) FROM member JOIN pg_attribute AS a ON a.attrelid = member.oid
@@ -43,11 +45,27 @@ SELECT root.oid, own.name, root.relkind = 'p',
        ARRAY(SELECT name FROM member WHERE relkind = 'f' OR relkind = 'r' AND relpersistence <> 'p' ORDER BY name),
        (SELECT coalesce(json_object_agg(oid, json_build_object('name', name, 'attached_by', attached_by)), '{}')
         FROM member WHERE oid <> root.oid),
+       (SELECT coalesce(json_object_agg(oid, relfilenode::bigint), '{}') FROM member WHERE relkind = 'r'),
        CASE WHEN NOT EXISTS (SELECT FROM member WHERE relkind = 'r' AND relreplident <> 'f' AND key <> own.key) THEN own.key END,
        (SELECT json_agg(json_build_object(
-                   'Name', a.attname, 'Number', a.attnum, 'TypeID', a.atttypid::bigint, 'Modifier', a.atttypmod, 'Generated', a.attgenerated <> '',
+                   'Name', a.attname, 'Number', a.attnum, 'TypeID', a.atttypid::bigint, 'Generated', a.attgenerated <> '',
                    'Type', CASE WHEN a.atttypid = 'varchar'::regtype THEN 'text' ELSE format_type(a.atttypid, a.atttypmod) END,
-                   'Array', element.oid IS NOT NULL, 'Output', coalesce(element.typoutput, t.typoutput)::text) ORDER BY a.attnum)
+                   'Array', element.oid IS NOT NULL, 'Output', coalesce(element.typoutput, t.typoutput)::text,
+                   'AlteredBy', a.xmin::text, 'HasMissing', a.atthasmissing,
+                   'Default', (SELECT oid::bigint FROM pg_attrdef WHERE adrelid = root.oid AND adnum = a.attnum),
+                   'Labels', (
+                       -- An enum may lie inside a domain, an array, a composite type or a range.
+                       WITH RECURSIVE part (oid) AS (
+                           SELECT a.atttypid
+                           UNION
+                           SELECT inner_type.oid
+                           FROM part JOIN pg_type AS whole USING (oid), LATERAL (
+                               VALUES (whole.typbasetype), (whole.typelem)
+                               UNION ALL SELECT atttypid FROM pg_attribute WHERE attrelid = whole.typrelid AND attnum > 0
+                               UNION ALL SELECT rngsubtype FROM pg_range WHERE whole.oid IN (rngtypid, rngmultitypid)
+                           ) AS inner_type (oid))
+                       SELECT json_object_agg(e.oid, e.enumlabel) FROM part JOIN pg_enum AS e ON e.enumtypid = part.oid)
+               ) ORDER BY a.attnum)
         FROM pg_attribute AS a
         JOIN pg_type AS t ON t.oid = a.atttypid
         LEFT JOIN pg_type AS element ON element.typarray IN (t.oid, nullif(t.typbasetype, 0))
