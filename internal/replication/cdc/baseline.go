@@ -78,16 +78,17 @@ func (n *needs) baselineOf(t *table) pgstate.Baseline {
 	baseline := pgstate.Baseline{
 		Table:       t.oid,
 		Columns:     map[string]pgstate.SourceColumn{},
+		Key:         []string{}, // nil would mean unknown
 		Partitions:  t.partitions,
 		Files:       t.files,
 		Publication: t.publicationEntry,
 	}
-	if n.retracts {
-		baseline.Key = append([]string{}, t.key...) // nil would mean unknown
-	}
 	for _, c := range t.columns {
-		if !n.uses(c) {
+		if !c.used() {
 			continue
+		}
+		if c.identifies {
+			baseline.Key = append(baseline.Key, c.Name)
 		}
 		stored := pgstate.SourceColumn{Number: c.Number, Type: c.Type, TypeID: c.TypeID, AlteredBy: c.AlteredBy, Default: c.Default, Labels: c.Labels}
 		if c.HasMissing && !n.canResync() {
@@ -122,8 +123,8 @@ func compareBaselines(was, now pgstate.Baseline) error {
 			return err
 		}
 	}
-	if was.Key != nil && now.Key != nil && !slices.Equal(was.Key, now.Key) {
-		return outOfSyncf("its key has changed from %q to %q", was.Key, now.Key)
+	if was.Key != nil && !slices.Equal(was.Key, now.Key) {
+		return outOfSyncf("the columns that tell its rows apart have changed from %q to %q", was.Key, now.Key)
 	}
 	return nil
 }

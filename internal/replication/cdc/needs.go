@@ -90,9 +90,6 @@ func copiedKey(f *plan.Flow, key []int) (names []string) {
 
 func (n *needs) canResync() bool { return n.noResync == "" }
 
-// uses reports whether the job's results depend on a column.
-func (n *needs) uses(c *column) bool { return c.read || c.inKey && n.retracts }
-
 // check refuses a table whose replica identity is too little for the job, or whose
 // owner's statements would fail once it is published.
 func (n *needs) check(t *table) error {

@@ -66,11 +66,16 @@ type column struct {
 	declared value.Type
 	read     bool // the job uses its values
 	inKey    bool
-	label    []byte // its name as a JSON key
-	encode   jsonEncoder
+	// identifies is set if stored rows are found by its value: it is in the key, or there is no key.
+	identifies bool
+	label      []byte // its name as a JSON key
+	encode     jsonEncoder
 	// encodeKey doesn't depend on the declared type, so that an edit of the job leaves the keys alone.
 	encodeKey jsonEncoder
 }
+
+// used reports whether the job's results depend on the column.
+func (c *column) used() bool { return c.read || c.identifies }
 
 func (c *column) isEnum() bool { return c.Output == "enum_out" && !c.Array }
 
@@ -127,6 +132,7 @@ func (t *table) selectColumns(all []*column, n *needs) error {
 		if c.Generated || !c.inKey && c.declared.Kind == value.KindNull {
 			continue
 		}
+		c.identifies = n.retracts && (c.inKey || len(t.key) == 0 && !n.trustsBefore)
 		c.label = append(appendString(nil, []byte(c.Name)), ':')
 		c.encode = newJSONEncoder(c, c.declared)
 		c.encodeKey = newJSONEncoder(c, value.Type{})

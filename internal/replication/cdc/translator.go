@@ -86,16 +86,16 @@ func (t *translator) takeRelation(ctx context.Context, event *replication.Event)
 	for _, c := range current.columns {
 		i := slices.IndexFunc(event.Columns, func(logged *replication.Column) bool { return logged.Name == c.Name })
 		if i < 0 || !sameType(event.Columns[i].DataType, c.TypeID) {
-			if t.needs.uses(c) {
+			if c.used() {
 				return outOfSyncf("column %q was missing or had another type when the change at %s was made", c.Name, t.position)
 			}
 			continue
 		}
 		columns[i] = c
-		if c.inKey && t.needs.retracts && event.Columns[i].Flags&replication.InIdentity == 0 {
+		if c.identifies && event.Columns[i].Flags&replication.InIdentity == 0 {
 			rel.keySuffices = false
 		}
-		if c.isEnum() && t.needs.uses(c) {
+		if c.isEnum() && c.used() {
 			rel.enums = append(rel.enums, i)
 		}
 	}
