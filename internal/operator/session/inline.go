@@ -48,7 +48,7 @@ func (o *inline) Apply(changes operator.Buffer, now *operator.Time) error {
 }
 
 func (o *inline) Expire(horizon operator.Horizon) (operator.Expiry, error) {
-	return o.expire(horizon, func(held windows.Spans) (bool, error) {
+	return o.env.ExpireSlices(horizon, func(held windows.Spans) (bool, error) {
 		return operator.DeleteTimes(o.env.Store, o.sessions.Table, byEnd, held, horizon.Limit)
 	})
 }

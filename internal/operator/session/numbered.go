@@ -140,7 +140,7 @@ func (o *numbered) Apply(changes operator.Buffer, now *operator.Time) error {
 }
 
 func (o *numbered) Expire(horizon operator.Horizon) (operator.Expiry, error) {
-	return o.expire(horizon, func(held windows.Spans) (bool, error) {
+	return o.env.ExpireSlices(horizon, func(held windows.Spans) (bool, error) {
 		for left := horizon.Limit; left > 0; {
 			sessions, isAll, err := o.firstEndingIn(held, min(left, budget.ChunkRows))
 			if err != nil {

@@ -104,13 +104,6 @@ func (c *common) findNextEnd() error {
 	return c.sessions.scan(scan, func(first *session) { timeline.NextEnd = first.End }, nil)
 }
 
-// expire is Operator.Expire, with purge as for Env.ExpireSlices.
-func (c *common) expire(horizon operator.Horizon, purge func(held windows.Spans) (bool, error)) (operator.Expiry, error) {
-	// An event at the watermark itself is in time, and joins a session that ends there.
-	horizon.Passed = min(horizon.Passed-1, c.env.Timeline.Published)
-	return c.env.ExpireSlices(horizon, purge)
-}
-
 // Feeding returns the times of the events that make or join a session that ends in the spans.
 func (c *common) Feeding(spans []windows.Span) ([]windows.Span, error) {
 	window := c.env.Window
