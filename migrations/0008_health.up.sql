@@ -121,7 +121,7 @@ LATERAL (
         SELECT coalesce(sum(greatest(reltuples, 0)::numeric) FILTER (WHERE relname !~ '_written$'), 0) AS estimate,
                coalesce(sum(pg_total_relation_size(oid)), 0) AS bytes
         FROM pg_class
-        WHERE relnamespace = 'pgweir'::regnamespace AND relname ~ ('^' || j.prefix || '_[qr][0-9]+_(state|written|distinct[0-9]+)$')
+        WHERE relnamespace = 'pgweir'::regnamespace AND relkind = 'r' AND relname ~ ('^' || j.prefix || '_[qr][0-9]+_[a-z]+[0-9]*$')
     ) AS tables
 ) AS size,
 LATERAL (

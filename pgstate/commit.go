@@ -7,9 +7,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"pgweir/internal/dataflow"
 	"pgweir/internal/ingest"
 	"pgweir/internal/sql/plan"
-	"pgweir/windows"
 )
 
 // commit is one batch on its way into Postgres.
@@ -18,8 +18,7 @@ type commit struct {
 	*snapshot
 	batch   *ingest.Batch
 	report  *Report
-	clock   int64 // the wall clock when the batch was cut
-	written int   // rows added to state
+	written int // rows added to state
 	final   pgx.Batch
 
 	// replayed holds the letters that the batch was made from. Each has a Place of its
@@ -39,7 +38,8 @@ func (s *Store) Commit(ctx context.Context, b *ingest.Batch) (*Report, error) {
 func (s *Store) run(ctx context.Context, c *commit) (*Report, error) {
 	start := time.Now()
 	c.report = &Report{}
-	c.clock = windows.NewZone(s.job.Settings.Zone).Passed(c.batch.Cut.UnixMilli())
+	s.c = c
+	defer func() { s.c = nil }() // which lets go of the batch
 	err := s.link.use(ctx, func(tx *session) error {
 		c.session = tx
 		return s.commit(c)
@@ -56,14 +56,16 @@ func (s *Store) commit(c *commit) error {
 		return err
 	}
 	c.report.Finished = !c.batch.Unfinished && c.reached(c.batch.Ends)
+	s.graph.Now = dataflow.Moment{Context: c.ctx, Cut: c.batch.Cut, Partitions: c.partitions, Finished: c.report.Finished}
+	defer func() { s.graph.Now = dataflow.Moment{} }()
 
 	// 2. Write the sinks, parents first.
 	sinks := s.orderSinks()
 	var copied []*passThrough
 	for _, sink := range sinks {
-		for _, i := range insertsInto(s.job, sink.declared) {
-			p := newPassThrough(sink, s.job.Inserts[i], c.batch.Copies[i])
-			copied = append(copied, p)
+		passes := s.newPassThroughs(c, sink)
+		copied = append(copied, passes...)
+		for _, p := range passes {
 			if err := p.write(c); err != nil {
 				return err
 			}
@@ -100,18 +102,24 @@ func (s *Store) commit(c *commit) error {
 	return c.send(&c.final)
 }
 
-// commitStages takes each stage of an INSERT in turn: it merges partials into state,
-// advances the watermark, and publishes the windows that have closed or changed.
+// commitStages takes each stage of an INSERT in turn: it applies the stage's changes,
+// advances its watermark, and publishes the windows that have closed or changed.
 func (s *Store) commitStages(c *commit, insert *plan.Insert) error {
-	// Refused rows that are due go with any batch, which doesn't make that a replay.
-	defer func(asked bool) { c.batch.Retry = asked }(c.batch.Retry)
-	c.batch.Retry = c.batch.Retry || c.scope.waiting || c.rowsDue
 	for i, st := range s.stages {
 		if st.Stage.Insert != insert {
 			continue
 		}
-		if err := st.commit(c, c.batch.Partials[i]); err != nil {
+		before := *c.report
+		if err := st.Commit(c.batch.Buffers[i], c.republish); err != nil {
 			return err
+		}
+		c.followRows(insert, &before, c.republish)
+		if st.hasRefusals && (c.batch.Retry || c.scope.waiting || c.rowsDue) {
+			before = *c.report
+			if err := st.retry(c); err != nil {
+				return err
+			}
+			c.followRows(insert, &before, true)
 		}
 	}
 	return nil
@@ -129,7 +137,7 @@ func (s *Store) fence(c *commit) (moved []*offset, err error) {
 		return nil, err
 	}
 	for i, st := range s.stages {
-		if !st.admits(c.batch.Partials[i]) {
+		if !c.batch.Admitted(i, st.Timeline) {
 			return nil, ErrStale
 		}
 	}

@@ -1,8 +1,10 @@
 package pgstate
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"pgweir/internal/budget"
 	"pgweir/internal/pgwire"
 )
 
@@ -103,6 +106,7 @@ type session struct {
 	*link
 	ctx      context.Context
 	longest  time.Duration
+	cursors  int                // how many scans are under way
 	lastCall time.Time          // when the server last heard from us
 	waiting  []*pgx.QueuedQuery // to go ahead of the next statement
 }
@@ -219,34 +223,58 @@ func scanEach(rows pgx.Rows, targets []any, each func()) error {
 // bulk runs a statement whose parameters are the tuples' columns, as arrays. It
 // gives each row of the result to each as binary fields, which last for the call.
 func (s *session) bulk(sql string, types []pgwire.Type, tuples []pgwire.Tuple, each func([][]byte)) error {
+	return s.pipeline(each, statement{sql, pgwire.Arrays(types, tuples)})
+}
+
+// statement is some SQL with its parameters, in binary.
+type statement struct {
+	sql        string
+	parameters [][]byte
+}
+
+// pipeline runs statements in one round trip, after those that wait if they have no
+// parameters. It gives each row of the last one's result to each.
+func (s *session) pipeline(each func([][]byte), statements ...statement) error {
+	if !slices.ContainsFunc(s.waiting, func(q *pgx.QueuedQuery) bool { return len(q.Arguments) > 0 }) {
+		for _, waiting := range slices.Backward(s.waiting) {
+			statements = slices.Insert(statements, 0, statement{sql: waiting.SQL})
+		}
+		s.waiting = nil
+	}
 	binary := []int16{pgx.BinaryFormatCode}
 	return s.call(func(ctx context.Context) error {
-		arrays := pgwire.Arrays(types, tuples)
-		if kept := s.prepared[sql]; kept != nil {
-			return drain(s.conn.PgConn().ExecPrepared(ctx, kept.Name, arrays, binary, binary), each)
+		if only := statements[0]; len(statements) == 1 && s.prepared[only.sql] != nil {
+			return drain(s.conn.PgConn().ExecPrepared(ctx, s.prepared[only.sql].Name, only.parameters, binary, binary), each)
+		} else if len(statements) == 1 {
+			return drain(s.conn.PgConn().ExecParams(ctx, only.sql, only.parameters, nil, binary, binary), each)
 		}
-		return drain(s.conn.PgConn().ExecParams(ctx, sql, arrays, nil, binary, binary), each)
+		pipeline := s.conn.PgConn().StartPipeline(ctx)
+		for _, next := range statements {
+			if kept := s.prepared[next.sql]; kept != nil {
+				pipeline.SendQueryPrepared(kept.Name, next.parameters, binary, binary)
+			} else {
+				pipeline.SendQueryParams(next.sql, next.parameters, nil, binary, binary)
+			}
+		}
+		err := pipeline.Sync()
+		for i := 0; i < len(statements) && err == nil; i++ {
+			result, failure := pipeline.GetResults()
+			if reader, ok := result.(*pgconn.ResultReader); ok && i == len(statements)-1 {
+				failure = drain(reader, each)
+			} else if ok {
+				failure = drain(reader, nil)
+			}
+			err = failure
+		}
+		return cmp.Or(err, pipeline.Close())
 	})
 }
 
 // readAlone is bulk for a query outside any transaction, with our time limits in place of
 // the role's. They are set in the query's implicit transaction, so a pooler keeps none.
 func (s *session) readAlone(sql string, types []pgwire.Type, tuples []pgwire.Tuple, each func([][]byte)) error {
-	binary := []int16{pgx.BinaryFormatCode}
-	var pipeline pgconn.Batch
-	pipeline.ExecParams(fixed("time limits"), [][]byte{[]byte(s.serverTimeout())}, nil, nil, nil)
-	pipeline.ExecParams(sql, pgwire.Arrays(types, tuples), nil, binary, binary)
-	return s.call(func(ctx context.Context) error {
-		results := s.conn.PgConn().ExecBatch(ctx, &pipeline)
-		for read := 0; results.NextResult(); read++ {
-			reader := results.ResultReader()
-			for read > 0 && reader.NextRow() {
-				each(reader.Values())
-			}
-			_, _ = reader.Close() // closing the results gives its error
-		}
-		return results.Close()
-	})
+	limits := statement{fixed("time limits"), [][]byte{[]byte(s.serverTimeout())}}
+	return s.pipeline(each, limits, statement{sql, pgwire.Arrays(types, tuples)})
 }
 
 // serverTimeout is the server's limit for a statement, in milliseconds: just past our own.
@@ -265,9 +293,9 @@ func drain(result *pgconn.ResultReader, each func([][]byte)) error {
 // fetch reads a cursor to its end and closes it, with a pause after each page in
 // which other statements may run.
 func (s *session) fetch(cursor string, each func([][]byte), pause func() error) error {
-	for rows := chunkRows; rows == chunkRows; {
+	for rows := budget.ChunkRows; rows == budget.ChunkRows; {
 		rows = 0
-		err := s.bulk("FETCH "+strconv.Itoa(chunkRows)+" FROM "+cursor, nil, nil, func(fields [][]byte) {
+		err := s.bulk("FETCH "+strconv.Itoa(budget.ChunkRows)+" FROM "+cursor, nil, nil, func(fields [][]byte) {
 			rows++
 			each(fields)
 		})
@@ -286,16 +314,12 @@ func (s *session) copyRows(table *relation, tuples []pgwire.Tuple) error {
 	if len(tuples) == 0 {
 		return nil
 	}
-	return s.copyFrom(table, func() (next pgwire.Tuple, _ error) {
+	next := func() (tuple pgwire.Tuple, _ error) {
 		if len(tuples) > 0 {
-			next, tuples = tuples[0], tuples[1:]
+			tuple, tuples = tuples[0], tuples[1:]
 		}
-		return next, nil
-	})
-}
-
-// copyFrom appends tuples to a table as next makes them, on another goroutine.
-func (s *session) copyFrom(table *relation, next func() (pgwire.Tuple, error)) error {
+		return tuple, nil
+	}
 	return s.call(func(ctx context.Context) error {
 		_, err := s.conn.PgConn().CopyFrom(ctx, pgwire.CopyStream(len(table.Columns), next), table.sql("copy"))
 		return err

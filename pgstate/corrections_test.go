@@ -256,13 +256,10 @@ func TestMergeKeepsFewStoredGroupsInMemory(t *testing.T) {
 	i.commit(false)
 	read(stored-1, added)
 	b := i.collector.Cut()
+	withAdded := b.Buffers[0].Bytes()
 	_, err := i.store.Commit(t.Context(), b)
 	require.NoError(t, err)
-	var held int
-	for _, part := range b.Partials[0].Parts {
-		held += part.Len()
-	}
-	require.Less(t, held, slices*stored)
+	require.Less(t, b.Buffers[0].Bytes(), withAdded*stored/added)
 	require.Len(t, w.rows("TABLE results"), slices-1)
 }
 
@@ -304,5 +301,8 @@ func TestSessionWithManyKeysIsCorrectedAndExpires(t *testing.T) {
 		w.age("true")
 		i.commit(false)
 	}
-	require.Equal(t, []string{"(-1)"}, w.rows("SELECT k FROM pgweir.job_q1_state UNION SELECT k FROM pgweir.job_q1_distinct1"))
+	require.Equal(t, []string{"(-1)"}, w.rows("SELECT k FROM pgweir.job_q1_groups UNION SELECT k FROM pgweir.job_q1_distinct1"))
+	w.age("true")
+	i.commit(false)
+	require.Len(t, w.rows("TABLE pgweir.job_q1_state"), 1, "the session goes after its groups")
 }

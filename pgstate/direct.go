@@ -61,7 +61,7 @@ func (d *direct) put(c *commit, env *expr.Env, o origin, row []value.Value) (err
 	return err
 }
 
-func (d *direct) full() bool { return len(d.puts) >= chunkRows || d.store.Bytes >= chunkBytes }
+func (d *direct) full() bool { return outletIsFull(len(d.puts), d.store.Bytes) }
 
 func (d *direct) flush(c *commit, p *publisher) error {
 	_, err := d.sink.publish(c, p, append(d.removes, d.puts...), d.origins, func(i int) func(fault) error { return p.undeletable(d.cleared[i]) })

@@ -24,15 +24,15 @@ func TestTablesOfTheExamples(t *testing.T) {
 		job, err := plan.Compile([]syntax.File{{Name: name + ".sql", Text: text}}, plan.Options{})
 		require.NoError(t, err)
 
-		script, store, known := ResultDDL(job), &Store{job: job, prefix: prefixFor(name)}, map[*plan.Stage]*stage{}
-		for _, planned := range job.Stages {
-			st, err := store.newStage(planned, known)
-			require.NoError(t, err)
-			known[planned] = st
-			for _, table := range append([]*stateTable{st.state}, st.values...) {
+		script, store := ResultDDL(job), &Store{job: job, prefix: prefixFor(name), lookups: &lookups{}}
+		store.newGraph()
+		for _, st := range store.stages {
+			for _, table := range st.state.declared {
 				script = append(script, table.sql("create"))
 			}
-			script = append(script, st.viewSQL())
+			if view := st.view(); view != nil {
+				script = append(script, render("create view", view))
+			}
 		}
 		got, path := strings.Join(script, "\n\n")+"\n", "testdata/"+name+".sql"
 		if *update {

@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	"pgweir/internal/ingest"
+	"pgweir/internal/operator"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 
@@ -27,10 +29,10 @@ func newLedger(s *Store, sink *sink, flows []*plan.Flow) *ledger {
 	for _, flow := range flows {
 		if flow.Stage != nil {
 			first = min(first, flow.Stage.Number)
-			key := pick(trace(flow), sink.declared.Key)
+			key := pick(flow.Trace(), sink.declared.Key)
 			// A stage that inherits its windows has their start as its first key.
 			keyNamesWindow = keyNamesWindow && (namesWindow(flow.Stage, key) ||
-				flow.Stage.Inherits() && slices.ContainsFunc(key, func(e *expr.Expr) bool { return copied(e) == plan.WindowColumns }))
+				flow.Stage.Inherits && slices.ContainsFunc(key, func(e *expr.Expr) bool { return copied(e) == operator.WindowColumns }))
 		}
 	}
 	l := &ledger{sink: sink, flows: flows, relation: ownRelation(fmt.Sprintf("%s_r%d_written", s.prefix, first),
@@ -102,7 +104,7 @@ func (l *ledger) withdraw(tx *session, job string, shared []column) error {
 	narrow := table.narrow(shared)
 	if len(narrow.Columns) == 0 {
 		return stop("the edit changes every column of %s, so the rows written earlier can't be found to be replaced; "+
-			"change them over two edits, or start again with pgweir reset and --truncate", table.Name)
+			"change them over two edits, or start again with pgweir reset", table.Name)
 	}
 	if _, err := tx.exec(render("retained ledger", relation{Name: l.Name, Columns: narrow.Columns}), job); err != nil {
 		return err
@@ -124,6 +126,16 @@ func (l *ledger) withdraw(tx *session, job string, shared []column) error {
 	return err
 }
 
+// originColumns say which group of which stage a row was made from.
+var (
+	originColumns = columnsFor(operator.OriginColumns)
+	originIndex   = pick(originColumns, []int{0, 2, 3})
+)
+
+func originValues(o origin) []value.Value {
+	return []value.Value{value.Int(int64(o.Stage)), stamp(o.Start), stamp(o.End), value.Int(o.Hash)}
+}
+
 // entry is a row of the ledger.
 type entry struct {
 	origin
@@ -133,8 +145,8 @@ type entry struct {
 func parseEntry(store *pgwire.Store, fields [][]byte) entry {
 	return entry{
 		origin{
-			stage: int(intType.Decode(fields[0]).Int()), hash: bigintType.Decode(fields[3]).Int(),
-			Span: windows.Span{Start: unstamp(fields[1]), End: unstamp(fields[2])}, corrected: true, replaces: true,
+			Stage: int(intType.Decode(fields[0]).Int()), Hash: bigintType.Decode(fields[3]).Int(),
+			Span: windows.Span{Start: unstamp(fields[1]), End: unstamp(fields[2])}, Replaces: true,
 		},
 		store.Keep(join(nil, fields[len(originColumns):])),
 	}
@@ -142,5 +154,5 @@ func parseEntry(store *pgwire.Store, fields [][]byte) entry {
 
 // compareOrigins is the order in which rows win a key, as in the statement "newest".
 func compareOrigins(a, b origin) int {
-	return cmp.Or(cmp.Compare(a.End, b.End), cmp.Compare(a.Start, b.Start), cmp.Compare(a.stage, b.stage), cmp.Compare(a.hash, b.hash))
+	return cmp.Or(cmp.Compare(a.End, b.End), cmp.Compare(a.Start, b.Start), cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.Hash, b.Hash))
 }

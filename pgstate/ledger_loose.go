@@ -68,7 +68,7 @@ type place struct {
 	stage int
 }
 
-func (o origin) place() place { return place{o.Span, o.hash, o.stage} }
+func placeOf(o origin) place { return place{o.Span, o.Hash, o.Stage} }
 
 // rivalry is what a flush does to one spelling of a key in one window.
 type rivalry struct {
@@ -96,7 +96,9 @@ func (l *ledgerOutlet) replaceLooseWinners(c *commit, p *publisher, gone []entry
 			winners = append(winners, *e)
 		}
 	}
-	is := func(a, b *entry) bool { return a != nil && a.place() == b.place() && bytes.Equal(a.tuple, b.tuple) }
+	is := func(a, b *entry) bool {
+		return a != nil && placeOf(a.origin) == placeOf(b.origin) && bytes.Equal(a.tuple, b.tuple)
+	}
 	refused := map[place]bool{}
 	for _, r := range rivalries {
 		switch {
@@ -104,10 +106,10 @@ func (l *ledgerOutlet) replaceLooseWinners(c *commit, p *publisher, gone []entry
 			win(r.put) // the table can't hold its key, and will say why
 		case r.newest == nil:
 			removed = append(removed, *r.gone)
-		case is(r.gone, r.newest) && !p.st.refusals:
+		case is(r.gone, r.newest) && !p.st.hasRefusals:
 		case is(r.put, r.newest):
 			win(r.put)
-		case r.put != nil && r.put.place() == r.newest.place(), r.gone != nil && compareOrigins(r.gone.origin, r.newest.origin) >= 0:
+		case r.put != nil && placeOf(r.put.origin) == placeOf(r.newest.origin), r.gone != nil && compareOrigins(r.gone.origin, r.newest.origin) >= 0:
 			win(r.newest)
 		}
 		l.refuseLosers(p, r, refused)
@@ -166,13 +168,13 @@ func (l *ledgerOutlet) refuseLosers(p *publisher, r *rivalry, refused map[place]
 	})
 	winner := r.spellings[0]
 	if r.gone != nil && compareOrigins(r.gone.origin, winner.origin) > 0 {
-		p.cleared = append(p.cleared, winner.origin)
+		p.lifted = append(p.lifted, winner.origin)
 	}
 	for _, loser := range r.spellings[1:] {
-		if refused[loser.place()] {
+		if refused[placeOf(loser.origin)] {
 			continue
 		}
-		refused[loser.place()] = true
+		refused[placeOf(loser.origin)] = true
 		p.addRefusal(refusal{
 			origin: loser.origin,
 			label:  l.keyText(loser),

@@ -32,7 +32,7 @@ func (l *ledger) newOutlet(byKey *direct) *ledgerOutlet {
 }
 
 func (l *ledgerOutlet) clear(c *commit, env *expr.Env, o origin, head []value.Value) error {
-	l.cleared.add(o.columns()...)
+	l.cleared.add(originValues(o)...)
 	if l.byKey == nil || !c.republish {
 		return nil
 	}
@@ -56,11 +56,12 @@ func (l *ledgerOutlet) put(c *commit, env *expr.Env, o origin, row []value.Value
 	return nil
 }
 
-func (l *ledgerOutlet) full() bool { return len(l.puts) >= chunkRows || l.store.Bytes >= chunkBytes }
+func (l *ledgerOutlet) full() bool { return outletIsFull(len(l.puts), l.store.Bytes) }
 
 func (l *ledgerOutlet) flush(c *commit, p *publisher) error {
 	gone := l.unrecorded
 	err := l.cleared.run(c.session, l.sql("take by origin"), func(fields [][]byte) { gone = append(gone, parseEntry(&l.store, fields)) })
+	l.markNew(gone)
 	switch {
 	case err != nil:
 	case len(l.Keys) == 0:
@@ -76,11 +77,22 @@ func (l *ledgerOutlet) flush(c *commit, p *publisher) error {
 	return err
 }
 
+// markNew finds the puts that replace no row, though their window had been published.
+func (l *ledgerOutlet) markNew(gone []entry) {
+	had := make(map[int64]bool, len(gone))
+	for _, e := range gone {
+		had[e.Hash] = true
+	}
+	for i := range l.puts {
+		l.puts[i].Replaces = l.puts[i].Replaces && had[l.puts[i].Hash]
+	}
+}
+
 // record adds entries to the ledger.
 func (l *ledger) record(c *commit, entries []entry) error {
 	rows := newRowSet(typesOf(originColumns)...)
 	for _, e := range entries {
-		rows.add(e.columns()...)
+		rows.add(originValues(e.origin)...)
 	}
 	tuples := rows.take()
 	for i, e := range entries {
@@ -131,10 +143,10 @@ func (l *ledgerOutlet) replaceRows(c *commit, p *publisher, gone []entry) error 
 	held := map[place]bool{}
 	for unit, found := range stay {
 		kept = append(kept, stale[unit])
-		held[stale[unit].place()] = true
+		held[placeOf(stale[unit].origin)] = true
 		p.addRefusal(undeletableRow(stale[unit].origin, found))
 	}
-	fresh = slices.DeleteFunc(fresh, func(e entry) bool { return held[e.place()] })
+	fresh = slices.DeleteFunc(fresh, func(e entry) bool { return held[placeOf(e.origin)] })
 	written, err := l.add(c, p, fresh)
 	if err != nil {
 		return err
@@ -153,7 +165,7 @@ func (l *ledgerOutlet) add(c *commit, p *publisher, fresh []entry) (written []en
 		}
 		writes = where(writes, func(w ingest.Write) bool { return w.Tuple != nil })
 		p.tellFates(origins, refused)
-		err = l.sink.announce(c, nil, writes, func(unit int32) bool { return p.corrects(origins[unit]) })
+		err = l.sink.announce(c, nil, writes, func(unit int32) bool { return origins[unit].Replaces })
 	} else {
 		refused, err = l.sink.publish(c, p, writes, origins, nil)
 	}
@@ -218,7 +230,7 @@ func (l *ledgerOutlet) replaceWinners(c *commit, p *publisher, gone []entry) err
 	for _, key := range keys {
 		conflict := conflicts[string(key)]
 		// A row that was refused is in the ledger but not in the sink.
-		if conflict.before != nil && conflict.after != nil && !p.st.refusals && bytes.Equal(conflict.before.tuple, conflict.after.tuple) {
+		if conflict.before != nil && conflict.after != nil && !p.st.hasRefusals && bytes.Equal(conflict.before.tuple, conflict.after.tuple) {
 			continue
 		}
 		if conflict.before != nil {

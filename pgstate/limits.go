@@ -6,7 +6,6 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"pgweir/internal/sql/plan"
-	"pgweir/windows"
 )
 
 // The limits of Postgres, as it is normally built. A select list may have 1,664
@@ -20,16 +19,11 @@ const (
 // CheckLimits refuses a job whose tables Postgres could never create or fill. It
 // connects to nothing.
 func CheckLimits(job *plan.Job) error {
-	store := &Store{job: job, prefix: prefixFor(job.Name)}
-	known := map[*plan.Stage]*stage{}
-	for _, planned := range job.Stages {
-		st, err := store.newStage(planned, known)
-		if err != nil {
-			return err
-		}
-		known[planned] = st
+	store := &Store{job: job, prefix: prefixFor(job.Name), lookups: &lookups{}}
+	store.newGraph()
+	for _, st := range store.stages {
 		if err := st.checkLimits(); err != nil {
-			return fmt.Errorf("INSERT INTO %s: %w; use fewer keys and aggregates, or divide them among several INSERTs", planned.Insert.Name, err)
+			return fmt.Errorf("INSERT INTO %s: %w; use fewer keys and aggregates, or divide them among several INSERTs", st.Stage.Insert.Name, err)
 		}
 	}
 	for _, sink := range job.Sinks {
@@ -46,16 +40,15 @@ func CheckLimits(job *plan.Job) error {
 }
 
 func (st *stage) checkLimits() error {
-	for _, table := range append([]*stateTable{st.state}, st.values...) {
+	for _, table := range st.state.declared {
 		if err := checkOwnTable("its state table", table.Columns); err != nil {
 			return err
 		}
 	}
-	viewColumns := len(st.Stage.Keys) + len(st.Stage.Aggregates) + 1 // and row_count
-	if st.window.Kind != windows.None {
-		viewColumns += 2
+	if view := st.view(); view != nil {
+		return checkColumnCount("its _open view", len(view.Columns))
 	}
-	return checkColumnCount("its _open view", viewColumns)
+	return nil
 }
 
 func checkSinkLimits(sink *plan.Sink, flows []*plan.Flow) error {

@@ -3,6 +3,7 @@ package pgstate
 import (
 	"slices"
 
+	"pgweir/internal/operator"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/value"
@@ -17,42 +18,6 @@ func flowsInto(job *plan.Job, sink *plan.Sink) (flows []*plan.Flow) {
 		}
 	}
 	return flows
-}
-
-// trace returns, for each column that a flow from a stage ends in, an expression
-// that gives it from the window's columns and the keys alone; or nil if none does.
-func trace(flow *plan.Flow) []*expr.Expr {
-	head := plan.WindowColumns + len(flow.Stage.Keys)
-	// Until the first projection, a column is known if it is in the head.
-	resolve := func(column *expr.Expr) *expr.Expr {
-		if column.Index < head {
-			return column
-		}
-		return nil
-	}
-	var columns []*expr.Expr
-	for _, step := range flow.Steps {
-		project, ok := step.(*plan.Project)
-		if !ok {
-			continue
-		}
-		next := make([]*expr.Expr, len(project.Columns))
-		for i, e := range project.Columns {
-			known := !e.Volatile()
-			e.Walk(func(e *expr.Expr) { known = known && (e.Op != expr.OpColumn || resolve(e) != nil) })
-			if known {
-				next[i] = e.Substitute(resolve)
-			}
-		}
-		columns = next
-		resolve = func(column *expr.Expr) *expr.Expr {
-			if column.Index < len(next) {
-				return next[column.Index]
-			}
-			return nil
-		}
-	}
-	return columns
 }
 
 // copied returns the position in the stage's row of the column that e copies, with
@@ -79,8 +44,8 @@ func copied(e *expr.Expr) int {
 func namesWindow(stage *plan.Stage, columns []*expr.Expr) bool {
 	return slices.ContainsFunc(columns, func(e *expr.Expr) bool {
 		at := copied(e)
-		return at == plan.WindowEnd || at == plan.WindowTime && stage.Time.Kind != value.KindInstant ||
-			at == plan.WindowStart && stage.Window.Kind != windows.Cumulate
+		return at == operator.WindowEnd || at == operator.WindowTime && stage.Time.Kind != value.KindInstant ||
+			at == operator.WindowStart && stage.Window.Kind != windows.Cumulate
 	})
 }
 
@@ -96,12 +61,12 @@ func needsLedger(sink *plan.Sink, flows []*plan.Flow) bool {
 	case !aggregated(flows), sink.Topic != nil && !sink.Topic.Upsert && !sink.Topic.Changes:
 		return false
 	// A topic must get a tombstone or a deletion for just the rows that it had, also after an edit.
-	case len(flows) > 1, len(sink.Key) == 0, flows[0].Stage.Rank != nil, sink.Topic != nil:
+	case len(flows) > 1, len(sink.Key) == 0, !flows[0].Stage.OneRowPerGroup, sink.Topic != nil:
 		return true
 	}
-	stage, key := flows[0].Stage, pick(trace(flows[0]), sink.Key)
+	stage, key := flows[0].Stage, pick(flows[0].Trace(), sink.Key)
 	for i := range stage.Keys {
-		if !slices.ContainsFunc(key, func(e *expr.Expr) bool { return copied(e) == plan.WindowColumns+i }) {
+		if !slices.ContainsFunc(key, func(e *expr.Expr) bool { return copied(e) == operator.WindowColumns+i }) {
 			return true
 		}
 	}
@@ -116,16 +81,16 @@ func locator(flows []*plan.Flow) (positions []int) {
 		return nil
 	}
 	var slots []int
-	for _, e := range trace(flows[i]) {
+	for _, e := range flows[i].Trace() {
 		slots = append(slots, copied(e))
 	}
-	if window := slices.IndexFunc(slots, func(slot int) bool { return 0 <= slot && slot < plan.WindowColumns }); window >= 0 {
+	if window := slices.IndexFunc(slots, func(slot int) bool { return 0 <= slot && slot < operator.WindowColumns }); window >= 0 {
 		positions = append(positions, window)
 	}
 	for key := range flows[i].Stage.Keys {
-		if position := slices.Index(slots, plan.WindowColumns+key); position >= 0 {
+		if position := slices.Index(slots, operator.WindowColumns+key); position >= 0 {
 			positions = append(positions, position)
 		}
 	}
-	return positions
+	return positions[:min(len(positions), mostIndexColumns)]
 }

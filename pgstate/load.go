@@ -79,7 +79,7 @@ func (s *Store) Load(ctx context.Context, claim Claim) (collector *ingest.Collec
 		if _, err := s.fitLedgers(tx, nil); err != nil {
 			return err
 		}
-		if err := s.prepare(tx); err != nil {
+		if err := tx.prepare(); err != nil {
 			return err
 		}
 		stored, err := s.read(tx, tx.send)
@@ -104,7 +104,7 @@ func (s *Store) Load(ctx context.Context, claim Claim) (collector *ingest.Collec
 		NewEncoder: func(declared *plan.Sink) ingest.Encoder { return s.sinks[declared].newEncoder() },
 	}
 	for _, st := range s.stages {
-		wiring.Shapes = append(wiring.Shapes, st.Shape)
+		wiring.Operators = append(wiring.Operators, st.Operator)
 	}
 	return ingest.NewCollector(wiring, own, s.progress()), own, nil
 }

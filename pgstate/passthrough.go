@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"pgweir/internal/budget"
 	"pgweir/internal/ingest"
 	"pgweir/internal/sql/plan"
 )
@@ -18,8 +19,31 @@ type passThrough struct {
 	withheld map[int32]bool
 }
 
-func newPassThrough(sink *sink, insert *plan.Insert, copies ingest.Copies) *passThrough {
-	return &passThrough{sink: sink, insert: insert, copies: copies, faults: faults{}, withheld: map[int32]bool{}}
+// newPassThroughs returns one for each INSERT into a sink, in the order to write them in.
+func (s *Store) newPassThroughs(c *commit, sink *sink) (passes []*passThrough) {
+	for _, i := range insertsInto(s.job, sink.declared) {
+		passes = append(passes, &passThrough{sink: sink, insert: s.job.Inserts[i], copies: c.batch.Copies[i], faults: faults{}, withheld: map[int32]bool{}})
+	}
+	if len(passes) > 1 && len(sink.key) > 0 {
+		dropOverridden(passes)
+	}
+	return passes
+}
+
+// dropOverridden takes out the writes whose key an INSERT that is written earlier has from a
+// later record. So the later record wins, whichever INSERT it is in.
+func dropOverridden(passes []*passThrough) {
+	latest := map[string]int64{} // the serial of each key's last record, in the INSERTs so far
+	for _, p := range passes {
+		writes, keys := p.copies.Writes, spellings(p.copies.Writes, p.sink.key)
+		p.copies.Writes = nil
+		for i, write := range writes {
+			if serial := p.copies.Serials[write.Unit]; serial >= latest[keys[i]] {
+				latest[keys[i]] = serial
+				p.copies.Writes = append(p.copies.Writes, write)
+			}
+		}
+	}
 }
 
 // write takes the rows to the sink.
@@ -54,7 +78,7 @@ func (p *passThrough) write(c *commit) error {
 // chunkEnd returns how many writes to apply at once. It keeps an update's two halves
 // together, or the row would be deleted in between.
 func chunkEnd(writes []ingest.Write) int {
-	n := unitsEnd(writes, min(len(writes), 2*chunkRows))
+	n := unitsEnd(writes, min(len(writes), 2*budget.ChunkRows))
 	if n < len(writes) && writes[n-1].Remove {
 		return unitsEnd(writes, n+1)
 	}

@@ -4,41 +4,36 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"pgweir/windows"
 )
 
 // prepare has the server keep the statements that nearly every commit runs, which take
-// longer to plan than to run. A kept plan outlasts its table's growth, so these are
-// only statements whose table has a single index.
-func (s *Store) prepare(tx *session) error {
+// longer to plan than to run.
+func (s *session) prepare() error {
 	// A pooler gives its clients process ids of its own, and may change the server's
 	// session between transactions.
 	var pid uint32
-	if err := tx.query(fixed("process id"), nil, []any{&pid}, nil); err != nil || pid != tx.conn.PgConn().PID() {
+	if err := s.query(fixed("process id"), nil, []any{&pid}, nil); err != nil || pid != s.conn.PgConn().PID() {
 		return err
 	}
-	var routine []string
+	s.prepared = map[string]*pgconn.StatementDescription{}
 	for _, name := range []string{
-		"settings", "lock", "locked", "read job", "read offsets", "read stages",
+		"settings", "lock", "locked", "read job", "read offsets", "read stages", "read waiting",
 		"find slices", "touch slices", "list slices", "write offsets", "advance stage", "advance job",
 	} {
-		routine = append(routine, fixed(name))
-	}
-	for _, st := range s.stages {
-		if st.inputs == nil && st.window.Kind != windows.Session {
-			routine = append(routine, st.state.sql("read"), st.state.sql("update"))
-		}
-	}
-	tx.prepared = map[string]*pgconn.StatementDescription{}
-	for _, sql := range routine {
-		err := tx.call(func(ctx context.Context) (err error) {
-			tx.prepared[sql], err = tx.conn.Prepare(ctx, sql, sql)
-			return err
-		})
-		if err != nil {
+		if err := s.prepareOnce(fixed(name)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// prepareOnce has the server keep a statement, if the connection keeps any.
+func (s *session) prepareOnce(sql string) error {
+	if s.prepared == nil || s.prepared[sql] != nil {
+		return nil
+	}
+	return s.call(func(ctx context.Context) (err error) {
+		s.prepared[sql], err = s.conn.Prepare(ctx, sql, sql)
+		return err
+	})
 }

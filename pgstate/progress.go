@@ -32,11 +32,7 @@ type Report struct {
 func (s *Store) queueProgress(c *commit) {
 	name, report := s.job.Name, c.report
 	s.followColumns(c)
-	for _, st := range s.stages {
-		if st.times != st.stored {
-			c.final.Queue(fixed("advance stage"), name, st.Stage.Number, mark(st.watermark), mark(st.published), mark(st.lastEnd), st.longest)
-		}
-	}
+	s.queueTimelines(&c.final)
 	var timed []string
 	for _, source := range s.job.Sources {
 		if source.Time != nil {

@@ -17,6 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pgweir/internal/groups"
+	"pgweir/internal/operator/groupby"
+	"pgweir/internal/operator/session"
+	"pgweir/internal/sql/aggregate"
 	"pgweir/internal/sql/value"
 	"pgweir/pgstate"
 )
@@ -484,7 +487,14 @@ func (c *propertyCase) checkOpenView(w *world) {
 		edges, open = "0, 0", "true"
 	}
 	third := "NULL"
-	for _, call := range w.job.Stages[0].Aggregates {
+	var calls []aggregate.Call
+	switch spec := w.job.Stages[0].Operator.(type) {
+	case groupby.Spec:
+		calls = spec.Calls
+	case session.Spec:
+		calls = spec.Calls
+	}
+	for _, call := range calls {
 		if call.Function == "COUNT" && call.Distinct {
 			third = call.Name
 		}
@@ -493,7 +503,7 @@ func (c *propertyCase) checkOpenView(w *world) {
 	requireSameRows(w,
 		w.rows("SELECT ws, we, k, n, a, b, "+wanted+" FROM ("+c.grouped(c.counted(firstFilter, "results"))+") AS grouped WHERE "+open),
 		w.rows("SELECT "+edges+", k, row_count, sum_v, avg_v, "+third+" FROM pgweir.job_q1_open"))
-	for _, view := range w.rows("SELECT open_view FROM pgweir.stages") {
+	for _, view := range w.rows("SELECT open_view FROM pgweir.stages WHERE open_view IS NOT NULL") {
 		w.rows("TABLE pgweir." + strings.Trim(view, "()"))
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"pgweir/internal/dataflow"
 	"pgweir/internal/sql/plan"
 	"pgweir/migrations"
 )
@@ -20,7 +21,7 @@ func (s *Store) Register(ctx context.Context, acceptChange bool) error {
 		return atStart(err)
 	}
 	return atStart(s.link.locked(ctx, s.job.Name, func(tx *session) error {
-		change, err := s.compare(tx, acceptChange)
+		change, storedFormat, err := s.compare(tx, acceptChange)
 		if err != nil {
 			return err
 		}
@@ -31,11 +32,15 @@ func (s *Store) Register(ctx context.Context, acceptChange bool) error {
 		if err := s.wire(tx); err != nil {
 			return err
 		}
-		reshaped, err := s.createState(tx, change.Republish, created)
+		reshaped, err := s.fitStages(tx, storedFormat, change.Republish)
 		if err != nil {
 			return err
 		}
-		if err := s.describe(tx, change.Republish || reshaped || len(created) > 0); err != nil {
+		emptied, err := s.fitLedgers(tx, created)
+		if err != nil {
+			return err
+		}
+		if err := s.describe(tx, change.Republish || reshaped || emptied || len(created) > 0); err != nil {
 			return err
 		}
 		s.readOnly.close()
@@ -77,31 +82,39 @@ func prefixFor(name string) string {
 	return prefix[:min(len(prefix), maxLength)]
 }
 
-// compare finds the job's row or makes it, and says what an edit has changed.
-func (s *Store) compare(tx *session, acceptChange bool) (change plan.Change, err error) {
+// compare finds the job's row or makes it, and says what an edit has changed. It
+// also returns the format that the job's state is in.
+func (s *Store) compare(tx *session, acceptChange bool) (change plan.Change, format int, err error) {
 	var stored plan.Definition
 	name, found := s.job.Name, false
 	err = tx.query(fixed("find job"), []any{name}, []any{&s.uuid, &s.prefix, &stored, &s.revision}, func() { found = true })
 	if err != nil {
-		return change, err
+		return change, 0, err
 	}
 	if !found {
-		return change, tx.query(fixed("create job"), []any{name, prefixFor(name), s.job.Definition, s.job.Settings.Zone.String()},
+		return change, plan.FormatVersion, tx.query(fixed("create job"), []any{name, prefixFor(name), s.job.Definition, s.job.Settings.Zone.String()},
 			[]any{&s.uuid, &s.prefix, &s.revision}, nil)
 	}
-	switch change = s.job.Definition.Compare(stored); {
+	change, err = s.job.Compare(stored)
+	switch {
+	case err != nil:
+		return change, 0, &Stop{err}
+	case change.Kind == plan.Unchanged && stored.Version == plan.FormatVersion:
+		return change, stored.Version, nil
 	case change.Kind == plan.Unchanged:
-		return change, nil
+		s.log.Info("upgrading the job's stored state", "format", plan.FormatVersion)
+		s.revision++ // which stops the instances of the older program
+		return change, stored.Version, nil
 	case change.Kind == plan.ChangedIdentity:
-		return change, stop("this is not the job that ran as %q before, so its state doesn't fit:\n%s\n"+
+		return change, 0, stop("this is not the job that ran as %q before, so its state doesn't fit:\n%s\n"+
 			"Run it under another name with --name and into another table, or forget the old job and empty its result tables with: pgweir reset %[1]s", name, change.Difference)
 	case change.Kind == plan.ChangedBefore && !acceptChange:
-		return change, stop("job %q has been edited before its GROUP BY, so what it has counted was counted another way:\n%s\n"+
+		return change, 0, stop("job %q has been edited before its GROUP BY, so what it has counted was counted another way:\n%s\n"+
 			"Add --accept-change to apply the edit from now on, or empty its result tables and start again with: pgweir reset %[1]s", name, change.Difference)
 	}
 	s.log.Info("the job has been edited", "republish", change.Republish, "difference", change.Difference)
 	s.revision++
-	return change, nil
+	return change, stored.Version, nil
 }
 
 // describe stores what people and status read about the job.
@@ -134,29 +147,30 @@ func (s *Store) describe(tx *session, republish bool) error {
 			batch.Queue(fixed("describe result table"), job.Name, table.schema, table.bare, len(table.Keys) > 0, found == someRows)
 		}
 	}
-	for _, st := range s.stages {
-		kind, window := st.Stage.Window.Kind.String(), st.Stage.Window
-		if st.Stage.Rank != nil {
-			kind = "Top-N"
-		}
-		batch.Queue(fixed("describe stage"), job.Name, st.Stage.Number, st.Stage.Insert.Name, st.sources, st.state.bare, st.name("open"),
-			kind, millis(window.Size), millis(window.Step), millis(window.Offset), st.proctime, st.Stage.OnUpdate)
-	}
 	return tx.send(&batch)
 }
 
-// createState makes the job's own tables, or fits them to an edit. It reports
-// whether that has left results to be published again.
-func (s *Store) createState(tx *session, edited bool, created map[*plan.Sink]bool) (republish bool, err error) {
-	if err := s.readStages(tx, &pgx.Batch{}, tx.send); err != nil {
+// fitStages records the job's stages, and gives them their tables. It reports whether that
+// has left results to be published again.
+func (s *Store) fitStages(tx *session, storedFormat int, edited bool) (republish bool, err error) {
+	var queries pgx.Batch
+	for _, st := range s.stages {
+		planned, window := st.Stage, st.Stage.Window
+		var view *string
+		if st.view() != nil {
+			view = new(s.stageName(planned.Number, "open"))
+		}
+		queries.Queue(fixed("describe stage"), s.job.Name, planned.Number, planned.Insert.Name, planned.Sources,
+			st.state.declared[0].bare, view, planned.Operator.Kind(&planned.Shape), millis(window.Size), millis(window.Step),
+			millis(window.Offset), planned.Proctime, planned.OnUpdate, planned.Inherits, planned.Final)
+	}
+	if err := s.readStages(tx, &queries, tx.send); err != nil {
 		return false, err
 	}
-	for _, st := range s.stages {
-		if err := st.create(tx, edited); err != nil {
-			return false, err
-		}
-	}
-	return s.fitLedgers(tx, created)
+	s.c = &commit{session: tx, report: &Report{}}
+	defer func() { s.c = nil }()
+	s.graph.Now = dataflow.Moment{Context: tx.ctx, Cut: time.Now()}
+	return s.createState(s.c, storedFormat, edited)
 }
 
 func (s *Store) fitLedgers(tx *session, created map[*plan.Sink]bool) (republish bool, err error) {
@@ -185,25 +199,6 @@ func (s *Store) wire(tx *session) error {
 	if err := s.lookups.open(tx.ctx, s.job); err != nil {
 		return err
 	}
-	byPlan := map[*plan.Stage]*stage{}
-	for _, planned := range s.job.Stages {
-		st, err := s.newStage(planned, byPlan)
-		if err != nil {
-			return err
-		}
-		s.stages, byPlan[planned] = append(s.stages, st), st
-		for _, input := range planned.Inputs {
-			if from := byPlan[input.Stage]; from != nil {
-				from.out = s.newPublisher(from, input, st.newInlet())
-			}
-		}
-	}
-	for _, insert := range s.job.Inserts {
-		for _, flow := range insert.Flows {
-			if from := byPlan[flow.Stage]; from != nil {
-				from.out = s.newPublisher(from, flow, s.sinks[insert.Sink].newOutlet(flow))
-			}
-		}
-	}
+	s.newGraph()
 	return nil
 }

@@ -3,7 +3,6 @@ package pgstate
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"pgweir/internal/replication/outbox"
 	"pgweir/internal/source"
@@ -83,17 +82,19 @@ func Reset(ctx context.Context, url, name string, keepRows bool) error {
 				return err
 			}
 		}
-		var table string
-		var tables []string
-		if err := tx.query(fixed("own tables"), []any{prefix}, []any{&table}, func() { tables = append(tables, table) }); err != nil {
-			return err
-		}
-		var views, drops string // a view reads several tables, so all views go first
-		for _, table := range tables {
-			drops += "DROP TABLE " + ident("pgweir", table) + ";"
-			if stage, isState := strings.CutSuffix(table, "_state"); isState {
-				views += "DROP VIEW IF EXISTS " + ident("pgweir", stage+"_open") + ";"
+		var (
+			relation, views, drops string // a view reads several tables, so all views go first
+			isView                 bool
+		)
+		err = tx.query(fixed("own tables"), []any{prefix}, []any{&relation, &isView}, func() {
+			if isView {
+				views += "DROP VIEW " + ident("pgweir", relation) + ";"
+			} else {
+				drops += "DROP TABLE " + ident("pgweir", relation) + ";"
 			}
+		})
+		if err != nil {
+			return err
 		}
 		if err := tx.script(views + drops); err != nil {
 			return err

@@ -60,7 +60,7 @@ func (s *Store) CommitReplay(ctx context.Context, b *ingest.Batch, letters []Sto
 
 // retry tries refused rows again.
 func (st *stage) retry(c *commit) error {
-	if _, err := c.exec(fixed("read refusals"), st.job.Name, st.Stage.Number, c.scope.all, c.scope.waiting); err != nil {
+	if _, err := c.exec(fixed("read refusals"), st.store.job.Name, st.Stage.Number, c.scope.all, c.scope.waiting); err != nil {
 		return err
 	}
 	// A row that is refused again is no news.
@@ -71,21 +71,18 @@ func (st *stage) retry(c *commit) error {
 	)
 	return c.fetch("refusals", func(fields [][]byte) {
 		span := windows.Span{Start: unstamp(fields[0]), End: unstamp(fields[1])}
-		refused = append(refused, origin{Span: span, hash: bigintType.Decode(fields[2]).Int(), stage: st.Stage.Number})
+		refused = append(refused, origin{Span: span, Hash: bigintType.Decode(fields[2]).Int(), Stage: st.Stage.Number})
 		since = append(since, mark(unstamp(fields[3])))
 	}, func() error {
 		if len(refused) == 0 {
 			return nil
 		}
 		columns := columnsOf(refused)
-		if err := st.retrySome(c, refused); err != nil {
-			return err
-		}
-		if err := st.out.flush(); err != nil {
+		if err := st.Retry(refused); err != nil {
 			return err
 		}
 		// A row that is refused again has been stored anew, and must not start its wait again.
-		_, err := c.exec(fixed("put off refusals"), st.job.Name, columns.stages, columns.starts, columns.ends, columns.hashes, since)
+		_, err := c.exec(fixed("put off refusals"), st.store.job.Name, columns.stages, columns.starts, columns.ends, columns.hashes, since)
 		refused = refused[:0]
 		since = since[:0]
 		return err

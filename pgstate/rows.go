@@ -1,15 +1,9 @@
 package pgstate
 
 import (
+	"pgweir/internal/budget"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/value"
-)
-
-// How much one statement reads or writes. It bounds memory, and the time for
-// which a deadline has to allow.
-const (
-	chunkRows  = 10_000
-	chunkBytes = 2 << 20
 )
 
 // rowSet collects the rows for one bulk statement.
@@ -38,21 +32,15 @@ func (r *rowSet) try(row []value.Value) (err error) {
 	return err
 }
 
-func (r *rowSet) full() bool { return len(r.tuples) >= chunkRows || r.store.Bytes >= chunkBytes }
+func (r *rowSet) full() bool {
+	return len(r.tuples) >= budget.ChunkRows || r.store.Bytes >= budget.Chunk
+}
 
 // take empties the set.
 func (r *rowSet) take() []pgwire.Tuple {
 	tuples := r.tuples
 	r.tuples, r.store = r.tuples[:0], pgwire.Store{}
 	return tuples
-}
-
-// copyTo appends the rows to a state table, and empties the set.
-func (r *rowSet) copyTo(c *commit, table *relation) error {
-	if c.written += len(r.tuples); r.err != nil {
-		return r.err
-	}
-	return c.copyRows(table, r.take())
 }
 
 // run gives the rows to a statement, if there are any, and empties the set.

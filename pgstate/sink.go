@@ -70,7 +70,7 @@ func (s *sink) newOutlet(flow *plan.Flow) outlet {
 	}
 	out := &direct{sink: s, encode: s.newEncoder(), row: make([]value.Value, len(s.declared.Columns))}
 	if len(s.key) > 0 {
-		for _, e := range pick(trace(flow), s.declared.Key) {
+		for _, e := range pick(flow.Trace(), s.declared.Key) {
 			out.keyOf = append(out.keyOf, expr.Compile(e))
 		}
 	}
@@ -203,7 +203,7 @@ func (s *sink) announce(c *commit, deleted []pgwire.Tuple, puts []ingest.Write, 
 func (s *sink) publish(c *commit, p *publisher, writes []ingest.Write, origins []origin, onUndeletable func(int) func(fault) error) (faults, error) {
 	refused, err := s.apply(c, writeSet{
 		writes:        writes,
-		corrects:      func(unit int32) bool { return p.corrects(origins[unit]) },
+		corrects:      func(unit int32) bool { return origins[unit].Replaces },
 		onUndeletable: func(unit int32) func(fault) error { return onUndeletable(int(-1 - unit)) },
 	})
 	if err != nil {

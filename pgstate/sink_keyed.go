@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"pgweir/internal/budget"
 	"pgweir/internal/ingest"
 )
 
@@ -78,7 +79,7 @@ func (s *sink) finishRemovals(c *commit) error {
 // others, by key.
 func (s *sink) tryRemovals(c *commit) (map[string]fault, error) {
 	stay := map[string]fault{}
-	for keys := range slices.Chunk(slices.Sorted(maps.Keys(s.postponed)), 2*chunkRows) {
+	for keys := range slices.Chunk(slices.Sorted(maps.Keys(s.postponed)), 2*budget.ChunkRows) {
 		removes := make([]ingest.Write, len(keys))
 		for i, key := range keys {
 			removes[i] = ingest.Write{Tuple: s.postponed[key].Tuple, Unit: int32(i)}

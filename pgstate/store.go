@@ -18,6 +18,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"pgweir/internal/dataflow"
 	"pgweir/internal/replication/outbox"
 	"pgweir/internal/sql/plan"
 )
@@ -36,7 +37,9 @@ type Store struct {
 	prefix   string
 	revision int
 
+	graph    *dataflow.Graph
 	stages   []*stage
+	c        *commit // the one in hand
 	sinks    map[*plan.Sink]*sink
 	lookups  *lookups
 	retained time.Time // when retention last ran out of work

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"pgweir/internal/operator"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
@@ -18,28 +19,10 @@ var (
 )
 
 // stamp makes a timestamp of wall-clock milliseconds.
-func stamp(millis int64) value.Value {
-	switch {
-	case millis <= windows.Dawn/2:
-		return value.Int(pgwire.MinusInfinity)
-	case millis >= windows.Forever/2:
-		return value.Int(pgwire.Infinity)
-	default:
-		return value.Int(millis * 1000)
-	}
-}
+func stamp(millis int64) value.Value { return operator.Timestamp(millis) }
 
 // unstamp reads a timestamp field as wall-clock milliseconds.
-func unstamp(field []byte) int64 {
-	switch micros := timeType.Decode(field).Int(); micros {
-	case pgwire.MinusInfinity:
-		return windows.Dawn
-	case pgwire.Infinity:
-		return windows.Forever
-	default:
-		return micros / 1000
-	}
-}
+func unstamp(field []byte) int64 { return operator.Millis(timeType.Decode(field)) }
 
 // wall is wall-clock milliseconds as a query's argument or result.
 type wall int64

@@ -10,9 +10,9 @@ import (
 // that all instances, a later run and status judge the job alike. Only records move it,
 // not the clock: a job that gets one record a minute and rejects each is failing too.
 type trends struct {
-	Records map[string]outcomeTrend `json:"records,omitempty"` // by INSERT
-	Rows    outcomeTrend            `json:"rows,omitzero"`     // of the aggregations
-	Columns map[string]nullsTrend   `json:"columns,omitempty"` // by columnKey; only those that are not steady
+	Records map[string]outcomeTrend `json:"records,omitempty"`  // by INSERT
+	Rows    map[string]outcomeTrend `json:"refusals,omitempty"` // by INSERT, of those that aggregate
+	Columns map[string]nullsTrend   `json:"columns,omitempty"`  // by columnKey; only those that are not steady
 }
 
 // warnings returns the sentences of Report.Failing and Report.Lapsed.
@@ -27,10 +27,10 @@ func (t *trends) warnings(job *plan.Job) (failing, lapsed []string) {
 			failing = append(failing, fmt.Sprintf("INSERT INTO %s is rejecting most of its records; pgweir.dead_letters says why: "+
 				"mend the job file, the table or the producer, and run pgweir replay", insert.Name))
 		}
-	}
-	if t.Rows.Failing {
-		failing = append(failing, "the job is refusing most of its result rows; pgweir.refused_rows says why: "+
-			"mend the job file or the table, and run pgweir replay")
+		if t.Rows[insert.Name].Failing {
+			failing = append(failing, fmt.Sprintf("INSERT INTO %s is refusing most of its result rows; pgweir.refused_rows says why: "+
+				"mend the job file or the table, and run pgweir replay", insert.Name))
+		}
 	}
 	if len(t.Columns) == 0 {
 		return failing, nil

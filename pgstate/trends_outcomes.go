@@ -1,5 +1,7 @@
 package pgstate
 
+import "pgweir/internal/sql/plan"
+
 const (
 	// trendSize is about how many of the latest records or rows a trend stands for.
 	trendSize = 200
@@ -52,9 +54,8 @@ func (t *outcomeTrend) judge() {
 	t.Failing = setAside >= minSetAside && setAside > limit*t.total()
 }
 
-// followOutcomes adds a commit's records and result rows to the job's trends.
+// followOutcomes adds a commit's records to the job's trends.
 func (s *Store) followOutcomes(c *commit) {
-	replay := len(c.batch.Replayed) > 0 || c.batch.Retry
 	// The letters include the records whose rows a table has refused in this commit.
 	setAside := map[string]outcomeTrend{}
 	for i := range c.batch.Letters {
@@ -72,17 +73,26 @@ func (s *Store) followOutcomes(c *commit) {
 		latest := setAside[name]
 		latest.Taken = float32(counts.Counted+counts.Filtered+counts.Late+counts.Rejected) - latest.total()
 		records := c.trends.Records[name]
-		if replay {
+		if c.replays() {
 			records.mend(latest.Taken)
 		} else {
 			records.add(latest)
 		}
 		c.trends.Records = put(c.trends.Records, name, records)
 	}
-	written := float32(c.report.Published + c.report.Corrected)
-	if replay || c.republish {
-		c.trends.Rows.mend(written)
-	} else {
-		c.trends.Rows.add(outcomeTrend{Taken: written, Faulty: float32(c.report.Refused)})
-	}
 }
+
+// followRows adds to an INSERT's trend the result rows that the commit has reported since before.
+// With again, they had been tried before.
+func (c *commit) followRows(insert *plan.Insert, before *Report, again bool) {
+	written := float32(c.report.Published + c.report.Corrected - before.Published - before.Corrected)
+	rows := c.trends.Rows[insert.Name]
+	if c.replays() || again {
+		rows.mend(written)
+	} else {
+		rows.add(outcomeTrend{Taken: written, Faulty: float32(c.report.Refused - before.Refused)})
+	}
+	c.trends.Rows = put(c.trends.Rows, insert.Name, rows)
+}
+
+func (c *commit) replays() bool { return len(c.batch.Replayed) > 0 || c.batch.Retry }

@@ -5,10 +5,10 @@ package flow
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
+	"pgweir/internal/operator"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/value"
@@ -166,17 +166,14 @@ func (c columns) append(dst []value.Value, env *expr.Env, row []value.Value) ([]
 	return dst, nil
 }
 
-// ErrNoTime reports a row that belongs to no window because its time is NULL.
-var ErrNoTime = errors.New("the event time is NULL")
-
 func expand(s *plan.Expand, env *expr.Env) step {
-	timeOf, clock := expr.Compile(s.Time), NewClock(s.Time.Type, env.Zone)
+	timeOf, clock := expr.Compile(s.Time), operator.NewClock(s.Time.Type, env.Zone)
 	return func(_ context.Context, in, out *Rows, fail Fail) error {
-		out.Reset(in.Width + plan.WindowColumns)
+		out.Reset(in.Width + operator.WindowColumns)
 		for i, from := range in.From {
 			t, err := timeOf(env, in.Row(i))
 			if err == nil && t.IsNull() {
-				err = ErrNoTime
+				err = operator.ErrNoTime
 			}
 			if err != nil {
 				fail(from, err)

@@ -50,7 +50,7 @@ func TestTableAgreesWithAMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	var size int
 	var state aggregate.State
-	table, want := NewTable(CountOnly, false, &size), map[string]int64{}
+	table, want := NewTable(aggregate.NewLayout(nil, nil, false), false, &size), map[string]int64{}
 	for range 60_000 {
 		n := random.IntN(20_000)
 		key := strings.Repeat("\x00", n%11) + string(rune(n/11))

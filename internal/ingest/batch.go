@@ -6,16 +6,16 @@ package ingest
 import (
 	"time"
 
-	"pgweir/internal/groups"
+	"pgweir/internal/operator"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/source"
 )
 
 // Batch is the effect of the records between two sets of offsets.
 type Batch struct {
-	Cursors  []Cursor           // every partition that this process reads
-	Partials []*groups.Partials // for each stage
-	Copies   []Copies           // for each INSERT
+	Cursors  []Cursor          // every partition that this process reads
+	Buffers  []operator.Buffer // for each stage
+	Copies   []Copies          // for each INSERT
 	Letters  []Letter
 	Counts   Counts
 	ByInsert []Counts // the outcomes in each of the job's INSERTs
@@ -35,8 +35,11 @@ type Batch struct {
 	// Retry asks for the refused rows to be tried again.
 	Retry bool
 
+	// laterSlices holds, for a stage that is a plan.LaterWindow, the slices that the batch will change.
+	laterSlices map[int]map[int64]bool
+
 	store pgwire.Store
-	bytes int // besides the store and the partials
+	bytes int // besides the store and the buffers
 }
 
 // Place is a partition as one source table reads it.
@@ -81,8 +84,8 @@ func (c *Counts) Add(other Counts) {
 // Bytes is about how much memory the batch holds.
 func (b *Batch) Bytes() int {
 	bytes := b.copiedBytes()
-	for _, partials := range b.Partials {
-		bytes += partials.Bytes
+	for _, buffer := range b.Buffers {
+		bytes += buffer.Bytes()
 	}
 	return bytes
 }

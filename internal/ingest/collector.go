@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"pgweir/internal/flow"
-	"pgweir/internal/groups"
+	"pgweir/internal/operator"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/source"
 	"pgweir/internal/sql/expr"
@@ -31,7 +31,7 @@ func (b *Blocked) Unwrap() error { return b.Err }
 // Wiring is a job together with what it needs to know of the database.
 type Wiring struct {
 	Job        *plan.Job
-	Shapes     []*groups.Shape // for each stage
+	Operators  []operator.Operator // for each stage; only NewBuffer is called
 	Tables     flow.Tables
 	NewEncoder func(*plan.Sink) Encoder
 	Log        *slog.Logger
@@ -41,8 +41,8 @@ type Wiring struct {
 type Progress struct {
 	Watermark int64
 	Expired   windows.Spans
-	// NextSession is the end of the first session that is still open.
-	NextSession int64
+	// NextEnd is the end of the first session that is still open.
+	NextEnd int64
 }
 
 // Collector owns the batch that is filling.
@@ -109,15 +109,16 @@ func NewCollector(wiring Wiring, cursors []Cursor, progress []Progress) *Collect
 
 func (c *Collector) newBatch() *Batch {
 	b := &Batch{Copies: make([]Copies, len(c.Job.Inserts)), ByInsert: make([]Counts, len(c.Job.Inserts))}
+	b.laterSlices = map[int]map[int64]bool{}
 	if old := c.spent; old != nil {
 		c.spent, b.store = nil, old.store
 		b.store.Reset()
 		for i, copies := range old.Copies {
-			b.Copies[i] = Copies{copies.Writes[:0], copies.Origins[:0]}
+			b.Copies[i] = Copies{copies.Writes[:0], copies.Origins[:0], copies.Serials[:0]}
 		}
 	}
-	for _, shape := range c.Shapes {
-		b.Partials = append(b.Partials, groups.NewPartials(shape))
+	for _, op := range c.Operators {
+		b.Buffers = append(b.Buffers, op.NewBuffer())
 	}
 	return b
 }

@@ -3,7 +3,7 @@ package ingest
 import (
 	"fmt"
 
-	"pgweir/internal/flow"
+	"pgweir/internal/operator"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/value"
 )
@@ -21,7 +21,7 @@ func (r *reading) stamp() {
 		case err != nil:
 			r.reject(unit, fmt.Errorf("the event time can't be computed: %w", err))
 		case t.IsNull():
-			r.reject(unit, fmt.Errorf("%w: %s", flow.ErrNoTime, expr.ExplainNull(r.source.Time, &r.env, row)))
+			r.reject(unit, fmt.Errorf("%w: %s", operator.ErrNoTime, expr.ExplainNull(r.source.Time, &r.env, row)))
 		case t.Int() > limit:
 			r.reject(unit, fmt.Errorf("the event time is further ahead of the clock than pgweir.max-clock-skew allows: %s is %q",
 				r.source.Time, value.AppendText(nil, r.source.Time.Type, t, r.env.Zone)))

@@ -11,6 +11,7 @@ import (
 
 	"pgweir/internal/flow"
 	"pgweir/internal/format/decode"
+	"pgweir/internal/operator"
 	"pgweir/internal/source"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/plan"
@@ -41,7 +42,7 @@ type reading struct {
 	source  *plan.Source
 	decoder decode.Decoder
 	timeOf  expr.Eval
-	clock   *flow.Clock
+	clock   *operator.Clock
 	routes  []*route
 	portion int
 	columns columnWatch
@@ -73,7 +74,7 @@ func (c *Collector) newReading(table *plan.Source, inserts []*plan.Insert) *read
 	r.rows = decode.Rows{Width: len(table.Schema.Columns), Arena: &r.env.Arena}
 	r.columns = newColumnWatch(table)
 	if table.Time != nil {
-		r.timeOf, r.clock = expr.Compile(table.Time), flow.NewClock(table.Time.Type, r.env.Zone)
+		r.timeOf, r.clock = expr.Compile(table.Time), operator.NewClock(table.Time.Type, r.env.Zone)
 		r.rows.Width++
 	}
 	for _, insert := range inserts {

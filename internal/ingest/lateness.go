@@ -2,54 +2,40 @@ package ingest
 
 import (
 	"slices"
-	"time"
 
-	"pgweir/internal/flow"
-	"pgweir/internal/groups"
+	"pgweir/internal/operator"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 
-// Lateness returns a stage's rule for late events.
-func Lateness(settings plan.Settings, stage *plan.Stage, expired windows.Spans) windows.Lateness {
-	switch {
-	case stage.Window.Kind == windows.None:
-		return windows.Lateness{}
-	case stage.Final:
-		return windows.Lateness{Strict: true, AllOrNone: !settings.Strict, Expired: expired}
-	default:
-		return windows.Lateness{Strict: settings.Strict && !stage.Proctime, Allowed: settings.Lateness.Milliseconds(), Expired: expired}
-	}
-}
-
 // judge finds the rows that are late. Under allowed-lateness a record counts
 // wherever it still can; otherwise it counts everywhere or nowhere.
 func (b *branch) judge(batch *Batch, outcomes []outcome) {
 	r := b.reading
 	progress := &r.progress[b.index]
-	rule := Lateness(r.Job.Settings, b.stage, progress.Expired)
+	rule := b.stage.Lateness
+	rule.Expired = progress.Expired
 	if !rule.Strict && len(rule.Expired) == 0 && b.later == nil {
 		return
 	}
-	for i := range b.events {
-		e := &b.events[i]
-		if e.unit < 0 || outcomes[e.unit] == rejected {
+	for i := range b.chunk.Changes {
+		change, unit := &b.chunk.Changes[i], b.unitOf(i)
+		if change.Weight == 0 || outcomes[unit] == rejected {
 			continue
 		}
 		watermark := progress.Watermark
 		if !b.stage.Proctime {
-			watermark = max(watermark, r.units[e.unit].watermark)
+			watermark = max(watermark, r.units[unit].watermark)
 		}
 		var live bool
-		e.firstEnd, live = rule.Live(b.stage.Window, e.time, watermark)
+		change.FirstEnd, live = rule.Live(b.stage.Window, change.Time, watermark)
 		if b.later != nil {
-			live = b.later.admits(r, batch, b.rows.Row(i)[1:][:len(b.codec)])
+			live = b.later.admits(r, batch, b.chunk.Row(i)[1:][:len(b.stage.Keys)])
 		}
-		unit := e.unit
 		if !live {
-			e.unit = -1
+			change.Weight = 0
 		}
 		outcomes[unit] = judged(outcomes[unit], live, r.Job.Settings.Strict)
 	}
@@ -82,36 +68,42 @@ func (b *branch) hasClosed(eventTime, watermark int64) bool {
 	}
 }
 
-// laterWindow is a stage with windows that takes its time from the keys of a stage
-// without. That one keeps its state for good, so only the later stage can tell that an
-// event is late.
+// Admitted reports whether the batch's events would still be judged as they were in a stage,
+// by its place in the job. While the batch filled, a commit may have made their windows final.
+func (b *Batch) Admitted(stage int, timeline *operator.Timeline) bool {
+	rule := timeline.Lateness()
+	for start := range b.laterSlices[stage] {
+		if rule.Expired.Covers(windows.Span{Start: start, End: start + 1}) {
+			return false
+		}
+	}
+	return !rule.Strict && len(rule.Expired) == 0 || b.Buffers[stage].Admitted(&rule, timeline.Watermark)
+}
+
+// laterWindow judges events by a plan.LaterWindow.
 type laterWindow struct {
-	index int // of the later stage, in the job
-	stage *plan.Stage
-	time  expr.Eval // over the first stage's output row
-	clock *flow.Clock
-	row   []value.Value
+	index  int // of the later stage, in the job
+	window windows.Spec
+	time   expr.Eval
+	clock  *operator.Clock
+	row    []value.Value
 }
 
-// newLaterWindow returns nil if the stage has windows, or no later stage has any.
-func newLaterWindow(job *plan.Job, first *plan.Stage, zone *time.Location) *laterWindow {
-	if first.Window.Kind != windows.None {
+func newLaterWindow(job *plan.Job, first *plan.Stage) *laterWindow {
+	if first.Later == nil {
 		return nil
 	}
-	stage, eventTime := job.LaterWindow(first)
-	if stage == nil {
-		return nil
-	}
+	later := first.Later.Stage
 	return &laterWindow{
-		index: slices.Index(job.Stages, stage), stage: stage, time: expr.Compile(eventTime),
-		clock: flow.NewClock(stage.Time, zone), row: make([]value.Value, plan.WindowColumns+len(first.Keys)),
+		index: slices.Index(job.Stages, later), window: later.Window, time: expr.Compile(first.Later.Time),
+		clock: operator.NewClock(later.Time, later.Zone), row: make([]value.Value, len(first.GroupFields())),
 	}
 }
 
-// admits reports whether the later stage still takes the row of a group. It leaves the
-// slice in that stage's partials, for the commit to check again.
+// admits reports whether the later stage still takes the row of a group. It notes the slice in
+// the batch, for the commit to check again.
 func (l *laterWindow) admits(r *reading, batch *Batch, key []value.Value) bool {
-	copy(l.row[plan.WindowColumns:], key)
+	copy(l.row[operator.WindowColumns:], key)
 	t, err := l.time(&r.env, l.row)
 	if err != nil || t.IsNull() {
 		return true // the row is refused when it is published
@@ -120,6 +112,9 @@ func (l *laterWindow) admits(r *reading, batch *Batch, key []value.Value) bool {
 	if r.progress[l.index].Expired.Covers(windows.Span{Start: wall, End: wall + 1}) {
 		return false
 	}
-	batch.Partials[l.index].Part(groups.Slice{Start: l.stage.Window.SliceOf(wall), FirstEnd: windows.Dawn})
+	if batch.laterSlices[l.index] == nil {
+		batch.laterSlices[l.index] = map[int64]bool{}
+	}
+	batch.laterSlices[l.index][l.window.SliceOf(wall)] = true
 	return true
 }

@@ -28,6 +28,7 @@ type Letter struct {
 type Copies struct {
 	Writes  []Write
 	Origins []Origin
+	Serials []int64 // for each origin, how many records the batch had taken before it
 }
 
 // Write is a row to put in a sink, or whose key to remove from it.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"pgweir/internal/budget"
 	"pgweir/internal/sql/plan"
 	"pgweir/windows"
 )
@@ -20,12 +21,12 @@ const (
 
 // Memory for batches.
 const (
-	budget     = 48 << 20 // the one that fills and the one that commits, together
-	copyBudget = 8 << 20  // rows that aren't aggregated, which gain nothing by waiting
+	batchBudget = budget.Batches
+	copyBudget  = batchBudget / 6 // rows that aren't aggregated, which gain nothing by waiting
 )
 
 func full(b *Batch, inFlight int) bool {
-	return b.Bytes()+inFlight >= budget || b.copiedBytes() >= copyBudget
+	return b.Bytes()+inFlight >= batchBudget || b.copiedBytes() >= copyBudget
 }
 
 // pace decides when the next commit is due.
@@ -52,12 +53,12 @@ func newPace(job *plan.Job, cursors []*cursor, now time.Time) pace {
 		if stage.Proctime {
 			p.quiet = usual
 		}
-		if stage.Window.Kind == windows.None || stage.Proctime || stage.Inherits() {
+		if stage.Window.Kind == windows.None || stage.Proctime || stage.Inherits {
 			continue
 		}
-		paced, sources := pacedStage{index: i, window: stage.Window}, SourcesOf(stage)
+		paced := pacedStage{index: i, window: stage.Window}
 		for _, cursor := range cursors {
-			if slices.Contains(sources, cursor.Source) {
+			if slices.Contains(stage.Sources, cursor.Source) {
 				paced.cursors = append(paced.cursors, cursor)
 			}
 		}
@@ -65,18 +66,6 @@ func newPace(job *plan.Job, cursors []*cursor, now time.Time) pace {
 	}
 	p.mark(now)
 	return p
-}
-
-// SourcesOf names the source tables whose records reach a stage.
-func SourcesOf(stage *plan.Stage) (names []string) {
-	for _, input := range stage.Inputs {
-		if input.Source != nil {
-			names = append(names, input.Source.Name)
-		} else {
-			names = append(names, SourcesOf(input.Stage)...)
-		}
-	}
-	return names
 }
 
 // wait returns how long until the batch should be cut.
@@ -91,13 +80,13 @@ func (p *pace) wait(b *Batch, backlog bool, now time.Time) time.Duration {
 		return soonest - age
 	case !backlog:
 		return usual - age
-	case bytes < budget/8:
+	case bytes < batchBudget/8:
 		return p.period - age
 	// A large batch is best cut just after a window closes: that window is then
 	// written once, and the next has hardly begun.
 	case !p.ripe(b):
 		return latest - age
-	case bytes < budget/2:
+	case bytes < batchBudget/2:
 		return p.period - age
 	default:
 		return 0
@@ -117,13 +106,9 @@ func (p *pace) ripe(b *Batch) bool {
 		if stage.window.Kind == windows.Session && limit >= stage.due {
 			return true
 		}
-		for slice, part := range b.Partials[stage.index].Parts {
-			if stage.window.Kind != windows.Session && slice.Start+stage.window.SliceSize() <= limit {
-				passed += part.Len()
-			} else {
-				ahead += part.Len()
-			}
-		}
+		before, after := b.Buffers[stage.index].Split(limit)
+		passed += before
+		ahead += after
 	}
 	return passed > ahead
 }
@@ -166,7 +151,7 @@ func (p *pace) mark(now time.Time) {
 func (p *pace) committed(progress []Progress) {
 	for i := range p.stages {
 		stage := &p.stages[i]
-		if next := progress[stage.index].NextSession; stage.window.Kind == windows.Session && next > stage.closed {
+		if next := progress[stage.index].NextEnd; stage.window.Kind == windows.Session && next > stage.closed {
 			stage.due = next
 		}
 	}

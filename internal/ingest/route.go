@@ -19,7 +19,8 @@ type route struct {
 	insert   int
 	reads    []bool // for each column of the source, whether a bad value there matters
 	branches []*branch
-	encode   Encoder // if the branches end in the sink, not in stages
+	encode   Encoder   // if the branches end in the sink, not in stages
+	admit    expr.Eval // the INSERT's Admit, if it has one
 
 	rejected map[int32]error // by unit
 	outcomes []outcome       // by unit
@@ -61,6 +62,9 @@ func (r *reading) newRoute(insert *plan.Insert) *route {
 	}
 	if route.branches[0].stage == nil {
 		route.encode = r.NewEncoder(insert.Sink)
+	}
+	if insert.Admit != nil {
+		route.admit = expr.Compile(insert.Admit)
 	}
 	route.mark(r.source.Time)
 	return route
@@ -140,6 +144,15 @@ func (t *route) encodeRows(ctx context.Context, rows *flow.Rows) error {
 	r := t.reading
 	for i, from := range rows.From {
 		remove := r.rows.Weights[from] < 0
+		if t.admit != nil && !remove {
+			admitted, err := t.admit(&r.env, rows.Row(i))
+			if err != nil {
+				t.fail(from, err)
+			}
+			if err != nil || !admitted.Bool() {
+				continue
+			}
+		}
 		tuples, err := t.encode(ctx, &r.env, t.tuples, rows.Row(i), remove)
 		if _, ok := errors.AsType[*Blocked](err); ok {
 			return err
@@ -193,6 +206,7 @@ func (t *route) copyRows(b *Batch) {
 		case filtered:
 			t.outcomes[write.Unit] = counted
 			copies.Origins = append(copies.Origins, b.keep(t.reading.origin(write.Unit)))
+			copies.Serials = append(copies.Serials, b.Counts.Records+int64(t.reading.units[write.Unit].record))
 		default:
 		}
 		copies.Writes = append(copies.Writes, Write{b.store.Keep(write.Tuple), write.Remove, int32(len(copies.Origins) - 1)})

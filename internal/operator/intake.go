@@ -2,6 +2,7 @@ package operator
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"pgweir/internal/groups"
@@ -20,6 +21,7 @@ type Intake struct {
 	clock       *Clock
 	codec       groups.Codec
 	textColumns []int
+	sumColumns  []int // BIGINTs that may hold more than 64 bits, as a SUM can
 	chunk       Chunk
 }
 
@@ -30,6 +32,9 @@ func NewIntake(shape *Shape, time value.Type) *Intake {
 	for i, field := range slices.Concat(shape.Keys, shape.Values) {
 		if field.Type.Kind == value.KindString {
 			in.textColumns = append(in.textColumns, 1+i)
+		}
+		if field.Type.Kind == value.KindBigInt && shape.AfterWindows {
+			in.sumColumns = append(in.sumColumns, 1+i)
 		}
 	}
 	return in
@@ -73,6 +78,11 @@ func (in *Intake) check(row []value.Value, keyBytes int) error {
 	for _, column := range in.textColumns {
 		if !pgwire.Storable(row[column].Text()) {
 			return pgwire.ErrText
+		}
+	}
+	for _, column := range in.sumColumns {
+		if row[column].IsWide() {
+			return fmt.Errorf("%q is out of range for BIGINT", row[column].Wide().Big().String())
 		}
 	}
 	if row[0].IsNull() && in.shape.Window.Kind != windows.None {

@@ -109,20 +109,3 @@ type Replayer interface {
 	// Replay emits every row again, with a weight of 1.
 	Replay() error
 }
-
-// Viewer is an Operator whose open windows people can read in psql.
-type Viewer interface {
-	View(names ViewNames) View
-}
-
-// ViewNames is what a view's query needs to know of the database.
-type ViewNames struct {
-	Table  func(*Table) string // quoted, with the schema
-	Closed string              // an expression for the last window end that the watermark has closed
-}
-
-// View is a query for people. No operator depends on it.
-type View struct {
-	Query   string
-	Columns []Column // their types are not used
-}

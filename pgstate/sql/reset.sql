@@ -41,8 +41,8 @@ WITH {{range $i, $table := .}}{{if $i}}, {{end}}emptied{{$i}} AS (DELETE FROM {{
 
 {{define "own tables"}}
 -- A prefix holds only letters, digits and underscores.
-SELECT tablename FROM pg_tables
-WHERE schemaname = 'pgweir' AND tablename ~ ('^' || $1 || '_[qr][0-9]+_(state|written|distinct[0-9]+)$')
+SELECT relname, relkind = 'v' FROM pg_class
+WHERE relnamespace = 'pgweir'::regnamespace AND relkind IN ('r', 'v') AND relname ~ ('^' || $1 || '_[qr][0-9]+_[a-z]+[0-9]*$')
 {{end}}
 
 {{define "forget job"}}

@@ -2,15 +2,17 @@
 
 {{define "describe stage"}}
 INSERT INTO pgweir.stages (job, number, insert_name, sources, state_table, open_view, kind,
-                           window_size, window_step, window_offset, processing_time, on_update)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
-ON CONFLICT (job, number) DO UPDATE SET on_update = excluded.on_update
+                           window_size, window_step, window_offset, processing_time, on_update, inherits, final)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+ON CONFLICT (job, number) DO UPDATE
+SET state_table = excluded.state_table, open_view = excluded.open_view, on_update = excluded.on_update,
+    inherits = excluded.inherits, final = excluded.final
 {{end}}
 
 {{define "read stages"}}
-SELECT watermark, published_to, last_end, (extract(epoch FROM longest_session) * 1000)::bigint, expiries,
+SELECT number, watermark, published_to, last_end, (extract(epoch FROM longest_session) * 1000)::bigint, expiries,
        EXISTS (SELECT FROM pgweir.refused_rows WHERE job = $1 AND stage = number)
-FROM pgweir.stages WHERE job = $1 ORDER BY number
+FROM pgweir.stages WHERE job = $1
 {{end}}
 
 {{define "advance stage"}}
@@ -26,24 +28,27 @@ SELECT lower(span), upper(span) FROM pgweir.stages, unnest(expired) AS span WHER
 {{define "write expired"}}
 UPDATE pgweir.stages
 SET expired = (SELECT range_agg(tsrange(low, high)) FROM unnest($3::timestamp[], $4::timestamp[]) AS span (low, high)),
-    expiries = expiries + 1
+    expiries = $5
 WHERE job = $1 AND number = $2
 {{end}}
+
+{{define "slice"}}slice_start, reach_start, reach_end, row_count, value_count{{end}}
 
 {{define "find slices"}}
 SELECT s.*
 FROM unnest($3::timestamp[]) AS wanted,
-LATERAL (SELECT slice_start, row_count, value_count FROM pgweir.slices WHERE job = $1 AND stage = $2 AND slice_start = wanted OFFSET 0) AS s
+LATERAL (SELECT {{template "slice"}} FROM pgweir.slices WHERE job = $1 AND stage = $2 AND slice_start = wanted OFFSET 0) AS s
 {{end}}
 
 {{define "list slices"}}
 SELECT s.*
 FROM unnest($3::timestamp[], $4::timestamp[]) AS span (low, high),
 LATERAL (
-    SELECT slice_start, row_count, value_count FROM pgweir.slices
-    WHERE job = $1 AND stage = $2 AND slice_start >= low AND slice_start < high AND NOT expired OFFSET 0
+    SELECT {{template "slice"}} FROM pgweir.slices
+    WHERE job = $1 AND stage = $2 AND slice_start >= low AND slice_start < high AND NOT expired
+    ORDER BY slice_start LIMIT $5
 ) AS s
-ORDER BY slice_start
+ORDER BY slice_start LIMIT $5
 {{end}}
 
 {{define "touch slices"}}
@@ -74,18 +79,13 @@ WHERE job = $1 AND stage = $2 AND slice_start = ANY (ARRAY(
             SELECT FROM pgweir.refused_rows AS r
             WHERE r.job = $1 AND r.stage = $2 AND r.window_end > s.reach_start AND r.window_end <= s.reach_end OFFSET 0))
     ORDER BY slice_start LIMIT $5))
-RETURNING slice_start, reach_start, reach_end
-{{end}}
-
-{{define "reach of sessions"}}
--- The times of the events that make or join a session that ends in each span.
-SELECT least(low - $5::interval, (
-           SELECT min(reach_start) FROM pgweir.slices
-           WHERE job = $1 AND stage = $2 AND slice_start > low - $6::interval AND slice_start <= high)),
-       high + interval '1 millisecond'
-FROM unnest($3::timestamp[], $4::timestamp[]) AS span (low, high)
+RETURNING {{template "slice"}}
 {{end}}
 
 {{define "drop slices"}}
 DELETE FROM pgweir.slices WHERE job = $1 AND stage = $2 AND slice_start = ANY ($3)
+{{end}}
+
+{{define "empty slices"}}
+UPDATE pgweir.slices SET row_count = 0, value_count = 0 WHERE job = $1 AND stage = $2
 {{end}}

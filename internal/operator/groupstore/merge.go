@@ -18,11 +18,11 @@ type merger struct {
 	// replaced lists the calls whose partials in the deltas take the place of the stored ones.
 	replaced []aggregate.Pick
 
-	scan       *operator.Scan
-	scanned    []*Delta // for each range of the scan
-	expected   int64    // about how many rows the scan will find
-	bystanders int      // the bytes of the entries that were only read
-	sortKeys   value.Arena
+	scan     *operator.Scan
+	scanned  []*Delta // for each range of the scan
+	expected int64    // about how many rows the scan will find
+	room     int      // the bytes that entries may still take which are only read
+	sortKeys value.Arena
 
 	writer        operator.Writer
 	stored, state aggregate.State
@@ -38,7 +38,7 @@ func (t *Table) Merge(deltas []*Delta, changed CountChanged) error {
 func (t *Table) merge(deltas []*Delta, changed CountChanged, replaced []aggregate.Pick) error {
 	m := &merger{
 		Table: t, changed: changed, replaced: replaced, scan: t.NewScan(), writer: t.store.NewWriter(t.Table),
-		stored: t.Layout.NewState(), row: make([]value.Value, len(t.Columns)+1),
+		stored: t.Layout.NewState(), row: make([]value.Value, len(t.Columns)+1), room: budget.Chunk,
 	}
 	if t.order != nil {
 		m.scan = &operator.Scan{Table: t.Table, Equal: placeAt + 1}
@@ -65,6 +65,7 @@ func (m *merger) ask(d *Delta) error {
 	// Reading a scope through costs less than probing for a third of its rows.
 	const probeCost = 3
 	d.touched = d.Len()
+	m.room += d.Len() * m.entryBytes() / 4
 	// Stored text may be far larger than the change, so it is not brought into the delta.
 	d.Merged = !m.isSets() && (m.Layout.Texts == 0 || d.Stored == 0)
 	d.Complete = d.Merged && d.Stored == 0
@@ -93,9 +94,13 @@ func (m *merger) ask(d *Delta) error {
 
 // hasRoomToRead reports whether a scope's untouched rows may be held beside a delta's.
 func (m *merger) hasRoomToRead(d *Delta) bool {
-	const wordBytes = 8
-	entryBytes := int64(wordBytes * (m.Layout.Words + 2))
-	return m.bystanders < budget.Working && d.Stored <= budget.Chunk/entryBytes+int64(d.Len()/4)
+	return m.room > 0 && d.Stored <= int64(m.room/m.entryBytes())
+}
+
+// entryBytes is about what an entry of a delta takes, besides its key.
+func (m *merger) entryBytes() int {
+	const wordBytes, indexWords = 8, 2
+	return wordBytes * (m.Layout.Words + indexWords)
 }
 
 // askRange asks for the i-th of n equal ranges of a scope's hashes.
@@ -167,7 +172,7 @@ func (m *merger) absorb(stored *Entry) {
 	// A group is published together with those that share its hash.
 	if entry < 0 && d.Merged {
 		entry = d.Find(stored.Key)
-		m.bystanders += len(stored.Key) + 8*m.Layout.Words
+		m.room -= len(stored.Key) + m.entryBytes()
 	}
 	if entry < 0 || d.WasStored(entry) {
 		return

@@ -52,6 +52,7 @@ func (p *planner) assemble(inserts []*insertDraft) error {
 		}
 	}
 	j.Definition, j.explanation = p.describe(inserts), p.explain(inserts)
+	j.connectStages()
 	return nil
 }
 

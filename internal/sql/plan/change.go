@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -23,7 +25,23 @@ type Change struct {
 	Difference string     // lines that are gone, after "- ", and new, after "+ "
 }
 
-// Compare tells what an edit has changed.
+// FormatVersion is the version of all that a job stores: the wording of its definition, and
+// the layout of its stages' state. Version 1 stored no number, and differs only in the layout.
+const FormatVersion = 2
+
+// ErrNewerFormat means that a later pgweir has run the job.
+var ErrNewerFormat = errors.New("the job was stored by a newer pgweir; upgrade this one")
+
+// Compare tells what an edit has changed since a definition was stored. It compares the two
+// in the wording of the stored one's version, so an upgrade alone changes nothing.
+func (j *Job) Compare(stored Definition) (Change, error) {
+	if stored.Version > FormatVersion {
+		return Change{}, fmt.Errorf("%w (its format is version %d, and this program knows %d)", ErrNewerFormat, stored.Version, FormatVersion)
+	}
+	return j.Definition.Compare(stored), nil
+}
+
+// Compare tells how two definitions in the same wording differ.
 func (d Definition) Compare(stored Definition) Change {
 	var change Change
 	var lines []string

@@ -14,11 +14,11 @@ import (
 )
 
 // The lines made here are stored with every job and compared at each start, so
-// a change to their wording makes running jobs look edited.
+// new wording takes a new FormatVersion, and the old must still be made for Job.Compare.
 
 func (p *planner) describe(inserts []*insertDraft) Definition {
 	settings := p.job.Settings
-	d := Definition{Identity: []string{"time zone " + settings.Zone.String()}, Before: []string{}, After: []string{}}
+	d := Definition{Version: FormatVersion, Identity: []string{"time zone " + settings.Zone.String()}, Before: []string{}, After: []string{}}
 	if settings.Strict {
 		d.Before = append(d.Before, "allowed lateness "+millis(settings.Lateness.Milliseconds()))
 	}
@@ -129,7 +129,7 @@ func (p *planner) describeFlow(f *draft, label string) Definition {
 	if stage := f.stage; stage != nil {
 		name := f.origin()
 		d.Identity = append(d.Identity, prefixed(name+": ", stage.identity())...)
-		d.After = append(d.After, name+": "+stage.output())
+		d.After = append(d.After, name+": "+stage.output)
 		origins := counter{}
 		for _, input := range stage.inputs {
 			d.include(p.describeInput(stage, input, name+" from "+origins.next(input.origin())), input.pinned)
@@ -156,7 +156,7 @@ func (p *planner) describeInput(stage *stageDraft, f *draft, label string) Defin
 	}
 	for i, name := range stage.inputNames() {
 		if i > 0 || stage.Window.Kind != windows.None {
-			p.describeColumn(&d, f, label+": "+name, f.columns[i], stage.Rank == nil || i <= len(stage.Keys))
+			p.describeColumn(&d, f, label+": "+name, f.columns[i], !stage.Editable || i <= len(stage.Keys))
 		}
 	}
 	return d
@@ -218,21 +218,15 @@ func describeWindow(w windows.Spec) string {
 }
 
 // identity lists what a stage's state is made of.
-func (s *Stage) identity() []string {
-	window := describeWindow(s.Window)
-	switch {
-	case s.Rank != nil:
-		window = "Top-N of each window"
-	case s.Window.Kind == windows.Session && s.Partition > 0:
-		window += " for each " + strings.Join(fieldNames(s.Keys[:s.Partition]), ", ")
-	}
+func (s *stageDraft) identity() []string {
+	window := s.title
 	if s.Proctime {
 		window += ", in processing time"
 	}
 	if s.Retracts {
 		window += ", with updates and deletes"
 	}
-	return append([]string{window}, each(s.Aggregates, func(c aggregate.Call) string { return c.Name + " = " + describeCall(c, s.Values) })...)
+	return append([]string{window}, s.details...)
 }
 
 func describeCall(c aggregate.Call, values []value.Field) string {
@@ -248,27 +242,4 @@ func describeCall(c aggregate.Call, values []value.Field) string {
 		text += " FILTER (WHERE " + values[c.Filter].Name + ")"
 	}
 	return text
-}
-
-// output says which of a stage's rows appear, and when.
-func (s *Stage) output() string {
-	switch {
-	case s.Rank != nil:
-		return fmt.Sprintf("the first %d by %s", s.Rank.Limit, strings.Join(each(s.Rank.Order, func(o Order) string {
-			text := s.Values[o.Value].Name
-			if o.Descending {
-				text += " DESC"
-			}
-			if o.NullsFirst && o.Descending {
-				text += " NULLS FIRST"
-			} else if !o.NullsFirst && !o.Descending {
-				text += " NULLS LAST"
-			}
-			return text
-		}), ", "))
-	case s.OnUpdate:
-		return "rows appear as they change"
-	default:
-		return "rows appear when their window closes"
-	}
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"pgweir/internal/operator"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/syntax"
 	"pgweir/internal/sql/value"
@@ -41,9 +42,9 @@ type edges struct {
 	pos       syntax.Pos
 	spec      windows.Spec
 	proctime  bool
-	columns   [WindowColumns]*expr.Expr // nil where unknown
-	expand    *Expand                   // the step that adds them; nil if a stage does
-	partition []*expr.Expr              // of a session that no stage has formed yet
+	columns   [operator.WindowColumns]*expr.Expr // nil where unknown
+	expand    *Expand                            // the step that adds them; nil if a stage does
+	partition []*expr.Expr                       // of a session that no stage has formed yet
 }
 
 // index returns which of the WindowColumns has an id, or -1.

@@ -50,8 +50,8 @@ func (p *planner) explainFlow(f *draft, names []string) []string {
 		return slices.Concat(lines, steps, []string{"FROM " + f.origin()})
 	}
 	identity := stage.identity()
-	lines = slices.Concat(lines, steps, []string{fmt.Sprintf("FROM %s: %s; %s", f.origin(), identity[0], stage.output())}, indented(identity[1:]))
-	if names = stage.inputNames(); stage.Window.Kind == windows.None || stage.Rank != nil {
+	lines = slices.Concat(lines, steps, []string{fmt.Sprintf("FROM %s: %s; %s", f.origin(), identity[0], stage.output)}, indented(identity[1:]))
+	if names = stage.inputNames(); stage.Window.Kind == windows.None || stage.Editable {
 		names[0] = ""
 	}
 	for _, input := range stage.inputs {

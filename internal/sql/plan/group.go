@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"pgweir/internal/operator"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/syntax"
 	"pgweir/internal/sql/value"
@@ -43,10 +44,10 @@ func (c aggregateCall) operands() []*expr.Expr {
 	return append(slices.Clone(c.args), c.filter)
 }
 
-func (n *groupNode) width() int { return WindowColumns + len(n.keys) + len(n.aggregates) }
+func (n *groupNode) width() int { return operator.WindowColumns + len(n.keys) + len(n.aggregates) }
 
 func (n *groupNode) columns(input []column) []column {
-	columns := make([]column, WindowColumns, n.width())
+	columns := make([]column, operator.WindowColumns, n.width())
 	if n.window != nil {
 		copy(columns, n.window.columns())
 	}
@@ -155,7 +156,7 @@ func (g *grouping) shape(p *planner) (shape, error) {
 }
 
 // groupedEdges tells which of their window's columns are among the keys of all flows.
-func groupedEdges(keys []term, flows []*draft) (has [WindowColumns]bool) {
+func groupedEdges(keys []term, flows []*draft) (has [operator.WindowColumns]bool) {
 	for _, key := range keys {
 		if i := key.edge(flows); i >= 0 {
 			has[i] = true
@@ -172,37 +173,37 @@ func sameWindow(flows []*draft) bool {
 }
 
 // identifiesStageWindow reports whether rows that stages have put in windows are grouped by those.
-func identifiesStageWindow(has [WindowColumns]bool, flows []*draft) bool {
+func identifiesStageWindow(has [operator.WindowColumns]bool, flows []*draft) bool {
 	if slices.ContainsFunc(flows, func(f *draft) bool { return f.window == nil || f.window.expand != nil }) {
 		return false
 	}
 	kind := flows[0].window.spec.Kind
-	return has[WindowEnd] || has[WindowTime] || has[WindowStart] && sameWindow(flows) && (kind == windows.Tumble || kind == windows.Hop)
+	return has[operator.WindowEnd] || has[operator.WindowTime] || has[operator.WindowStart] && sameWindow(flows) && (kind == windows.Tumble || kind == windows.Hop)
 }
 
 // inheritWindow files rows under the last millisecond of the window that they
 // are in, so that their state is corrected and deleted together with its.
 func (p *planner) inheritWindow(flows []*draft) (shape, error) {
 	time, err := tryEach(flows, func(f *draft) (*expr.Expr, error) {
-		return p.apply(p.at, "-", f.window.columns[WindowEnd], expr.Literal(value.Int(value.Millisecond), value.IntervalType))
+		return p.apply(p.at, "-", f.window.columns[operator.WindowEnd], expr.Literal(value.Int(value.Millisecond), value.IntervalType))
 	})
 	return shape{spec: windows.Spec{Kind: windows.Tumble, Size: 1}, time: time, proctime: flows[0].window.proctime, onUpdate: true, inherited: true}, err
 }
 
 // absorbWindow makes the flows' window function the stage's window, if the
 // keys identify it and no row needs to know which of its windows it is in.
-func (g *grouping) absorbWindow(p *planner, has [WindowColumns]bool, s *shape) bool {
+func (g *grouping) absorbWindow(p *planner, has [operator.WindowColumns]bool, s *shape) bool {
 	w := g.flows[0].window
 	if !sameWindow(g.flows) || slices.ContainsFunc(g.flows, func(f *draft) bool {
 		return f.window.expand == nil || w.expand == nil || f.window.expand.Time.Type.Kind != w.expand.Time.Type.Kind
 	}) {
 		return false
 	}
-	closes := has[WindowEnd] || has[WindowTime]
-	if !closes && (!has[WindowStart] || w.spec.Kind == windows.Cumulate) {
+	closes := has[operator.WindowEnd] || has[operator.WindowTime]
+	if !closes && (!has[operator.WindowStart] || w.spec.Kind == windows.Cumulate) {
 		return false
 	}
-	*s = shape{pos: w.pos, spec: w.spec, proctime: w.proctime, onUpdate: !has[WindowStart] || !has[WindowEnd]}
+	*s = shape{pos: w.pos, spec: w.spec, proctime: w.proctime, onUpdate: !has[operator.WindowStart] || !has[operator.WindowEnd]}
 	s.time = each(g.flows, func(f *draft) *expr.Expr { return f.window.expand.Time })
 	for i := range w.partition {
 		key := term(each(g.flows, func(f *draft) *expr.Expr { return f.window.partition[i] }))
@@ -279,7 +280,7 @@ func (p *planner) keepRows(pos syntax.Pos, input node, columns []column, need co
 	f.steps = append(f.steps, step{Step: &Repeat{Count: grouped[len(grouped)-1].Index}})
 	f.columns = make([]*expr.Expr, len(columns))
 	for i, position := range positions {
-		f.columns[position] = grouped[WindowColumns+i]
+		f.columns[position] = grouped[operator.WindowColumns+i]
 	}
 	return flows, nil
 }

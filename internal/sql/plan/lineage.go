@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"pgweir/internal/operator"
 	"pgweir/internal/sql/expr"
 	"pgweir/windows"
 )
@@ -11,7 +12,7 @@ import (
 // gives it from the stage's window columns and keys alone; or nil if none does.
 func (f *Flow) Trace() []*expr.Expr {
 	var columns []*expr.Expr
-	for i, field := range slices.Concat(windowFields(f.Stage.Time), f.Stage.Keys) {
+	for i, field := range f.Stage.GroupFields() {
 		columns = append(columns, expr.Column(i, field.Name, field.Type))
 	}
 	return f.trace(columns)
@@ -36,10 +37,9 @@ func over(e *expr.Expr, columns []*expr.Expr) *expr.Expr {
 	return e.Substitute(func(column *expr.Expr) *expr.Expr { return columns[column.Index] })
 }
 
-// LaterWindow follows the rows of a stage without windows to the first stage that has
-// some. It returns that stage and its time, over the first stage's window columns and
-// keys; or nil if there is none, or the keys don't give the time.
-func (j *Job) LaterWindow(first *Stage) (*Stage, *expr.Expr) {
+// laterWindow follows the rows of a stage without windows to the first stage that has
+// some. It returns nil if there is none, or the keys don't give its time.
+func (j *Job) laterWindow(first *Stage) *LaterWindow {
 	from := first
 	var row []*expr.Expr
 	for _, stage := range j.Stages {
@@ -53,12 +53,12 @@ func (j *Job) LaterWindow(first *Stage) (*Stage, *expr.Expr) {
 		}
 		if stage.Window.Kind != windows.None {
 			if input[0] == nil {
-				return nil, nil
+				return nil
 			}
-			return stage, input[0]
+			return &LaterWindow{Stage: stage, Time: input[0]}
 		}
 		from = stage
-		row = append(make([]*expr.Expr, WindowColumns), input[1:][:len(stage.Keys)]...)
+		row = append(make([]*expr.Expr, operator.WindowColumns), input[1:][:len(stage.Keys)]...)
 	}
-	return nil, nil
+	return nil
 }

@@ -8,8 +8,8 @@ import (
 
 	"pgweir/internal/format/decode"
 	"pgweir/internal/kafkaconf"
+	"pgweir/internal/operator"
 	"pgweir/internal/source"
-	"pgweir/internal/sql/aggregate"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
@@ -64,6 +64,7 @@ type Settings struct {
 // Definition is a job's meaning as canonical, readable lines, free of layout,
 // aliases, addresses and secrets. Comparing two tells what an edit changed.
 type Definition struct {
+	Version  int      `json:"version"`  // of the stored format; see FormatVersion
 	Identity []string `json:"identity"` // topics, result tables and keys, zone, windows, group keys, aggregates
 	Before   []string `json:"before"`   // what happens to a record before it is counted
 	After    []string `json:"after"`    // what happens to a window's row after GROUP BY
@@ -146,11 +147,11 @@ type Insert struct {
 }
 
 // Flow takes the rows of a source or of a stage through stateless steps. Flows
-// that end in the same place are a UNION ALL. A stage feeds exactly one flow.
+// that end in the same place are a UNION ALL.
 type Flow struct {
 	Source *Source
 	Stage  *Stage
-	Steps  []Step // the last is always a *Project
+	Steps  []Step // the last is a *Project, unless the rows need no step at all
 }
 
 // Step is a *Filter, *Project, *Lookup, *Expand or *Repeat.
@@ -194,62 +195,33 @@ func (*Lookup) step()  {}
 func (*Expand) step()  {}
 func (*Repeat) step()  {}
 
-// The positions of the columns that a window adds, and how many they are.
-const (
-	WindowStart = iota // TIMESTAMP(3)
-	WindowEnd          // TIMESTAMP(3)
-	WindowTime         // TIMESTAMP(3), or TIMESTAMP_LTZ(3) if the time column is
-	WindowColumns
-)
-
-// Stage is a GROUP BY or a Top-N: an operation with state in Postgres.
-//
-// Its input row is the time (a NULL TIMESTAMP(3) if there is no window), the
-// Keys, then the Values. Its output row is the WindowColumns (NULL if there is
-// no window), the Keys, then the Aggregates; or, with Rank, the Keys, the
-// Values and the row's number as a BIGINT.
+// Stage is a node of the plan's graph: an operator, with its state in Postgres.
 type Stage struct {
-	Number int // from 1, in the order of Job.Stages; no resumable edit changes it
+	Number int // from 1; it names the stage's tables, and no resumable edit changes it
 	Insert *Insert
-	Inputs []*Flow // either all from sources, or all from stages
+	Inputs []*Flow // they end in the rows that Shape describes
+	// Sources names the tables whose records reach the stage.
+	Sources []string
 
-	Window   windows.Spec
-	Time     value.Type // TIMESTAMP or TIMESTAMP_LTZ
-	Proctime bool       // the time is the clock's
-	OnUpdate bool       // rows appear as they change, not when the window closes
-	Retracts bool       // a source can take rows back
-	// Final is set if the stage's rows reach a sink that can't take a row back. Each
-	// window is then published once: idleness doesn't flush it, and later events are late.
-	Final bool
+	operator.Shape
+	Operator operator.Spec
 
-	Keys []value.Field // never nested; names are unique and say what the key is
-	// Partition is how many of the first Keys share their sessions. It is
-	// len(Keys) for every other kind of window.
-	Partition  int
-	Values     []value.Field
-	Aggregates []aggregate.Call // Args and Filter are positions in Values
-	Rank       *Rank
+	// OneRowPerGroup is set if a window and a key tell which of the stage's rows is meant.
+	OneRowPerGroup bool
+	// Inherits is set if the stage has no windows of its own, but works within those of the
+	// stages that feed it, as a Top-N does. Its time is then their last millisecond, its
+	// window is that long, and its first key is their start.
+	Inherits bool
+	// Editable is set if an edit after the GROUP BY can change what the stage's state
+	// means. The state is then made anew from the rows that are kept for the stage.
+	Editable bool
+	// Later is set if the stage has no windows and a later one takes its time from the keys.
+	Later *LaterWindow
 }
 
-// Inherits reports whether the stage has no windows of its own but works within
-// those of the stages that feed it, as a Top-N does.
-func (s *Stage) Inherits() bool {
-	return s.Inputs[0].Stage != nil && s.Window == windows.Spec{Kind: windows.Tumble, Size: 1} && s.OnUpdate
-}
-
-// Rank numbers the rows of each window and key, and keeps the first Limit.
-//
-// Its stage is fed by stages. The time is their window_end - 1 ms as a
-// TIMESTAMP(3), the window is a TUMBLE of 1 ms, OnUpdate is set, and the first
-// key is their window_start.
-type Rank struct {
-	Order []Order
-	Limit int
-}
-
-// Order is one item of an ORDER BY.
-type Order struct {
-	Value      int // the position in Stage.Values
-	Descending bool
-	NullsFirst bool
+// LaterWindow is the first stage with windows after a stage without. That one keeps its
+// state for good, so only the later stage can tell that an event is late.
+type LaterWindow struct {
+	Stage *Stage
+	Time  *expr.Expr // over the first stage's window columns and keys
 }

@@ -10,6 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"pgweir/internal/operator"
+	"pgweir/internal/operator/groupby"
+	"pgweir/internal/operator/keep"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/syntax"
@@ -73,7 +76,9 @@ func checkJob(t *testing.T, job *plan.Job) {
 		require.NotEmpty(t, flows)
 		for _, flow := range flows {
 			require.Equal(t, flows[0].Stage == nil, flow.Stage == nil)
-			require.IsType(t, &plan.Project{}, flow.Steps[len(flow.Steps)-1])
+			if !isKept(flow.Stage) {
+				require.IsType(t, &plan.Project{}, flow.Steps[len(flow.Steps)-1])
+			}
 			fed[flow.Stage]++
 			row := checkSteps(t, flow.Steps, originRow(t, flow))
 			require.Len(t, row, len(want))
@@ -82,12 +87,17 @@ func checkJob(t *testing.T, job *plan.Job) {
 			}
 		}
 	}
-	for i, stage := range job.Stages {
-		require.Equal(t, i+1, stage.Number)
-		check(stage.Inputs, append(append([]value.Field{{Name: "time", Type: stage.Time}}, stage.Keys...), stage.Values...))
-		if stage.Window.Kind != windows.Session {
-			require.Len(t, stage.Keys, stage.Partition)
+	number := 0
+	for _, stage := range job.Stages {
+		if !isKept(stage) {
+			number++
+			require.Equal(t, number, stage.Number)
 		}
+		time := stage.Time
+		if isKept(stage.Inputs[0].Stage) {
+			time = operator.TimeType // a kept row's time is already on the job's wall clock
+		}
+		check(stage.Inputs, append(append([]value.Field{{Name: "time", Type: time}}, stage.Keys...), stage.Values...))
 		for _, key := range stage.Keys {
 			require.Regexp(t, `^[a-z][a-z0-9_]{0,39}$`, key.Name)
 		}
@@ -107,8 +117,9 @@ func types(fields ...value.Field) (row []value.Type) {
 	return row
 }
 
-func windowRow(time value.Type) []value.Type {
-	return []value.Type{value.TimestampType(3), value.TimestampType(3), {Kind: time.Kind, Precision: 3}}
+// isKept reports whether a stage only keeps the rows that one stage gives to another.
+func isKept(stage *plan.Stage) bool {
+	return stage != nil && stage.Operator.Kind(&stage.Shape) == keep.Spec{}.Kind(&stage.Shape)
 }
 
 func originRow(t *testing.T, flow *plan.Flow) (row []value.Type) {
@@ -125,13 +136,8 @@ func originRow(t *testing.T, flow *plan.Flow) (row []value.Type) {
 		if flow.Source.Time != nil {
 			row = append(row, checkExpr(t, flow.Source.Time, row))
 		}
-	case stage.Rank != nil:
-		row = slices.Concat(windowRow(stage.Time), types(stage.Keys...), types(stage.Values...), []value.Type{value.BigIntType})
 	default:
-		row = append(windowRow(stage.Time), types(stage.Keys...)...)
-		for _, call := range stage.Aggregates {
-			row = append(row, call.Type)
-		}
+		row = types(stage.Operator.Columns(&stage.Shape)...)
 	}
 	return row
 }
@@ -150,7 +156,8 @@ func checkSteps(t *testing.T, steps []plan.Step, row []value.Type) []value.Type 
 			row = next
 		case *plan.Expand:
 			require.NotEqual(t, windows.Session, s.Window.Kind)
-			row = append(row, windowRow(checkExpr(t, s.Time, row))...)
+			time := checkExpr(t, s.Time, row)
+			row = append(row, value.TimestampType(3), value.TimestampType(3), value.Type{Kind: time.Kind, Precision: 3})
 		case *plan.Repeat:
 			require.Equal(t, value.BigIntType, row[s.Count])
 		case *plan.Lookup:
@@ -232,7 +239,7 @@ func TestOnlyUsedColumnsAreRead(t *testing.T) {
 	}
 	require.Equal(t, []string{"k", "v", "raw"}, read)
 	stage := job.Stages[0]
-	require.Len(t, stage.Aggregates, 2)
+	require.Len(t, stage.Operator.(groupby.Spec).Calls, 2)
 	steps := stage.Inputs[0].Steps
 	require.Len(t, steps, 2)
 	require.Equal(t, expr.Column(len(read), "ts", stage.Time), steps[1].(*plan.Project).Columns[0])

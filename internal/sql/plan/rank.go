@@ -1,10 +1,15 @@
 package plan
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
+	"pgweir/internal/operator"
+	"pgweir/internal/operator/groupstore"
+	"pgweir/internal/operator/rank"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/syntax"
 	"pgweir/internal/sql/value"
@@ -122,7 +127,7 @@ func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*draft, error) {
 	}
 	partition := terms[:len(n.partition)]
 	has := groupedEdges(partition, flows)
-	if !identifiesStageWindow(has, flows) || !has[WindowStart] && !endGivesStart(flows) {
+	if !identifiesStageWindow(has, flows) || !has[operator.WindowStart] && !endGivesStart(flows) {
 		return nil, n.pos.Errorf("Top-N and deduplication are supported only within windows; " +
 			"select from a window function and PARTITION BY window_start, window_end, or to keep each key's last row give the result table a PRIMARY KEY")
 	}
@@ -132,8 +137,8 @@ func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*draft, error) {
 	name := func(t term) namedTerm { return p.name(t, flows) }
 	edge := func(i int) term { return each(flows, func(f *draft) *expr.Expr { return f.window.columns[i] }) }
 	others := slices.DeleteFunc(slices.Clone(partition), func(t term) bool { return t.edge(flows) >= 0 })
-	keys := append([]namedTerm{name(edge(WindowStart))}, canonical(each(others, name))...)
-	terms = append(terms, edge(WindowEnd), edge(WindowStart))
+	keys := append([]namedTerm{name(edge(operator.WindowStart))}, canonical(each(others, name))...)
+	terms = append(terms, edge(operator.WindowEnd), edge(operator.WindowStart))
 	named := each(terms, name)
 	order := named[len(partition):][:len(n.order)]
 	values := slices.DeleteFunc(canonical(named), func(t namedTerm) bool {
@@ -150,13 +155,18 @@ func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*draft, error) {
 		return nil, err
 	}
 	names := identifiers{"row_number": true}
-	stage.Keys, stage.Partition, stage.Values = names.fields(keys), len(keys), names.fields(values)
-	stage.Rank = &Rank{Limit: int(n.limit)}
+	stage.Keys = names.fields(keys)
+	stage.Values = names.fields(values)
+	spec := rank.Spec{Limit: n.limit}
 	for i, d := range n.directions {
-		stage.Rank.Order = append(stage.Rank.Order, Order{Value: slices.IndexFunc(values, order[i].same), Descending: d.Descending, NullsFirst: d.NullsFirst})
+		spec.Order = append(spec.Order, groupstore.OrderBy{Value: slices.IndexFunc(values, order[i].same), Descending: d.Descending, NullsFirst: d.NullsFirst})
 	}
-	stage.row = p.newColumns(slices.Concat(windowFields(stage.Time), stage.Keys, stage.Values, []value.Field{{Name: "row_number", Type: value.BigIntType}}))
-	row := stage.row[WindowColumns:] // the window's own columns come first in every stage's row, and are not used here
+	stage.Operator = spec
+	stage.Editable = true
+	stage.title = "Top-N of each window"
+	stage.output = describeRank(spec, stage.Values)
+	stage.row = p.newColumns(spec.Columns(&stage.Shape))
+	row := stage.row[operator.WindowColumns:] // the window's own columns come first in every stage's row, and are not used here
 
 	columns := each(named, func(t namedTerm) *expr.Expr { return row[slices.IndexFunc(stored, t.same)] })
 	out := &draft{stage: stage, columns: make([]*expr.Expr, width+1), window: inheritedEdges(flows, terms, columns)}
@@ -170,5 +180,21 @@ func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*draft, error) {
 // endGivesStart reports whether rows with the same window_end have the same, known window_start.
 func endGivesStart(flows []*draft) bool {
 	return sameWindow(flows) && flows[0].window.spec.Kind != windows.Session && flows[0].window.spec.Kind != windows.None &&
-		!slices.ContainsFunc(flows, func(f *draft) bool { return f.window.columns[WindowStart] == nil })
+		!slices.ContainsFunc(flows, func(f *draft) bool { return f.window.columns[operator.WindowStart] == nil })
+}
+
+func describeRank(spec rank.Spec, values []value.Field) string {
+	items := each(spec.Order, func(item groupstore.OrderBy) string {
+		text := values[item.Value].Name
+		if item.Descending {
+			text += " DESC"
+		}
+		if item.NullsFirst && item.Descending {
+			text += " NULLS FIRST"
+		} else if !item.NullsFirst && !item.Descending {
+			text += " NULLS LAST"
+		}
+		return text
+	})
+	return fmt.Sprintf("the first %d by %s", spec.Limit, strings.Join(items, ", "))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"pgweir/internal/operator"
 	"pgweir/internal/sql/aggregate"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/syntax"
@@ -131,7 +132,7 @@ func distinct(rows *relation) *relation {
 	grouped := g.columns(rows.columns)
 	values := make([]*expr.Expr, len(rows.columns))
 	for i, c := range rows.columns {
-		values[i] = c.at(WindowColumns + i)
+		values[i] = c.at(operator.WindowColumns + i)
 	}
 	return project(&relation{g, grouped}, rows.columns, values)
 }
@@ -250,7 +251,7 @@ func (s *scope) aggregate(e *syntax.Expr) (*expr.Expr, error) {
 func (sel *selection) regroup(lists [][]*expr.Expr) (err error) {
 	replace := func(e *expr.Expr) *expr.Expr {
 		if i := slices.IndexFunc(sel.group.keys, func(key groupKey) bool { return expr.Equal(key.value, e) }); i >= 0 && e.Op != expr.OpLiteral {
-			return expr.Column(WindowColumns+i, e.Name, e.Type)
+			return expr.Column(operator.WindowColumns+i, e.Name, e.Type)
 		}
 		switch {
 		case e.Op != expr.OpColumn || e.Index == rankColumn:

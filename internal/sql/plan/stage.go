@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"pgweir/internal/operator"
+	"pgweir/internal/operator/groupby"
+	"pgweir/internal/operator/session"
 	"pgweir/internal/sql/aggregate"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/value"
@@ -15,17 +18,27 @@ import (
 // stageDraft is a Stage whose inputs are drafts.
 type stageDraft struct {
 	*Stage
-	inputs    []*draft
-	row       []*expr.Expr // the columns of its output
-	inherited bool         // its windows are those of the stages that feed it
+	inputs []*draft
+	row    []*expr.Expr // the columns of its output
+
+	// The rule that makes the stage says what it is, for the job's definition and for people.
+	title   string   // its windows
+	details []string // what else its state is made of
+	output  string   // which of its rows appear, and when
 }
 
 // newStage ends the flows in a stage. The caller names its keys and values.
 func (p *planner) newStage(flows []*draft, s shape, columns []namedTerm) (*stageDraft, error) {
 	const stageCost = 200
-	stage := &stageDraft{inputs: flows, inherited: s.inherited, Stage: &Stage{Window: s.spec, Time: value.TimestampType(3), Proctime: s.proctime, OnUpdate: s.onUpdate}}
+	stage := &stageDraft{inputs: flows, Stage: &Stage{Inherits: s.inherited}}
+	stage.Shape = operator.Shape{Window: s.spec, Time: value.TimestampType(3), Proctime: s.proctime, OnUpdate: s.onUpdate}
 	if s.time != nil {
 		stage.Time = s.time[0].Type
+	}
+	for _, c := range columns {
+		if t := c.term[0].Type; t.IsNested() && flows[0].stage != nil {
+			return nil, p.at.Errorf("%s, of type %s, can't be carried from one aggregation into another or into a Top-N; carry its fields instead", c.label, t)
+		}
 	}
 	for i, f := range flows {
 		time := expr.Literal(value.Null, stage.Time)
@@ -103,7 +116,7 @@ func (g *grouping) storedKeys(p *planner, s shape) ([]namedTerm, int, error) {
 
 // derived reports whether a key can be computed from the stage's window alone.
 func (g *grouping) derived(p *planner, key term, s shape) bool {
-	if s.inherited && key.edge(g.flows) == WindowEnd {
+	if s.inherited && key.edge(g.flows) == operator.WindowEnd {
 		return true
 	}
 	absorbed := g.window == nil && s.time != nil && !s.inherited
@@ -123,8 +136,10 @@ func (p *planner) aggregateStage(g *grouping, s shape) (*draft, error) {
 		return nil, err
 	}
 	names := identifiers{aggregate.RowsColumn: true}
-	stage.Keys, stage.Partition, stage.Values = names.fields(keys), partition, identifiers{}.fields(values)
-	fields := slices.Concat(windowFields(stage.Time), stage.Keys)
+	stage.Keys = names.fields(keys)
+	stage.Values = identifiers{}.fields(values)
+	stage.LongKeys = g.keepsRows
+	var aggregates []aggregate.Call
 	for _, c := range calls {
 		call := aggregate.Call{Function: c.function, Name: names.make(c.label()), Distinct: c.distinct, Filter: aggregate.NoFilter, Type: c.typ}
 		for i, operand := range c.operands {
@@ -134,11 +149,12 @@ func (p *planner) aggregateStage(g *grouping, s shape) (*draft, error) {
 				call.Filter = position
 			}
 		}
-		stage.Aggregates, fields = append(stage.Aggregates, call), append(fields, value.Field{Name: call.Name, Type: call.Type})
+		aggregates = append(aggregates, call)
 	}
-	stage.row = p.newColumns(fields)
+	stage.aggregate(aggregates, partition)
+	stage.row = p.newColumns(stage.Operator.Columns(&stage.Shape))
 
-	out := &draft{stage: stage, columns: slices.Clone(stage.row[:WindowColumns])}
+	out := &draft{stage: stage, columns: slices.Clone(stage.row[:operator.WindowColumns])}
 	before := g.flows[0].window
 	afterStage := func(e *expr.Expr) *expr.Expr {
 		return substitute(e, func(c *expr.Expr) *expr.Expr { return stage.row[before.index(c.Index)] })
@@ -147,23 +163,42 @@ func (p *planner) aggregateStage(g *grouping, s shape) (*draft, error) {
 		if g.derived(p, key, s) {
 			out.columns = append(out.columns, afterStage(key[0]))
 		} else {
-			out.columns = append(out.columns, stage.row[WindowColumns+slices.IndexFunc(keys, p.name(key, g.flows).same)])
+			out.columns = append(out.columns, stage.row[operator.WindowColumns+slices.IndexFunc(keys, p.name(key, g.flows).same)])
 		}
 	}
 	for _, call := range written {
-		out.columns = append(out.columns, stage.row[WindowColumns+len(keys)+slices.IndexFunc(calls, call.same)])
+		out.columns = append(out.columns, stage.row[operator.WindowColumns+len(keys)+slices.IndexFunc(calls, call.same)])
 	}
 	for _, condition := range s.having {
 		out.steps = append(out.steps, step{Step: &Filter{afterStage(condition)}})
 	}
 	switch {
 	case s.inherited:
-		out.window = inheritedEdges(g.flows, g.keyTerms, out.columns[WindowColumns:])
-		out.window.columns[WindowEnd] = stage.row[WindowEnd]
+		out.window = inheritedEdges(g.flows, g.keyTerms, out.columns[operator.WindowColumns:])
+		out.window.columns[operator.WindowEnd] = stage.row[operator.WindowEnd]
 	case s.time != nil:
-		out.window = &edges{spec: s.spec, proctime: s.proctime, columns: [WindowColumns]*expr.Expr(stage.row)}
+		out.window = &edges{spec: s.spec, proctime: s.proctime, columns: [operator.WindowColumns]*expr.Expr(stage.row)}
 	}
 	return out, p.checkRetraction(g, stage, s)
+}
+
+// aggregate gives the stage the operator that computes some calls over its windows. The
+// first keys, as many as partition says, share their sessions.
+func (s *stageDraft) aggregate(calls []aggregate.Call, partition int) {
+	s.Operator = groupby.Spec{Calls: calls}
+	s.OneRowPerGroup = true
+	s.title = describeWindow(s.Window)
+	if s.Window.Kind == windows.Session {
+		s.Operator = session.Spec{Calls: calls, Partition: partition}
+		if partition > 0 {
+			s.title += " for each " + strings.Join(fieldNames(s.Keys[:partition]), ", ")
+		}
+	}
+	s.details = each(calls, func(c aggregate.Call) string { return c.Name + " = " + describeCall(c, s.Values) })
+	s.output = "rows appear when their window closes"
+	if s.OnUpdate {
+		s.output = "rows appear as they change"
+	}
 }
 
 // inheritedEdges returns the flows' window as it comes out of a stage, which turns terms into columns.

@@ -10,7 +10,7 @@ func (f *draft) updates() bool {
 	if f.stage == nil {
 		return false
 	}
-	return f.stage.OnUpdate && !f.stage.inherited || slices.ContainsFunc(f.stage.inputs, (*draft).updates)
+	return f.stage.OnUpdate && !f.stage.Inherits || slices.ContainsFunc(f.stage.inputs, (*draft).updates)
 }
 
 // checkAppends makes sure that a sink which can't take a row back never has to.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"pgweir/internal/operator"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/syntax"
 	"pgweir/internal/sql/value"
@@ -14,7 +15,7 @@ import (
 
 var (
 	windowKinds       = map[string]windows.Kind{"TUMBLE": windows.Tumble, "HOP": windows.Hop, "CUMULATE": windows.Cumulate, "SESSION": windows.Session}
-	windowColumnNames = [WindowColumns]string{"window_start", "window_end", "window_time"}
+	windowColumnNames = [operator.WindowColumns]string{"window_start", "window_end", "window_time"}
 	// windowParameters follow the table and the time. Only OFFSET may be left out.
 	windowParameters = map[windows.Kind][]string{
 		windows.Tumble:   {"SIZE", "OFFSET"},
@@ -34,18 +35,9 @@ type windowing struct {
 
 // columns returns the WindowColumns.
 func (w *windowing) columns() []column {
-	columns := each(windowFields(w.time.Type), func(f value.Field) column { return column{name: f.Name, typ: f.Type} })
-	columns[WindowTime].clock, columns[WindowTime].closes = w.clock, true
+	columns := each(operator.WindowFields(w.time.Type), func(f value.Field) column { return column{name: f.Name, typ: f.Type} })
+	columns[operator.WindowTime].clock, columns[operator.WindowTime].closes = w.clock, true
 	return columns
-}
-
-func windowFields(time value.Type) []value.Field {
-	const millis = 3
-	return []value.Field{
-		{Name: windowColumnNames[WindowStart], Type: value.TimestampType(millis)},
-		{Name: windowColumnNames[WindowEnd], Type: value.TimestampType(millis)},
-		{Name: windowColumnNames[WindowTime], Type: value.Type{Kind: time.Kind, Precision: millis}},
-	}
 }
 
 // window binds a window function in FROM.
@@ -198,12 +190,12 @@ func (s *scope) windowEdge(e *syntax.Expr, function, edge string) (*expr.Expr, e
 	if grouped := s.selection.group.window; grouped == nil || grouped.spec != w.spec || grouped.time.Index != w.time.Index {
 		return nil, e.Errorf("%s needs GROUP BY %s(...) with the same arguments", e.Text, function)
 	}
-	i := WindowTime
+	i := operator.WindowTime
 	switch edge {
 	case "START":
-		i = WindowStart
+		i = operator.WindowStart
 	case "END":
-		i = WindowEnd
+		i = operator.WindowEnd
 	}
 	return w.columns()[i].at(s.selection.width + i), nil
 }
@@ -217,7 +209,7 @@ type windowNode struct {
 }
 
 func (n *windowNode) lower(p *planner, need columnSet, grouped bool) ([]*draft, error) {
-	width := len(n.all) - WindowColumns
+	width := len(n.all) - operator.WindowColumns
 	if n.spec.Kind == windows.Session && !grouped {
 		// A row's session is known only from the other rows, so they must be kept.
 		keys := append([]*expr.Expr{n.all[width].at(width), n.all[width+1].at(width + 1)}, n.partition...)
@@ -232,14 +224,14 @@ func (n *windowNode) lower(p *planner, need columnSet, grouped bool) ([]*draft, 
 		if w.partition, err = p.inlineAll(n.partition, f); err != nil {
 			return nil, err
 		}
-		fields := windowFields(n.time.Type)
+		fields := operator.WindowFields(n.time.Type)
 		if f.window != nil {
 			for i := range fields {
 				fields[i].Name = "outer_" + fields[i].Name
 			}
 		}
 		added := p.extend(f, w.expand, fields)
-		f.columns, f.window, w.columns = slices.Concat(f.columns, added), w, [WindowColumns]*expr.Expr(added)
+		f.columns, f.window, w.columns = slices.Concat(f.columns, added), w, [operator.WindowColumns]*expr.Expr(added)
 	}
 	return flows, nil
 }

@@ -1,0 +1,146 @@
+package dataflow
+
+import (
+	"pgweir/internal/budget"
+	"pgweir/internal/operator"
+	"pgweir/internal/sql/plan"
+	"pgweir/internal/sql/value"
+	"pgweir/windows"
+)
+
+// Node is one stage's operator, with the edges that leave it.
+type Node struct {
+	Stage    *plan.Stage
+	Operator operator.Operator
+	Timeline *operator.Timeline
+	// Expiries counts the times that Timeline.Expired has grown. The host stores it when it has.
+	Expiries int64
+
+	graph    *Graph
+	columns  []value.Field
+	out      *operator.Emitter
+	refusals Refusals
+	upstream []*Node
+	edges    []*edge
+	waiting  operator.Buffer // what the nodes upstream have given since the last Apply
+
+	// watch, if set, sees each chunk before it is delivered.
+	watch func(*operator.Chunk)
+	// muted is set while the state is made anew, which must change nothing downstream.
+	muted bool
+}
+
+func (g *Graph) newNode(stage *plan.Stage) *Node {
+	n := &Node{
+		Stage: stage, Timeline: operator.NewTimeline(&stage.Shape),
+		graph: g, columns: stage.Operator.Columns(&stage.Shape), refusals: g.host.Refusals(stage),
+	}
+	n.out = operator.NewEmitter(stage.Number, &stage.Shape, n.columns, n.deliver)
+	n.Operator = stage.Operator.New(&operator.Env{Shape: &stage.Shape, Store: g.host.Store(stage), Timeline: n.Timeline, Out: n.out})
+	return n
+}
+
+// Commit applies what a batch has for the node and what the nodes before it have given it,
+// and advances it to the graph's moment. With republish, it publishes all its rows again first.
+func (n *Node) Commit(fromSources operator.Buffer, republish bool) error {
+	defer n.out.Release()
+	if len(n.upstream) > 0 && fromSources.Bytes() > 0 {
+		if err := n.apply(fromSources, nil); err != nil {
+			return err
+		}
+	}
+	last := fromSources
+	if len(n.upstream) > 0 {
+		last = n.takeWaiting()
+	}
+	if republish && !n.Stage.Final {
+		if err := n.apply(last, nil); err != nil {
+			return err
+		}
+		if err := n.do(n.Operator.Republish); err != nil {
+			return err
+		}
+		last = n.Operator.NewBuffer()
+	}
+	return n.apply(last, n.now())
+}
+
+// Retry publishes again some origins whose rows were refused. Call it before the nodes
+// downstream commit.
+func (n *Node) Retry(origins []operator.Origin) error {
+	return n.do(func() error { return n.Operator.Retry(origins) })
+}
+
+// do calls the operator, and delivers all that it has emitted.
+func (n *Node) do(call func() error) error {
+	if err := call(); err != nil {
+		return err
+	}
+	return n.out.Flush()
+}
+
+func (n *Node) apply(changes operator.Buffer, now *operator.Time) error {
+	return n.do(func() error { return n.Operator.Apply(changes, now) })
+}
+
+func (n *Node) takeWaiting() operator.Buffer {
+	taken := n.waiting
+	n.waiting = nil
+	if taken == nil {
+		return n.Operator.NewBuffer()
+	}
+	return taken
+}
+
+// take adds a chunk from a node upstream to the buffer.
+func (n *Node) take(chunk *operator.Chunk) {
+	if n.waiting == nil {
+		n.waiting = n.Operator.NewBuffer()
+	}
+	n.waiting.Add(chunk)
+}
+
+func (n *Node) isFull() bool { return n.waiting != nil && n.waiting.Bytes() >= budget.Buffer }
+
+// now returns the time at the node's input.
+func (n *Node) now() *operator.Time {
+	moment := &n.graph.Now
+	now := &operator.Time{
+		Clock:   windows.NewZone(n.Stage.Zone).Passed(moment.Cut.UnixMilli()),
+		Pending: n.pendingUpstream(), Finished: moment.Finished,
+	}
+	now.Watermark, now.Idle = windows.Advance(windows.Dawn, moment.Partitions(n.Stage.Sources))
+	return now
+}
+
+// pendingUpstream returns a time that no row is before which an earlier node has yet to
+// publish. A node whose source is idle may be far behind this one's watermark.
+func (n *Node) pendingUpstream() int64 {
+	pending := windows.Forever
+	for _, from := range n.upstream {
+		pending = min(pending, from.pendingUpstream(), from.Timeline.Pending())
+	}
+	return pending
+}
+
+// deliver takes a chunk that the operator has emitted along each edge.
+func (n *Node) deliver(chunk *operator.Chunk, refused []operator.Refusal) error {
+	if n.watch != nil {
+		n.watch(chunk)
+	}
+	if n.muted {
+		return nil
+	}
+	if err := n.refusals.Lift(chunk.Withdrawn); err != nil {
+		return err
+	}
+	for _, refusal := range refused {
+		n.refusals.Refuse(refusal.Origin, refusal.Reason)
+	}
+	for _, edge := range n.edges {
+		if err := edge.carry(chunk); err != nil {
+			return err
+		}
+	}
+	return n.refusals.Flush()
+}

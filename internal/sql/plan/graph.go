@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"slices"
+
+	"pgweir/internal/operator/keep"
+	"pgweir/windows"
+)
+
+// connectStages tells each stage what follows from its place in the graph, and keeps the
+// rows that one gives to another. None of this is part of the job's definition.
+func (j *Job) connectStages() {
+	for _, stage := range j.Stages {
+		j.completeShape(stage)
+		if stage.Window.Kind == windows.None {
+			stage.Later = j.laterWindow(stage)
+		}
+	}
+	var ordered []*Stage
+	number := len(j.Stages)
+	for _, stage := range j.Stages {
+		if stage.AfterWindows {
+			number++
+			ordered = append(ordered, keepInput(stage, number))
+		}
+		ordered = append(ordered, stage)
+	}
+	j.Stages = ordered
+}
+
+// completeShape comes after that of the stages which feed this one.
+func (j *Job) completeShape(stage *Stage) {
+	stage.Zone = j.Settings.Zone
+	stage.Lateness = j.Settings.lateness(stage)
+	for _, input := range stage.Inputs {
+		if input.Source != nil {
+			stage.Sources = append(stage.Sources, input.Source.Name)
+			stage.Delay = max(stage.Delay, input.Source.Delay.Milliseconds())
+			continue
+		}
+		stage.Sources = append(stage.Sources, input.Stage.Sources...)
+		stage.Delay = max(stage.Delay, input.Stage.Delay)
+		stage.Proctime = stage.Proctime || input.Stage.Proctime
+		stage.AfterWindows = true
+		stage.Retracts = true
+	}
+}
+
+// lateness returns a stage's rule for late events.
+func (s Settings) lateness(stage *Stage) windows.Lateness {
+	switch {
+	case stage.Window.Kind == windows.None:
+		return windows.Lateness{}
+	case stage.Final:
+		return windows.Lateness{Strict: true, AllOrNone: !s.Strict}
+	default:
+		return windows.Lateness{Strict: s.Strict && !stage.Proctime, Allowed: s.Lateness.Milliseconds()}
+	}
+}
+
+// keepInput puts a stage that keeps rows between a stage and its inputs, and returns it.
+func keepInput(stage *Stage, number int) *Stage {
+	kept := &Stage{
+		Number: number, Insert: stage.Insert, Inputs: stage.Inputs, Sources: slices.Clone(stage.Sources),
+		Shape: stage.Shape, Operator: keep.Spec{Consumer: stage.Number}, Inherits: true, Editable: stage.Editable,
+	}
+	stage.Inputs = []*Flow{{Stage: kept}}
+	return kept
+}
