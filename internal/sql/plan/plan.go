@@ -68,6 +68,10 @@ type Definition struct {
 	Identity []string `json:"identity"` // topics, result tables and keys, zone, windows, group keys, aggregates
 	Before   []string `json:"before"`   // what happens to a record before it is counted
 	After    []string `json:"after"`    // what happens to a window's row after GROUP BY
+
+	// InheritsRows is set if the job began in format 1, which stored no rows of a table of
+	// changes. It is known once the job has been registered.
+	InheritsRows bool `json:"inherits_rows,omitempty"`
 }
 
 // Source is a table that is read. Its row holds Schema.Columns and then, if
