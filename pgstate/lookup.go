@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"pgweir/internal/budget"
 	"pgweir/internal/flow"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/expr"
@@ -28,7 +29,7 @@ func (l *lookups) open(ctx context.Context, job *plan.Job) error {
 		table := &lookupTable{lookups: l, planned: lookup, env: expr.Env{Zone: job.Settings.Zone}}
 		err := l.use(ctx, lookup.URL, table.bind)
 		if err == nil {
-			l.tables[lookup], err = flow.NewTable(lookup, table.fetch)
+			l.tables[lookup], err = flow.NewTable(lookup, table.fetch, budget.Lookups/len(job.Lookups()))
 		}
 		if err != nil {
 			return err
@@ -123,8 +124,9 @@ func (t *lookupTable) convertAll(row []value.Value, conversions []expr.Eval) (er
 	return err
 }
 
-func (t *lookupTable) fetch(ctx context.Context, keys [][]value.Value) ([]flow.Matches, error) {
+func (t *lookupTable) fetch(ctx context.Context, keys [][]value.Value, limit int) ([]flow.Matches, error) {
 	matches := make([]flow.Matches, len(keys))
+	total := 0
 	err := t.lookups.use(ctx, t.planned.URL, func(tx *session) error {
 		defer t.env.Arena.Reset()
 		probes := newRowSet(append([]pgwire.Type{intType}, typesOf(t.Keys)...)...)
@@ -135,7 +137,16 @@ func (t *lookupTable) fetch(ctx context.Context, keys [][]value.Value) ([]flow.M
 			}
 		}
 		return tx.readAlone(t.sql("look up"), probes.types, probes.take(), func(fields [][]byte) {
+			if total > limit {
+				return
+			}
 			found := &matches[intType.Decode(fields[0]).Int()]
+			bytes := len(fields) * budget.ValueBytes
+			for _, field := range fields[1:] {
+				bytes += len(field)
+			}
+			found.Bytes += bytes
+			total += bytes
 			if row, err := t.read(fields[1:]); err != nil {
 				found.Err = fmt.Errorf("the lookup table %s: %w", t.Name, err)
 			} else {
@@ -145,6 +156,9 @@ func (t *lookupTable) fetch(ctx context.Context, keys [][]value.Value) ([]flow.M
 	})
 	if err != nil {
 		return nil, &LookupError{fmt.Errorf("read the lookup table %s: %w", t.Name, err)}
+	}
+	if total > limit {
+		return nil, flow.ErrTooLarge
 	}
 	return matches, nil
 }

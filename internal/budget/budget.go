@@ -2,22 +2,30 @@
 // Whatever can grow takes its limit from here, so that the parts add up to the whole.
 package budget
 
-const megabyte = 1 << 20
+// Megabyte is the unit of the shares.
+const Megabyte = 1 << 20
 
 const (
 	// Process is the most that pgweir takes, with its code and the Go runtime.
-	Process = 128 * megabyte
+	Process = 128 * Megabyte
 	// Heap is the garbage collector's limit. The shares below leave it room to work.
-	Heap = 84 * megabyte
+	Heap = 84 * Megabyte
+	// CopyingHeap is that limit for a job that only copies rows. Its batches are small,
+	// and it would fill the larger heap with nothing but garbage.
+	CopyingHeap = 68 * Megabyte
 
 	// Batches is for the batch that fills and the one that commits, together.
-	Batches = 48 * megabyte
+	Batches = 48 * Megabyte
 	// Buffer is for the changes that wait between two operators in a commit.
-	Buffer = 4 * megabyte
+	Buffer = 4 * Megabyte
 	// Working is for the state that one operator has read to compute from.
-	Working = 8 * megabyte
+	Working = 8 * Megabyte
 	// Chunk is for the rows of one statement, or of one hand-over between operators.
-	Chunk = 2 * megabyte
+	Chunk = 2 * Megabyte
+	// Record is the most that the rows which steps make of one record may take.
+	Record = 16 * Megabyte
+	// Lookups is for the caches of all lookup tables.
+	Lookups = 16 * Megabyte
 )
 
 // ValueBytes is the size of a value.Value, without its text.

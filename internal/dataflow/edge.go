@@ -1,8 +1,6 @@
 package dataflow
 
 import (
-	"slices"
-
 	"pgweir/internal/budget"
 	"pgweir/internal/flow"
 	"pgweir/internal/operator"
@@ -12,13 +10,12 @@ import (
 
 // edge takes a node's rows through a flow's steps to where the flow ends.
 type edge struct {
-	from      *Node
-	end       edgeEnd
-	env       expr.Env
-	runner    *flow.Runner
-	portion   int
-	hasLookup bool
-	input     flow.Rows
+	from    *Node
+	end     edgeEnd
+	env     expr.Env
+	runner  *flow.Runner
+	portion int
+	input   flow.Rows
 }
 
 // edgeEnd is a sink or a later node.
@@ -33,10 +30,8 @@ type edgeEnd interface {
 func (n *Node) connect(f *plan.Flow, end edgeEnd) {
 	e := &edge{from: n, end: end, env: expr.Env{Zone: n.Stage.Zone}, portion: flow.Portion(f.Steps)}
 	e.runner = flow.NewRunner(f.Steps, &e.env, n.graph.lookups)
-	e.hasLookup = slices.ContainsFunc(f.Steps, func(step plan.Step) bool {
-		_, isLookup := step.(*plan.Lookup)
-		return isLookup
-	})
+	// A lookup may take longer than a transaction may idle.
+	e.runner.AroundLookup = n.graph.host.KeepAlive
 	n.edges = append(n.edges, e)
 }
 
@@ -49,36 +44,24 @@ func (e *edge) carry(chunk *operator.Chunk) error {
 	}
 	for first := 0; first < len(chunk.Changes); first += e.portion {
 		e.env.Arena.Reset()
-		rows, err := e.runSteps(chunk, first, min(first+e.portion, len(chunk.Changes)))
-		if err != nil {
-			return err
-		}
-		if err := e.end.add(&e.env, rows, chunk); err != nil {
+		if err := e.runSteps(chunk, first, min(first+e.portion, len(chunk.Changes))); err != nil {
 			return err
 		}
 	}
 	return e.end.finish()
 }
 
-// runSteps returns what the steps make of some of a chunk's rows.
-func (e *edge) runSteps(chunk *operator.Chunk, first, after int) (rows *flow.Rows, err error) {
+// runSteps gives the edge's end what the steps make of some of a chunk's rows.
+func (e *edge) runSteps(chunk *operator.Chunk, first, after int) error {
 	e.input = flow.Rows{Width: chunk.Width, Values: chunk.Values[first*chunk.Width : after*chunk.Width], From: e.input.From[:0]}
 	for i := first; i < after; i++ {
 		e.input.From = append(e.input.From, int32(i))
 	}
-	graph := e.from.graph
-	run := func() error {
-		rows, err = e.runner.Run(graph.Now.Context, &e.input, graph.Now.Cut, func(from int32, err error) {
-			e.from.refusals.Refuse(chunk.Origins[from], err.Error())
-		})
-		return err
-	}
-	if e.hasLookup {
-		err = graph.host.KeepAlive(run) // a lookup may take longer than a transaction may idle
-	} else {
-		err = run()
-	}
-	return rows, err
+	now := &e.from.graph.Now
+	refuse := func(from int32, err error) { e.from.refusals.Refuse(chunk.Origins[from], err.Error()) }
+	return e.runner.Stream(now.Context, flow.Input{Rows: &e.input, Arrived: now.Cut, Fail: refuse}, func(rows *flow.Rows) error {
+		return e.end.add(&e.env, rows, chunk)
+	})
 }
 
 // sinkEnd is the end of an edge at a sink.

@@ -4,14 +4,8 @@ import (
 	"os"
 	"runtime/debug"
 
+	"pgweir/internal/budget"
 	"pgweir/internal/sql/plan"
-)
-
-// These leave room in 128 MB for the program itself. A job that only copies rows has
-// small batches, and would fill the larger heap with nothing but garbage.
-const (
-	heapLimit        = 84 << 20
-	copyingHeapLimit = 68 << 20
 )
 
 // LimitMemory has the garbage collector keep the process within 128 MB, unless
@@ -20,8 +14,8 @@ func LimitMemory(job *plan.Job) {
 	switch {
 	case os.Getenv("GOMEMLIMIT") != "":
 	case len(job.Stages) == 0:
-		debug.SetMemoryLimit(copyingHeapLimit)
+		debug.SetMemoryLimit(budget.CopyingHeap)
 	default:
-		debug.SetMemoryLimit(heapLimit)
+		debug.SetMemoryLimit(budget.Heap)
 	}
 }

@@ -2,160 +2,97 @@ package flow
 
 import (
 	"context"
-	"slices"
-	"sync"
-	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
-	"pgweir/internal/groups"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/value"
 )
 
-// Matches is the rows of a lookup table that have one key.
-type Matches struct {
-	Rows [][]value.Value
-	Err  error // one of them has a value that the job's types can't hold
+// lookupJoin is the step that joins rows with a Table.
+type lookupJoin struct {
+	env       *expr.Env
+	table     *Table
+	left      bool
+	probes    columns
+	condition expr.Eval
+	unmatched []value.Value // a NULL for each of the table's columns
+
+	keys  Rows // From is the row's number in the input
+	found []*cached
 }
 
-// Fetch reads the matches of many keys, none of them NULL, in one query.
-type Fetch func(ctx context.Context, keys [][]value.Value) ([]Matches, error)
-
-// Tables holds the table of each of a job's lookup joins.
-type Tables map[*plan.Lookup]*Table
-
-// Table is a lookup table behind a cache, which also remembers keys that have no
-// match. A read serves the records that had arrived when it began, and later ones only
-// if the job asks for that with a time to live. It is safe for concurrent use.
-type Table struct {
-	fetch  Fetch
-	lookup *plan.Lookup
-	codec  groups.Codec
-
-	mutex sync.Mutex
-	cache *simplelru.LRU[string, *cached]
+func newLookupJoin(s *plan.Lookup, env *expr.Env, table *Table) *lookupJoin {
+	condition := s.Condition
+	if condition == nil {
+		condition = expr.Literal(value.Bool(true), value.BooleanType)
+	}
+	return &lookupJoin{
+		env: env, table: table, left: s.Left, probes: compile(s.Probes), condition: expr.Compile(condition),
+		unmatched: make([]value.Value, len(s.Columns)), keys: Rows{Width: len(s.Probes)},
+	}
 }
 
-type cached struct {
-	matches Matches
-	readAt  time.Time // just before the query
-}
-
-// NewTable returns a lookup's table with an empty cache.
-func NewTable(lookup *plan.Lookup, fetch Fetch) (*Table, error) {
-	cache, err := simplelru.NewLRU[string, *cached](max(lookup.CacheRows, 1), nil)
-	table := &Table{fetch: fetch, lookup: lookup, cache: cache}
-	for _, key := range lookup.Keys {
-		table.codec = append(table.codec, lookup.Columns[key].Type.Kind)
-	}
-	return table, err
-}
-
-// serves reports whether a cached read will do for records that had arrived at some time.
-func (t *Table) serves(entry *cached, arrived, now time.Time) bool {
-	if entry.readAt.After(arrived) {
-		return true
-	}
-	return now.Sub(entry.readAt) < t.lookup.CacheTTL && (len(entry.matches.Rows) > 0 || t.lookup.CacheMisses)
-}
-
-// find appends the matches of each row of keys to found.
-func (t *Table) find(ctx context.Context, keys *Rows, arrived time.Time, found []*cached) ([]*cached, error) {
-	var (
-		key     []byte
-		missing map[string]*cached
-		probes  [][]value.Value
-		pending []*cached
-	)
-	now := time.Now()
-	t.mutex.Lock()
-	for i := range keys.From {
-		probe := keys.Row(i)
-		if slices.ContainsFunc(probe, value.Value.IsNull) {
-			found = append(found, &cached{})
-			continue
-		}
-		key = t.codec.Append(key[:0], probe)
-		entry, ok := t.cache.Get(value.Bytes(key).Text())
-		if !ok || !t.serves(entry, arrived, now) {
-			if entry = missing[string(key)]; entry == nil {
-				if missing == nil {
-					missing = map[string]*cached{}
-				}
-				entry = &cached{readAt: now}
-				missing[string(key)] = entry
-				probes, pending = append(probes, probe), append(pending, entry)
-			}
-		}
-		found = append(found, entry)
-	}
-	t.mutex.Unlock()
-	if len(probes) == 0 {
-		return found, nil
-	}
-
-	fetched, err := t.fetch(ctx, probes)
-	if err != nil {
-		return nil, err
-	}
-	for i, entry := range pending {
-		entry.matches = fetched[i]
-	}
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	for key, entry := range missing {
-		t.cache.Add(key, entry)
-	}
-	return found, nil
-}
-
-func join(s *plan.Lookup, env *expr.Env, table *Table, arrived *time.Time) step {
-	probes, unmatched := compile(s.Probes), make([]value.Value, len(s.Columns))
-	condition := expr.Compile(expr.Literal(value.Bool(true), value.BooleanType))
-	if s.Condition != nil {
-		condition = expr.Compile(s.Condition)
-	}
-	var (
-		keys  Rows // From is the row's number in the input
-		found []*cached
-	)
-	return func(ctx context.Context, in, out *Rows, fail Fail) (err error) {
-		keys.Reset(len(probes))
-		for i, from := range in.From {
-			if keys.Values, err = probes.append(keys.Values, env, in.Row(i)); err != nil {
-				fail(from, err)
-				continue
-			}
-			keys.From = append(keys.From, int32(i))
-		}
-		if found, err = table.find(ctx, &keys, *arrived, found[:0]); err != nil {
+func (j *lookupJoin) run(ctx context.Context, in *Rows, out *output) error {
+	out.Width = in.Width + len(j.unmatched)
+	j.computeKeys(in, out)
+	// The table may find the matches of only the first few keys, to bound their memory.
+	for done := 0; done < len(j.keys.From); done += len(j.found) {
+		var err error
+		j.found, err = j.table.find(ctx, &j.keys, done, out.runner, j.found[:0])
+		if err != nil {
 			return err
 		}
-		out.Reset(in.Width + len(s.Columns))
-		for k, i := range keys.From {
-			row, from, before := in.Row(int(i)), in.From[i], len(out.From)
-			if err := found[k].matches.Err; err != nil {
-				fail(from, err)
-				continue
-			}
-			failed := false
-			for _, match := range found[k].matches.Rows {
-				out.Add(from, row, match)
-				keep, err := condition(env, out.Row(len(out.From)-1))
-				if err != nil {
-					fail(from, err)
-					failed = true
-				}
-				if err != nil || !keep.Bool() {
-					out.drop()
-				}
-			}
-			if s.Left && !failed && len(out.From) == before {
-				out.Add(from, row, unmatched)
+		for k, entry := range j.found {
+			row := int(j.keys.From[done+k])
+			if err := j.joinRow(ctx, in.Row(row), in.From[row], &entry.matches, out); err != nil {
+				return err
 			}
 		}
+		clear(j.found)
+	}
+	return nil
+}
+
+func (j *lookupJoin) computeKeys(in *Rows, out *output) {
+	j.keys.clear()
+	for i, from := range in.From {
+		var err error
+		j.keys.Values, err = j.probes.append(j.keys.Values, j.env, in.Row(i))
+		if err != nil {
+			out.fail(from, err)
+			continue
+		}
+		j.keys.From = append(j.keys.From, int32(i))
+	}
+}
+
+// joinRow adds a row with each of its matches that meets the condition.
+func (j *lookupJoin) joinRow(ctx context.Context, row []value.Value, from int32, matches *Matches, out *output) error {
+	if matches.Err != nil {
+		out.fail(from, matches.Err)
 		return nil
 	}
+	matched := false
+	for _, match := range matches.Rows {
+		out.Add(from, row, match)
+		keep, err := j.condition(j.env, out.Row(len(out.From)-1))
+		if err != nil {
+			out.dropLast()
+			out.fail(from, err)
+			matched = true // the row has failed, and must not come out as unmatched
+			continue
+		}
+		if !keep.Bool() {
+			out.dropLast()
+			continue
+		}
+		matched = true
+		if err := out.handOnIfFull(ctx); err != nil {
+			return err
+		}
+	}
+	if j.left && !matched {
+		out.Add(from, row, j.unmatched)
+	}
+	return nil
 }

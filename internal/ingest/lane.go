@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sort"
 	"time"
 
@@ -44,7 +43,7 @@ type reading struct {
 	timeOf  expr.Eval
 	clock   *operator.Clock
 	routes  []*route
-	portion int
+	portion portionSize
 	columns columnWatch
 	part    int32 // if not 0, the only part of a record to take
 
@@ -56,6 +55,8 @@ type reading struct {
 	units   []unit
 	input   flow.Rows // From is the row's number
 	unitOf  []int32   // for each row
+
+	madeBytes int // the most that a branch has made of the portion
 }
 
 // unit is what has one outcome in each INSERT: a record, or a part of one.
@@ -69,7 +70,7 @@ type unit struct {
 func (c *Collector) newReading(table *plan.Source, inserts []*plan.Insert) *reading {
 	r := &reading{
 		Collector: c, source: table, decoder: table.Format.NewDecoder(table.Schema, c.Log),
-		env: expr.Env{Zone: c.Job.Settings.Zone}, portion: flow.Portion(nil), arrived: time.Now(),
+		env: expr.Env{Zone: c.Job.Settings.Zone}, portion: newPortionSize(), arrived: time.Now(),
 	}
 	r.rows = decode.Rows{Width: len(table.Schema.Columns), Arena: &r.env.Arena}
 	r.columns = newColumnWatch(table)
@@ -96,10 +97,12 @@ func (r *reading) take(ctx context.Context, cursor *cursor, chunk *source.Chunk)
 	}
 	first := before(cursor.Next)
 	r.arrived = cursor.arrival(chunk)
-	for records := range slices.Chunk(chunk.Records[first:max(first, before(until))], r.portion) {
-		if err := r.evaluate(ctx, &cursor.Place, records); err != nil {
+	for rest := chunk.Records[first:max(first, before(until))]; len(rest) > 0; {
+		records, err := r.evaluateSome(ctx, &cursor.Place, rest)
+		if err != nil {
 			return err
 		}
+		rest = rest[len(records):]
 		reached := r.advance(cursor.reached)
 		if err := r.lock(ctx); err != nil {
 			return err
@@ -127,6 +130,7 @@ func (r *reading) take(ctx context.Context, cursor *cursor, chunk *source.Chunk)
 func (r *reading) evaluate(ctx context.Context, place *Place, records []source.Record) error {
 	r.place, r.records, r.env.Now = place, records, time.Now().UnixMicro()
 	r.env.Arena.Reset()
+	r.madeBytes = 0
 	if err := r.decode(ctx); err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"fmt"
+
 	"pgweir/internal/pgwire"
 	"pgweir/internal/source"
 )
@@ -36,4 +38,23 @@ type Write struct {
 	Tuple  pgwire.Tuple
 	Remove bool
 	Unit   int32 // writes of one unit stand together, and succeed or fail together
+}
+
+func (t *route) setAside(b *Batch, unit int32, outcome outcome) {
+	r := t.reading
+	letter := Letter{Origin: b.keep(r.origin(unit)), Insert: r.Job.Inserts[t.insert].Name, Late: outcome != rejected}
+	switch settings := r.Job.Settings; {
+	case outcome == rejected:
+		letter.Reason = t.rejected[unit].Error()
+	case t.branches[0].stage.Final:
+		letter.Reason = "its window has been sent to a topic that can't take a row back"
+	case outcome == partlyLate:
+		letter.Reason = fmt.Sprintf("its windows on one side of a UNION ALL are final: pgweir.allowed-lateness is %s", settings.Lateness)
+	case settings.Strict:
+		letter.Reason = fmt.Sprintf("its windows are final: pgweir.allowed-lateness is %s", settings.Lateness)
+	default:
+		letter.Reason = fmt.Sprintf("its windows' state was deleted: pgweir.state-retention is %s", settings.Retention)
+	}
+	b.bytes += len(letter.Reason)
+	b.Letters = append(b.Letters, letter)
 }

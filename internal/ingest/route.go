@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"pgweir/internal/budget"
 	"pgweir/internal/flow"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/expr"
@@ -53,7 +54,7 @@ func (r *reading) newRoute(insert *plan.Insert) *route {
 			} else if f.Source == r.source {
 				route.branches = append(route.branches, r.newBranch(f, stage))
 				route.markReads(f.Steps)
-				r.portion = min(r.portion, flow.Portion(f.Steps))
+				r.portion.most = min(r.portion.most, flow.Portion(f.Steps))
 			}
 		}
 	}
@@ -116,10 +117,10 @@ func (t *route) reject(unit int32, err error) {
 
 func (t *route) fail(row int32, err error) { t.reject(t.reading.unitOf[row], err) }
 
-func (t *route) evaluate(ctx context.Context) (err error) {
+func (t *route) evaluate(ctx context.Context) error {
 	r := t.reading
 	for _, branch := range t.branches {
-		if branch.rows, err = branch.runner.Run(ctx, &r.input, r.arrived, t.fail); err != nil {
+		if err := t.runSteps(ctx, branch); err != nil {
 			return err
 		}
 		if t.encode == nil {
@@ -139,6 +140,30 @@ func (t *route) evaluate(ctx context.Context) (err error) {
 	}
 	return nil
 }
+
+// runSteps takes the portion through a branch's steps. It returns flow.ErrTooLarge if the
+// portion must be smaller. A single record that becomes too much is rejected.
+func (t *route) runSteps(ctx context.Context, b *branch) (err error) {
+	r := t.reading
+	limit := r.env.Arena.Used() + budget.Chunk
+	if len(r.records) == 1 {
+		limit = r.env.Arena.Used() + budget.Record
+	}
+	b.rows, err = b.runner.Collect(ctx, flow.Input{Rows: &r.input, Arrived: r.arrived, Fail: t.fail}, limit)
+	if errors.Is(err, flow.ErrTooLarge) && len(r.records) == 1 {
+		b.rows = &flow.Rows{}
+		for unit := range r.units {
+			t.reject(int32(unit), errRecordTooLarge)
+		}
+		return nil
+	}
+	if err == nil {
+		r.madeBytes = max(r.madeBytes, b.rows.Bytes())
+	}
+	return err
+}
+
+var errRecordTooLarge = fmt.Errorf("the rows that the query makes of this record take more than %d MB", budget.Record/budget.Megabyte)
 
 func (t *route) encodeRows(ctx context.Context, rows *flow.Rows) error {
 	r := t.reading
@@ -211,23 +236,4 @@ func (t *route) copyRows(b *Batch) {
 		}
 		copies.Writes = append(copies.Writes, Write{b.store.Keep(write.Tuple), write.Remove, int32(len(copies.Origins) - 1)})
 	}
-}
-
-func (t *route) setAside(b *Batch, unit int32, outcome outcome) {
-	r := t.reading
-	letter := Letter{Origin: b.keep(r.origin(unit)), Insert: r.Job.Inserts[t.insert].Name, Late: outcome != rejected}
-	switch settings := r.Job.Settings; {
-	case outcome == rejected:
-		letter.Reason = t.rejected[unit].Error()
-	case t.branches[0].stage.Final:
-		letter.Reason = "its window has been sent to a topic that can't take a row back"
-	case outcome == partlyLate:
-		letter.Reason = fmt.Sprintf("its windows on one side of a UNION ALL are final: pgweir.allowed-lateness is %s", settings.Lateness)
-	case settings.Strict:
-		letter.Reason = fmt.Sprintf("its windows are final: pgweir.allowed-lateness is %s", settings.Lateness)
-	default:
-		letter.Reason = fmt.Sprintf("its windows' state was deleted: pgweir.state-retention is %s", settings.Retention)
-	}
-	b.bytes += len(letter.Reason)
-	b.Letters = append(b.Letters, letter)
 }
