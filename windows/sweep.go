@@ -31,7 +31,8 @@ func Registers(slices int) int { return firstSuffix + slices }
 
 // Reset starts again, for another key.
 func (s *Slider) Reset() {
-	s.split, s.next = 0, 0
+	s.split = 0
+	s.next = 0
 	s.Clear(running)
 }
 
@@ -46,7 +47,8 @@ func (s *Slider) Slide(first, end int) {
 				s.AddRegister(firstSuffix+i, firstSuffix+i+1)
 			}
 		}
-		s.split, s.next = end, end
+		s.split = end
+		s.next = end
 		s.Clear(running)
 	}
 	for ; s.next < end; s.next++ {

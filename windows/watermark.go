@@ -10,7 +10,8 @@ type Partition struct {
 // partitions are idle. It is the lowest among those that are not idle. If all
 // are, none holds it back, so it is the highest. It never goes back.
 func Advance(current int64, partitions []Partition) (watermark int64, idle bool) {
-	lowest, highest := Forever, Dawn
+	lowest := Forever
+	highest := Dawn
 	for _, partition := range partitions {
 		highest = max(highest, partition.Watermark)
 		if !partition.Idle {

@@ -33,7 +33,9 @@ func (z *Zone) Passed(instant int64) int64 {
 func (z *Zone) seek(instant int64) {
 	at := time.UnixMilli(instant).In(z.location)
 	start, end := at.ZoneBounds()
-	z.period, z.offset, z.resumes = Span{Dawn, Forever}, offsetAt(at), Forever
+	z.period = Span{Dawn, Forever}
+	z.offset = offsetAt(at)
+	z.resumes = Forever
 	if !start.IsZero() {
 		z.period.Start = start.UnixMilli()
 	}

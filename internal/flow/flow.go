@@ -148,7 +148,8 @@ func (o *output) handOnIfFull(ctx context.Context) error {
 // stays in the processor's cache.
 func Portion(steps []plan.Step) int {
 	const most = 256
-	windows, width := 1, 1
+	windows := 1
+	width := 1
 	for _, s := range steps {
 		switch s := s.(type) {
 		case *plan.Expand:

@@ -101,9 +101,11 @@ func NewCollector(wiring Wiring, cursors []Cursor, progress []Progress) *Collect
 	for _, committed := range cursors {
 		committed.From = committed.Next
 		own := &cursor{Cursor: committed, reached: committed.Watermark, heard: now}
-		c.cursors, c.places[committed.Place] = append(c.cursors, own), own
+		c.cursors = append(c.cursors, own)
+		c.places[committed.Place] = own
 	}
-	c.filling, c.pace = c.newBatch(), newPace(wiring.Job, c.cursors, now)
+	c.filling = c.newBatch()
+	c.pace = newPace(wiring.Job, c.cursors, now)
 	return c
 }
 
@@ -111,7 +113,8 @@ func (c *Collector) newBatch() *Batch {
 	b := &Batch{Copies: make([]Copies, len(c.Job.Inserts)), ByInsert: make([]Counts, len(c.Job.Inserts))}
 	b.laterSlices = map[int]map[int64]bool{}
 	if old := c.spent; old != nil {
-		c.spent, b.store = nil, old.store
+		c.spent = nil
+		b.store = old.store
 		b.store.Reset()
 		for i, copies := range old.Copies {
 			b.Copies[i] = Copies{copies.Writes[:0], copies.Origins[:0], copies.Serials[:0]}
@@ -131,7 +134,8 @@ func (c *Collector) Next(ctx context.Context) *Batch {
 	for {
 		c.mutex.Lock()
 		wait := c.pace.wait(c.filling, c.backlog(), time.Now())
-		if c.holding = c.holding || wait <= 0; c.holding {
+		c.holding = c.holding || wait <= 0
+		if c.holding {
 			wait = 0
 			if c.unfinished() && !full(c.filling, 0) {
 				wait = quiet
@@ -174,7 +178,9 @@ func (c *Collector) Cut() *Batch {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	b := c.filling
-	b.Cut, b.CaughtUp, b.Unfinished = time.Now(), len(c.cursors) > 0, c.unfinished()
+	b.Cut = time.Now()
+	b.CaughtUp = len(c.cursors) > 0
+	b.Unfinished = c.unfinished()
 	if c.Final {
 		b.Ends = c.Ends
 	}
@@ -183,7 +189,10 @@ func (c *Collector) Cut() *Batch {
 		b.CaughtUp = b.CaughtUp && b.Cut.Sub(cursor.drained) < lately
 		cursor.From = cursor.Next
 	}
-	c.cut, c.filling, c.inFlight, c.holding = b, c.newBatch(), b.Bytes(), b.Unfinished
+	c.cut = b
+	c.filling = c.newBatch()
+	c.inFlight = b.Bytes()
+	c.holding = b.Unfinished
 	c.pace.cut(b)
 	c.makeRoom()
 	return b
@@ -194,7 +203,9 @@ func (c *Collector) Committed(progress []Progress) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.spent = &Batch{Copies: c.cut.Copies, store: c.cut.store}
-	c.cut, c.progress, c.inFlight = nil, progress, 0
+	c.cut = nil
+	c.progress = progress
+	c.inFlight = 0
 	c.pace.committed(progress)
 	c.makeRoom()
 }
@@ -238,9 +249,11 @@ func (c *Collector) finish(cursor *cursor, chunk *source.Chunk, until int64) {
 	if len(chunk.Records) > 0 {
 		cursor.heard = now
 	}
-	cursor.End, cursor.unfinished = chunk.End, chunk.Unfinished
+	cursor.End = chunk.End
+	cursor.unfinished = chunk.Unfinished
 	if !chunk.Unfinished {
-		cursor.Next, cursor.Watermark = max(cursor.Next, min(chunk.Next, until)), cursor.reached
+		cursor.Next = max(cursor.Next, min(chunk.Next, until))
+		cursor.Watermark = cursor.reached
 	}
 	if chunk.Drained {
 		cursor.drained = now

@@ -70,7 +70,8 @@ func newPace(job *plan.Job, cursors []*cursor, now time.Time) pace {
 
 // wait returns how long until the batch should be cut.
 func (p *pace) wait(b *Batch, backlog bool, now time.Time) time.Duration {
-	age, bytes := now.Sub(p.last), b.Bytes()
+	age := now.Sub(p.last)
+	bytes := b.Bytes()
 	switch {
 	case full(b, 0), p.ended && !backlog:
 		return 0
@@ -127,10 +128,15 @@ func (s *pacedStage) passed() int64 {
 	return windows.Closed(lowest)
 }
 
-func (p *pace) moved(ended bool) { p.dirty, p.ended = true, p.ended || ended }
+func (p *pace) moved(ended bool) {
+	p.dirty = true
+	p.ended = p.ended || ended
+}
 
 func (p *pace) cut(b *Batch) {
-	if p.dirty, p.ended = false, false; b.Counts.Records > 0 {
+	p.dirty = false
+	p.ended = false
+	if b.Counts.Records > 0 {
 		p.period = backlogged
 	}
 	p.mark(b.Cut)
@@ -140,7 +146,8 @@ func (p *pace) mark(now time.Time) {
 	p.last = now
 	for i := range p.stages {
 		stage := &p.stages[i]
-		stage.closed, stage.due = stage.passed(), windows.Forever
+		stage.closed = stage.passed()
+		stage.due = windows.Forever
 		if stage.window.Kind != windows.Session {
 			stage.due = stage.window.EndAfter(stage.closed)
 		}
