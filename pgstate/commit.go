@@ -10,21 +10,22 @@ import (
 	"pgweir/internal/dataflow"
 	"pgweir/internal/ingest"
 	"pgweir/internal/sql/plan"
+	"pgweir/pgstate/db"
+	"pgweir/pgstate/deadletter"
+	"pgweir/pgstate/sink"
 )
 
-// commit is one batch on its way into Postgres.
-type commit struct {
-	*session
+// openCommit is one batch on its way into Postgres.
+type openCommit struct {
+	*db.Tx
 	*snapshot
-	batch   *ingest.Batch
-	report  *Report
-	written int // rows added to state
-	final   pgx.Batch
+	batch  *ingest.Batch
+	report *Report
+	sinks  *sink.Commit
+	final  pgx.Batch
 
-	// replayed holds the letters that the batch was made from. Each has a Place of its
-	// own, by which the batch's records lead back to it.
-	replayed map[*ingest.Place]*StoredLetter
-	scope    retryScope
+	replayed deadletter.Replayed
+	scope    sink.RetryScope
 	rowsDue  bool // some refused rows are to be tried again
 }
 
@@ -32,117 +33,145 @@ type commit struct {
 // is unknown, and Load will tell. An unfinished batch leaves the transaction open
 // for the next.
 func (s *Store) Commit(ctx context.Context, b *ingest.Batch) (*Report, error) {
-	return s.run(ctx, &commit{batch: b, scope: retryScope{all: b.Retry}})
+	return s.run(ctx, &openCommit{batch: b, scope: sink.RetryScope{All: b.Retry}})
 }
 
-func (s *Store) run(ctx context.Context, c *commit) (*Report, error) {
+func (s *Store) run(ctx context.Context, commit *openCommit) (*Report, error) {
 	start := time.Now()
-	c.report = &Report{}
-	s.c = c
-	defer func() { s.c = nil }() // which lets go of the batch
-	err := s.link.use(ctx, func(tx *session) error {
-		c.session = tx
-		return s.commit(c)
+	commit.report = &Report{}
+	defer s.leave()
+	err := s.conn.Use(ctx, func(tx *db.Tx) error {
+		s.enter(commit, tx)
+		return s.commit(commit)
 	})
-	c.report.Progress = s.progress()
-	c.report.Took = time.Since(start)
-	return c.report, err
+	commit.report.Progress = s.progress()
+	commit.report.Took = time.Since(start)
+	return commit.report, err
 }
 
-func (s *Store) commit(c *commit) error {
+// enter has the stages' stores and outlets work in a commit's transaction.
+func (s *Store) enter(commit *openCommit, tx *db.Tx) {
+	commit.Tx = tx
+	commit.sinks = &sink.Commit{Tx: tx, Batch: commit.batch, Replayed: commit.replayed, Outcome: &commit.report.Outcome}
+	s.sinks.Current = commit.sinks
+	s.scope.Tx = tx
+	s.scope.Written = 0
+}
+
+// leave lets go of the commit, and so of its batch.
+func (s *Store) leave() {
+	s.sinks.Current = nil
+	s.scope.Tx = nil
+}
+
+func (s *Store) commit(commit *openCommit) error {
 	// 1. Fence: the same job, the same owner and offsets, no state gone since.
-	moved, err := s.fence(c)
+	moved, err := s.fence(commit)
 	if err != nil {
 		return err
 	}
-	c.report.Finished = !c.batch.Unfinished && c.reached(c.batch.Ends)
-	s.graph.Now = dataflow.Moment{Context: c.ctx, Cut: c.batch.Cut, Partitions: c.partitions, Finished: c.report.Finished}
+	commit.report.Finished = !commit.batch.Unfinished && commit.reached(commit.batch.Ends)
+	s.graph.Now = dataflow.Moment{Context: commit.Context, Cut: commit.batch.Cut, Partitions: commit.partitions, Finished: commit.report.Finished}
 	defer func() { s.graph.Now = dataflow.Moment{} }()
 
 	// 2. Write the sinks, parents first.
-	sinks := s.orderSinks()
-	var copied []*passThrough
-	for _, sink := range sinks {
-		passes := s.newPassThroughs(c, sink)
+	sinks := s.sinks.ParentsFirst()
+	var copied []*sink.PassThrough
+	for _, target := range sinks {
+		passes := s.sinks.NewPassThroughs(commit.sinks, target)
 		copied = append(copied, passes...)
-		for _, p := range passes {
-			if err := p.write(c); err != nil {
+		for _, pass := range passes {
+			if err := pass.Write(commit.sinks); err != nil {
 				return err
 			}
-			if err := s.commitStages(c, p.insert); err != nil {
+			if err := s.commitStages(commit, pass.Insert); err != nil {
 				return err
 			}
 		}
 	}
 
 	// 3. Write the rows that need each other, and delete from parents, children first.
-	if err := writeCycles(c, copied); err != nil {
+	if err := sink.WriteCycles(commit.sinks, copied); err != nil {
 		return err
 	}
-	for _, sink := range slices.Backward(sinks) {
-		if err := sink.finishRemovals(c); err != nil {
+	for _, target := range slices.Backward(sinks) {
+		if err := target.FinishRemovals(commit.sinks); err != nil {
 			return err
 		}
 	}
 
 	// 4. Keep the records that were set aside, and delete state that is past use.
-	if err := s.writeLetters(c, copied); err != nil {
+	if err := s.writeLetters(commit, copied); err != nil {
 		return err
 	}
-	if err := s.retain(c); err != nil {
+	if err := s.retain(commit); err != nil {
 		return err
 	}
 
 	// 5. Store the offsets, watermarks and counts that all this is the result of.
-	s.queueOffsets(&c.final, moved)
-	s.queueProgress(c)
-	if !c.batch.Unfinished {
-		c.final.Queue("COMMIT")
+	s.queueOffsets(&commit.final, moved)
+	s.queueProgress(commit)
+	if !commit.batch.Unfinished {
+		commit.final.Queue("COMMIT")
 	}
-	return c.send(&c.final)
+	return commit.Send(&commit.final)
 }
 
 // commitStages takes each stage of an INSERT in turn: it applies the stage's changes,
 // advances its watermark, and publishes the windows that have closed or changed.
-func (s *Store) commitStages(c *commit, insert *plan.Insert) error {
-	for i, st := range s.stages {
-		if st.Stage.Insert != insert {
+func (s *Store) commitStages(commit *openCommit, insert *plan.Insert) error {
+	for i, stage := range s.stages {
+		if stage.Stage.Insert != insert {
 			continue
 		}
-		before := *c.report
-		if err := st.Commit(c.batch.Buffers[i], c.republish); err != nil {
+		before := *commit.report
+		if err := stage.Commit(commit.batch.Buffers[i], commit.republish); err != nil {
 			return err
 		}
-		c.followRows(insert, &before, c.republish)
-		if st.hasRefusals && (c.batch.Retry || c.scope.waiting || c.rowsDue) {
-			before = *c.report
-			if err := st.retry(c); err != nil {
+		commit.followRows(insert, &before, commit.republish)
+		if stage.publisher.HasRefusals && (commit.batch.Retry || commit.scope.Waiting || commit.rowsDue) {
+			before = *commit.report
+			if err := stage.publisher.Retry(commit.scope, stage.Retry); err != nil {
 				return err
 			}
-			c.followRows(insert, &before, true)
+			commit.followRows(insert, &before, true)
 		}
 	}
 	return nil
 }
 
-func (s *Store) fence(c *commit) (moved []*offset, err error) {
+func (s *Store) fence(commit *openCommit) (moved []*offset, err error) {
 	send := func(reads *pgx.Batch) error {
-		s.queueWaiting(c, reads)
-		if c.inTransaction() {
-			return c.send(reads)
+		s.queueWaiting(commit, reads)
+		if commit.InTransaction() {
+			return commit.Send(reads)
 		}
-		return c.begin(s.job.Name, reads.QueuedQueries...)
+		return commit.Begin(s.job.Name, reads.QueuedQueries...)
 	}
-	if c.snapshot, err = s.read(c.session, send); err != nil {
+	commit.snapshot, err = s.read(commit.Tx, send)
+	if err != nil {
 		return nil, err
 	}
-	for i, st := range s.stages {
-		if !c.batch.Admitted(i, st.Timeline) {
+	for i, stage := range s.stages {
+		if !commit.batch.Admitted(i, stage.Timeline) {
 			return nil, ErrStale
 		}
 	}
-	if err := s.takeLetters(c); err != nil {
+	commit.sinks.Tailed = commit.tailed
+	commit.sinks.Republish = commit.republish
+	taken, err := deadletter.Take(commit.Tx, s.job.Name, commit.batch.Replayed, commit.replayed)
+	if err != nil {
 		return nil, err
 	}
-	return c.advance(c.batch.Cursors, s.owner)
+	if !taken {
+		return nil, ErrStale
+	}
+	return commit.advance(commit.batch.Cursors, s.owner)
+}
+
+// queueWaiting adds to the fence a look at what waits. It writes nothing.
+func (s *Store) queueWaiting(commit *openCommit, queries *pgx.Batch) {
+	queries.Queue(readWaitingSQL, s.job.Name).QueryRow(func(row pgx.Row) error {
+		return row.Scan(&commit.rowsDue, &s.lettersDue, &commit.sinks.KeyedLetters)
+	})
 }

@@ -11,6 +11,10 @@ import (
 	"pgweir/examples"
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/syntax"
+	"pgweir/pgstate/catalog"
+	"pgweir/pgstate/lookup"
+	"pgweir/pgstate/result"
+	"pgweir/pgstate/state"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -24,14 +28,14 @@ func TestTablesOfTheExamples(t *testing.T) {
 		job, err := plan.Compile([]syntax.File{{Name: name + ".sql", Text: text}}, plan.Options{})
 		require.NoError(t, err)
 
-		script, store := ResultDDL(job), &Store{job: job, prefix: prefixFor(name), lookups: &lookups{}}
+		script, store := result.DDL(job), &Store{job: job, prefix: prefixFor(name), lookups: lookup.New()}
 		store.newGraph()
-		for _, st := range store.stages {
-			for _, table := range st.state.declared {
-				script = append(script, table.sql("create"))
+		for _, stage := range store.stages {
+			for _, table := range stage.state.Relations() {
+				script = append(script, table.SQL(catalog.CreateTableSQL))
 			}
-			if view := st.view(); view != nil {
-				script = append(script, render("create view", view))
+			if view := stage.state.View(); view != nil {
+				script = append(script, state.CreateViewSQL.Render(view))
 			}
 		}
 		got, path := strings.Join(script, "\n\n")+"\n", "testdata/"+name+".sql"

@@ -5,47 +5,51 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"pgweir/internal/operator"
 	"pgweir/internal/sql/plan"
+	"pgweir/pgstate/lineage"
+	"pgweir/pgstate/lookup"
+	"pgweir/pgstate/result"
+	"pgweir/pgstate/statement"
 )
 
 // The limits of Postgres, as it is normally built. A select list may have 1,664
 // entries, which leaves room for what queries add to a table's columns.
 const (
 	mostTableColumns = 1600
-	mostIndexColumns = 32
 	mostRowBytes     = 8160
 )
 
 // CheckLimits refuses a job whose tables Postgres could never create or fill. It
 // connects to nothing.
 func CheckLimits(job *plan.Job) error {
-	store := &Store{job: job, prefix: prefixFor(job.Name), lookups: &lookups{}}
+	store := &Store{job: job, prefix: prefixFor(job.Name), lookups: lookup.New()}
 	store.newGraph()
-	for _, st := range store.stages {
-		if err := st.checkLimits(); err != nil {
-			return fmt.Errorf("INSERT INTO %s: %w; use fewer keys and aggregates, or divide them among several INSERTs", st.Stage.Insert.Name, err)
+	for _, stage := range store.stages {
+		if err := stage.checkLimits(); err != nil {
+			return fmt.Errorf("INSERT INTO %s: %w; use fewer keys and aggregates, or divide them among several INSERTs", stage.Stage.Insert.Name, err)
 		}
 	}
 	for _, sink := range job.Sinks {
-		if err := checkSinkLimits(sink, flowsInto(job, sink)); err != nil {
+		if err := checkSinkLimits(sink, lineage.FlowsInto(job, sink)); err != nil {
 			return fmt.Errorf("INSERT INTO %s: %w; give the table fewer", sink.Name, err)
 		}
 	}
-	for _, lookup := range job.Lookups() {
-		if err := checkColumnCount("the lookup table "+lookup.Table.Name, len(lookup.Columns)); err != nil {
+	for _, join := range job.Lookups() {
+		if err := checkColumnCount("the lookup table "+join.Table.Name, len(join.Columns)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (st *stage) checkLimits() error {
-	for _, table := range st.state.declared {
+func (s *stageNode) checkLimits() error {
+	for _, table := range s.state.Relations() {
 		if err := checkOwnTable("its state table", table.Columns); err != nil {
 			return err
 		}
 	}
-	if view := st.view(); view != nil {
+	if view := s.state.View(); view != nil {
 		return checkColumnCount("its _open view", len(view.Columns))
 	}
 	return nil
@@ -53,7 +57,7 @@ func (st *stage) checkLimits() error {
 
 func checkSinkLimits(sink *plan.Sink, flows []*plan.Flow) error {
 	if sink.Table != nil {
-		table := newResult(sink, sink.Table.Schema, flows)
+		table := result.Design(sink, sink.Table.Schema, flows)
 		if err := checkColumnCount("the result table", len(table.Columns)); err != nil {
 			return err
 		}
@@ -66,15 +70,15 @@ func checkSinkLimits(sink *plan.Sink, flows []*plan.Flow) error {
 			}
 		}
 	}
-	if !needsLedger(sink, flows) {
+	if !lineage.NeedsLedger(sink, flows) {
 		return nil
 	}
 	if err := checkIndexWidth("the index on the PRIMARY KEY and the window, by which rows are corrected,", len(sink.Key)+1); err != nil {
 		return err
 	}
-	columns := append([]column{}, originColumns...)
+	columns := statement.ColumnsFor(operator.OriginColumns)
 	for _, field := range sink.Columns {
-		columns = append(columns, newColumn(field.Name, field.Type, ""))
+		columns = append(columns, statement.NewColumn(field.Name, field.Type, ""))
 	}
 	return checkOwnTable("the table that records its rows for corrections", columns)
 }
@@ -87,13 +91,13 @@ func checkColumnCount(what string, columns int) error {
 }
 
 func checkIndexWidth(what string, columns int) error {
-	if columns > mostIndexColumns {
-		return fmt.Errorf("%s has %d columns, and Postgres allows %d", what, columns, mostIndexColumns)
+	if columns > statement.MaxIndexColumns {
+		return fmt.Errorf("%s has %d columns, and Postgres allows %d", what, columns, statement.MaxIndexColumns)
 	}
 	return nil
 }
 
-func checkOwnTable(what string, columns []column) error {
+func checkOwnTable(what string, columns []statement.Column) error {
 	if err := checkColumnCount(what, len(columns)); err != nil {
 		return err
 	}
@@ -104,10 +108,10 @@ func checkOwnTable(what string, columns []column) error {
 }
 
 // smallestRow returns the least number of bytes that a row without NULLs takes in a page.
-func smallestRow(columns []column) int {
+func smallestRow(columns []statement.Column) int {
 	size := 24 // the row's header
-	for _, c := range columns {
-		width, alignment := smallestValue(c.Type.OID)
+	for _, column := range columns {
+		width, alignment := smallestValue(column.Type.OID)
 		size = (size+alignment-1)/alignment*alignment + width
 	}
 	return size

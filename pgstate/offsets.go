@@ -9,6 +9,7 @@ import (
 
 	"pgweir/internal/ingest"
 	"pgweir/internal/source"
+	"pgweir/pgstate/db"
 	"pgweir/windows"
 )
 
@@ -29,8 +30,10 @@ func (stored *snapshot) advance(cursors []ingest.Cursor, owner string) (changed 
 		case row.Next != cursor.From:
 			return nil, fmt.Errorf("%w in %s", ErrStale, cursor.Partition)
 		}
-		if cursor.From = row.From; cursor != row.Cursor {
-			row.Cursor, changed = cursor, append(changed, row)
+		cursor.From = row.From
+		if cursor != row.Cursor {
+			row.Cursor = cursor
+			changed = append(changed, row)
 		}
 	}
 	return changed, nil
@@ -75,7 +78,7 @@ func (s *Store) queueOffsets(queries *pgx.Batch, rows []*offset) {
 		numbers                      []int32
 		nexts, ends                  []int64
 		landmarks, checksums         []int64
-		watermarks                   []mark
+		watermarks                   []db.ReachedTime
 		idle                         []bool
 	)
 	for _, row := range rows {
@@ -85,19 +88,19 @@ func (s *Store) queueOffsets(queries *pgx.Batch, rows []*offset) {
 		ids = append(ids, row.TopicID)
 		nexts = append(nexts, row.Next)
 		ends = append(ends, row.End)
-		watermarks = append(watermarks, mark(row.Watermark))
+		watermarks = append(watermarks, db.ReachedTime(row.Watermark))
 		idle = append(idle, row.Idle)
 		owners = append(owners, row.owner)
 		landmarks = append(landmarks, row.Landmark.Offset)
 		checksums = append(checksums, row.Landmark.Checksum)
 	}
-	queries.Queue(fixed("write offsets"), s.job.Name, sources, topics, numbers, ids, nexts, ends, watermarks, idle, owners, landmarks, checksums)
+	queries.Queue(writeOffsetsSQL, s.job.Name, sources, topics, numbers, ids, nexts, ends, watermarks, idle, owners, landmarks, checksums)
 }
 
 // Cursors returns how far the job has read each partition, whoever owns it.
 func (s *Store) Cursors(ctx context.Context) (cursors []ingest.Cursor, err error) {
-	err = s.link.use(ctx, func(tx *session) error {
-		stored, err := s.read(tx, tx.send)
+	err = s.conn.Use(ctx, func(tx *db.Tx) error {
+		stored, err := s.read(tx, tx.Send)
 		if err != nil {
 			return err
 		}
@@ -145,14 +148,16 @@ func (s *Store) claim(stored *snapshot, claim Claim, writes *pgx.Batch) (own []i
 				return nil, fmt.Errorf("%w %s", ErrNotOwner, seen.Partition)
 			}
 			if gap := claim.Skip; gap != nil && gap.Partition == seen.Partition && row.Next < gap.To {
-				writes.Queue(fixed("record gap"), s.job.Name, seen.Source, seen.Topic, seen.Number, row.Next, gap.To-1)
+				writes.Queue(recordGapSQL, s.job.Name, seen.Source, seen.Topic, seen.Number, row.Next, gap.To-1)
 				row.Next = gap.To
 			}
 			if row.TopicID == "" {
 				row.TopicID = seen.TopicID
 			}
 			// Whether it is idle is for its new owner to see.
-			row.owner, row.End, row.Idle = s.owner, seen.End, false
+			row.owner = s.owner
+			row.End = seen.End
+			row.Idle = false
 			own = append(own, row.Cursor)
 		} else if known {
 			continue
@@ -165,6 +170,6 @@ func (s *Store) claim(stored *snapshot, claim Claim, writes *pgx.Batch) (own []i
 
 func (stored *snapshot) scanOffsets(rows pgx.Rows) error {
 	var row offset
-	return scanEach(rows, []any{&row.Source, &row.Topic, &row.Number, &row.TopicID, &row.Next, &row.End,
-		(*wall)(&row.Watermark), &row.Idle, &row.owner, &row.Landmark.Offset, &row.Landmark.Checksum}, func() { stored.offsets[row.Place] = new(row) })
+	return db.ScanEach(rows, []any{&row.Source, &row.Topic, &row.Number, &row.TopicID, &row.Next, &row.End,
+		(*db.WallTime)(&row.Watermark), &row.Idle, &row.owner, &row.Landmark.Offset, &row.Landmark.Checksum}, func() { stored.offsets[row.Place] = new(row) })
 }

@@ -5,15 +5,15 @@ import (
 	"time"
 
 	"pgweir/internal/ingest"
+	"pgweir/internal/sql/plan"
+	"pgweir/pgstate/db"
+	"pgweir/pgstate/sink"
 	"pgweir/windows"
 )
 
 // Report says what a commit did.
 type Report struct {
-	ingest.Counts
-	Published, Corrected int64 // result rows
-	Refused              int64
-	Reason               string // of one record or row that was set aside; it may quote a value
+	sink.Outcome
 
 	// These hold for the whole job, and last from commit to commit.
 	Failing []string // a sentence for each INSERT that sets most of its records or rows aside
@@ -29,25 +29,36 @@ type Report struct {
 
 // queueProgress queues nothing if nothing has changed, so that an idle job writes
 // no WAL.
-func (s *Store) queueProgress(c *commit) {
-	name, report := s.job.Name, c.report
-	s.followColumns(c)
-	s.queueTimelines(&c.final)
+func (s *Store) queueProgress(commit *openCommit) {
+	name := s.job.Name
+	report := commit.report
+	commit.trends.FollowColumns(s.job, commit.batch, commit.nullColumns, func(table, column string) {
+		commit.final.Queue(fillColumnSQL, name, table, column)
+	})
+	s.queueTimelines(&commit.final)
 	var timed []string
 	for _, source := range s.job.Sources {
 		if source.Time != nil {
 			timed = append(timed, source.Name)
 		}
 	}
-	report.Watermark, _ = windows.Advance(c.watermark, c.partitions(timed))
-	report.Started, report.Lag = c.started, c.lag()
-	report.Add(c.batch.Counts)
-	s.followOutcomes(c)
-	report.Failing, report.Lapsed = c.trends.warnings(s.job)
-	if c.final.Len() > 0 || c.republish || c.troubled && len(c.batch.Cursors) > 0 ||
+	report.Watermark, _ = windows.Advance(commit.watermark, commit.partitions(timed))
+	report.Started = commit.started
+	report.Lag = commit.lag()
+	report.Add(commit.batch.Counts)
+	commit.trends.FollowOutcomes(s.job, commit.batch)
+	report.Failing, report.Lapsed = commit.trends.Warnings(s.job)
+	if commit.final.Len() > 0 || commit.republish || commit.troubled && len(commit.batch.Cursors) > 0 ||
 		report.Counts != (ingest.Counts{}) || report.Published+report.Corrected+report.Refused > 0 {
-		c.final.Queue(fixed("advance job"), name, mark(report.Watermark), report.Records, report.Counted, report.Filtered,
-			report.Late, report.Rejected-int64(len(c.batch.Replayed)), report.Published, report.Corrected,
-			report.Overdue, c.trends, slices.Concat(report.Failing, report.Lapsed))
+		commit.final.Queue(advanceJobSQL, name, db.ReachedTime(report.Watermark), report.Records, report.Counted, report.Filtered,
+			report.Late, report.Rejected-int64(len(commit.batch.Replayed)), report.Published, report.Corrected,
+			report.Overdue, commit.trends, slices.Concat(report.Failing, report.Lapsed))
 	}
+}
+
+// followRows adds to an INSERT's trend the result rows that the commit has reported since before.
+// With again, they had been tried before.
+func (c *openCommit) followRows(insert *plan.Insert, before *Report, again bool) {
+	written := c.report.Published + c.report.Corrected - before.Published - before.Corrected
+	c.trends.FollowRows(insert, c.batch, written, c.report.Refused-before.Refused, again)
 }

@@ -3,29 +3,32 @@ package pgstate
 import (
 	"context"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/jackc/pgx/v5"
 
 	"pgweir/internal/dataflow"
 	"pgweir/internal/sql/plan"
-	"pgweir/migrations"
+	"pgweir/pgstate/db"
+	"pgweir/pgstate/result"
+	"pgweir/pgstate/schema"
+	"pgweir/pgstate/sink"
 )
 
 // Register brings the schema up to date, records the job or checks an edit of it,
 // and creates the tables that are missing. If it refuses, nothing has changed.
 func (s *Store) Register(ctx context.Context, acceptChange bool) error {
-	if err := s.link.use(ctx, migrate); err != nil {
-		return atStart(err)
+	if err := s.conn.Use(ctx, schema.Migrate); err != nil {
+		return db.AtStart(err)
 	}
-	return atStart(s.link.locked(ctx, s.job.Name, func(tx *session) error {
+	return db.AtStart(s.conn.Locked(ctx, s.job.Name, func(tx *db.Tx) error {
 		change, storedFormat, err := s.compare(tx, acceptChange)
 		if err != nil {
 			return err
 		}
-		created, err := s.createResults(tx)
+		created, err := result.CreateMissing(tx, s.job)
 		if err != nil {
 			return err
 		}
@@ -36,47 +39,25 @@ func (s *Store) Register(ctx context.Context, acceptChange bool) error {
 		if err != nil {
 			return err
 		}
-		emptied, err := s.fitLedgers(tx, created)
+		emptied, err := s.sinks.FitLedgers(tx, created)
 		if err != nil {
 			return err
 		}
 		if err := s.describe(tx, change.Republish || reshaped || emptied || len(created) > 0); err != nil {
 			return err
 		}
-		s.readOnly.close()
+		s.readOnly.Close()
 		return s.explainRerun(tx)
 	}))
 }
 
-func migrate(tx *session) error {
-	const oldest = 15
-	version := tx.conn.PgConn().ParameterStatus("server_version")
-	if major, err := strconv.Atoi(leadingDigits.FindString(version)); err == nil && major < oldest {
-		return stop("the server runs Postgres %s, and pgweir needs %d or later", version, oldest)
-	}
-	if encoding := tx.conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" && encoding != "SQL_ASCII" {
-		return stop("the database's encoding is %s, which can't hold every key; use a database created with ENCODING 'UTF8'", encoding)
-	}
-	timeout := strconv.FormatInt(tx.timeout.Milliseconds(), 10)
-	if err := tx.script("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = " + timeout); err != nil {
-		return err
-	}
-	if err := tx.call(func(ctx context.Context) error { return migrations.Apply(ctx, tx.conn) }); err != nil {
-		return err
-	}
-	return tx.script("COMMIT")
-}
-
-var (
-	leadingDigits = regexp.MustCompile(`^[0-9]+`)
-	notInNames    = regexp.MustCompile(`[^a-z0-9]+`)
-)
+var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 
 // prefixFor makes a job's name into the start of table names that need no quotes.
 func prefixFor(name string) string {
 	const maxLength = 36 // leaves room for a suffix in Postgres' 63 bytes
 	prefix := strings.Trim(notInNames.ReplaceAllString(strings.ToLower(name), "_"), "_")
-	if prefix == "" || leadingDigits.MatchString(prefix) {
+	if prefix == "" || unicode.IsDigit(rune(prefix[0])) {
 		prefix = "job_" + prefix
 	}
 	return prefix[:min(len(prefix), maxLength)]
@@ -84,21 +65,22 @@ func prefixFor(name string) string {
 
 // compare finds the job's row or makes it, and says what an edit has changed. It
 // also returns the format that the job's state is in.
-func (s *Store) compare(tx *session, acceptChange bool) (change plan.Change, format int, err error) {
+func (s *Store) compare(tx *db.Tx, acceptChange bool) (change plan.Change, format int, err error) {
 	var stored plan.Definition
-	name, found := s.job.Name, false
-	err = tx.query(fixed("find job"), []any{name}, []any{&s.uuid, &s.prefix, &stored, &s.revision}, func() { found = true })
+	name := s.job.Name
+	found := false
+	err = tx.Query(findJobSQL, []any{name}, []any{&s.uuid, &s.prefix, &stored, &s.revision}, func() { found = true })
 	if err != nil {
 		return change, 0, err
 	}
 	if !found {
-		return change, plan.FormatVersion, tx.query(fixed("create job"), []any{name, prefixFor(name), s.job.Definition, s.job.Settings.Zone.String()},
+		return change, plan.FormatVersion, tx.Query(createJobSQL, []any{name, prefixFor(name), s.job.Definition, s.job.Settings.Zone.String()},
 			[]any{&s.uuid, &s.prefix, &s.revision}, nil)
 	}
 	change, err = s.job.Compare(stored)
 	switch {
 	case err != nil:
-		return change, 0, &Stop{err}
+		return change, 0, &db.Stop{Err: err}
 	case change.Kind == plan.Unchanged && stored.Version == plan.FormatVersion:
 		return change, stored.Version, nil
 	case change.Kind == plan.Unchanged:
@@ -106,10 +88,10 @@ func (s *Store) compare(tx *session, acceptChange bool) (change plan.Change, for
 		s.revision++ // which stops the instances of the older program
 		return change, stored.Version, nil
 	case change.Kind == plan.ChangedIdentity:
-		return change, 0, stop("this is not the job that ran as %q before, so its state doesn't fit:\n%s\n"+
+		return change, 0, db.Stopf("this is not the job that ran as %q before, so its state doesn't fit:\n%s\n"+
 			"Run it under another name with --name and into another table, or forget the old job and empty its result tables with: pgweir reset %[1]s", name, change.Difference)
 	case change.Kind == plan.ChangedBefore && !acceptChange:
-		return change, 0, stop("job %q has been edited before its GROUP BY, so what it has counted was counted another way:\n%s\n"+
+		return change, 0, db.Stopf("job %q has been edited before its GROUP BY, so what it has counted was counted another way:\n%s\n"+
 			"Add --accept-change to apply the edit from now on, or empty its result tables and start again with: pgweir reset %[1]s", name, change.Difference)
 	}
 	s.log.Info("the job has been edited", "republish", change.Republish, "difference", change.Difference)
@@ -118,10 +100,10 @@ func (s *Store) compare(tx *session, acceptChange bool) (change plan.Change, for
 }
 
 // describe stores what people and status read about the job.
-func (s *Store) describe(tx *session, republish bool) error {
+func (s *Store) describe(tx *db.Tx, republish bool) error {
 	var batch pgx.Batch
 	job := s.job
-	batch.Queue(fixed("describe job"), job.Name, shorten(job.SQL, len(job.SQL)), shorten(job.Explain(), 1<<20),
+	batch.Queue(describeJobSQL, job.Name, db.Shorten(job.SQL, len(job.SQL)), db.Shorten(job.Explain(), 1<<20),
 		job.Definition, s.revision, job.Settings.IdleTimeout, republish)
 	for _, source := range job.Sources {
 		var delay *time.Duration
@@ -136,67 +118,49 @@ func (s *Store) describe(tx *session, republish bool) error {
 		if source.Kafka != nil {
 			brokers = source.Kafka.Brokers
 		}
-		batch.Queue(fixed("describe source"), job.Name, source.Name, delay, columns, brokers, startupMode(source))
+		batch.Queue(describeSourceSQL, job.Name, source.Name, delay, columns, brokers, startupMode(source))
 	}
-	for _, sink := range s.sinks {
-		if table, ok := sink.destination.(*resultTable); ok {
-			found, err := readContents(tx, ident(table.schema, table.bare))
-			if err != nil {
-				return err
-			}
-			batch.Queue(fixed("describe result table"), job.Name, table.schema, table.bare, len(table.Keys) > 0, found == someRows)
-		}
+	if err := s.sinks.QueueRecords(tx, &batch); err != nil {
+		return err
 	}
-	return tx.send(&batch)
+	return tx.Send(&batch)
 }
 
 // fitStages records the job's stages, and gives them their tables. It reports whether that
 // has left results to be published again.
-func (s *Store) fitStages(tx *session, storedFormat int, edited bool) (republish bool, err error) {
+func (s *Store) fitStages(tx *db.Tx, storedFormat int, edited bool) (republish bool, err error) {
 	var queries pgx.Batch
-	for _, st := range s.stages {
-		planned, window := st.Stage, st.Stage.Window
+	for _, stage := range s.stages {
+		planned := stage.Stage
+		window := stage.Stage.Window
 		var view *string
-		if st.view() != nil {
-			view = new(s.stageName(planned.Number, "open"))
+		if stage.state.View() != nil {
+			view = new(s.scope.StageName(planned.Number, "open"))
 		}
-		queries.Queue(fixed("describe stage"), s.job.Name, planned.Number, planned.Insert.Name, planned.Sources,
-			st.state.declared[0].bare, view, planned.Operator.Kind(&planned.Shape), millis(window.Size), millis(window.Step),
-			millis(window.Offset), planned.Proctime, planned.OnUpdate, planned.Inherits, planned.Final)
+		queries.Queue(describeStageSQL, s.job.Name, planned.Number, planned.Insert.Name, planned.Sources,
+			stage.state.Relations()[0].BareName, view, planned.Operator.Kind(&planned.Shape), db.Interval(window.Size), db.Interval(window.Step),
+			db.Interval(window.Offset), planned.Proctime, planned.OnUpdate, planned.Inherits, planned.Final)
 	}
-	if err := s.readStages(tx, &queries, tx.send); err != nil {
+	if err := s.readStages(tx, &queries, tx.Send); err != nil {
 		return false, err
 	}
-	s.c = &commit{session: tx, report: &Report{}}
-	defer func() { s.c = nil }()
-	s.graph.Now = dataflow.Moment{Context: tx.ctx, Cut: time.Now()}
-	return s.createState(s.c, storedFormat, edited)
-}
-
-func (s *Store) fitLedgers(tx *session, created map[*plan.Sink]bool) (republish bool, err error) {
-	for _, declared := range s.job.Sinks {
-		if ledger := s.sinks[declared].ledger; ledger != nil {
-			emptied, err := ledger.create(tx, s.job.Name, created[declared])
-			if err != nil {
-				return false, err
-			}
-			republish = republish || emptied
-		}
-	}
-	return republish, nil
+	commit := &openCommit{report: &Report{}}
+	s.enter(commit, tx)
+	defer s.leave()
+	s.graph.Now = dataflow.Moment{Context: tx.Context, Cut: time.Now()}
+	return s.createState(commit, storedFormat, edited)
 }
 
 // wire builds the job's sinks and stages over the tables as they are now.
-func (s *Store) wire(tx *session) error {
-	s.sinks, s.stages = map[*plan.Sink]*sink{}, nil
-	for _, declared := range s.job.Sinks {
-		sink, err := s.newSink(tx, declared)
-		if err != nil {
-			return err
-		}
-		s.sinks[declared] = sink
+func (s *Store) wire(tx *db.Tx) error {
+	s.stages = nil
+	s.lettersDue = false
+	sinks, err := sink.Open(tx, s.job, s.UUID(), s.prefix, s.log)
+	if err != nil {
+		return err
 	}
-	if err := s.lookups.open(tx.ctx, s.job); err != nil {
+	s.sinks = sinks
+	if err := s.lookups.Open(tx.Context, s.job); err != nil {
 		return err
 	}
 	s.newGraph()

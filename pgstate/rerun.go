@@ -7,14 +7,16 @@ import (
 
 	"pgweir/internal/source"
 	"pgweir/internal/sql/plan"
+	"pgweir/pgstate/db"
+	"pgweir/pgstate/result"
 )
 
 // explainRerun logs what a person may have changed in the hope that the job would
 // read its sources again.
-func (s *Store) explainRerun(tx *session) error {
+func (s *Store) explainRerun(tx *db.Tx) error {
 	var table, mode string
 	applied := map[string]string{}
-	if err := tx.query(fixed("read startups"), []any{s.job.Name}, []any{&table, &mode}, func() { applied[table] = mode }); err != nil {
+	if err := tx.Query(readStartupsSQL, []any{s.job.Name}, []any{&table, &mode}, func() { applied[table] = mode }); err != nil {
 		return err
 	}
 	for _, declared := range s.job.Sources {
@@ -27,16 +29,16 @@ func (s *Store) explainRerun(tx *session) error {
 	return s.explainEmptyTables(tx)
 }
 
-func (s *Store) explainEmptyTables(tx *session) error {
+func (s *Store) explainEmptyTables(tx *db.Tx) error {
 	var published int64
 	var republish bool
-	if err := tx.query(fixed("read published"), []any{s.job.Name}, []any{&published, &republish}, nil); err != nil {
+	if err := tx.Query(readPublishedSQL, []any{s.job.Name}, []any{&published, &republish}, nil); err != nil {
 		return err
 	}
 	if published == 0 || republish && len(s.job.Stages) > 0 {
 		return nil
 	}
-	tables, err := readResultTables(tx, s.job.Name)
+	tables, err := result.ReadRecorded(tx, s.job.Name)
 	for _, table := range tables {
 		if table.Empty {
 			s.log.Warn(fmt.Sprintf("table %s is empty, though the job has published rows; if it was truncated, they won't come back, "+

@@ -12,21 +12,21 @@ const retentionEvery = 10 * time.Second
 
 // retain deletes some of the state that is past use. It comes back with every commit
 // until there is none left.
-func (s *Store) retain(c *commit) error {
+func (s *Store) retain(commit *openCommit) error {
 	retention := s.job.Settings.Retention
-	caughtUp := c.batch.CaughtUp && c.caughtUp(s.owner)
-	strict := slices.ContainsFunc(s.stages, func(st *stage) bool { return st.Stage.Lateness.Strict })
+	caughtUp := commit.batch.CaughtUp && commit.caughtUp(s.owner)
+	strict := slices.ContainsFunc(s.stages, func(stage *stageNode) bool { return stage.Stage.Lateness.Strict })
 	every := min(retentionEvery, retention/4)
 	if strict {
 		every = min(every, time.Second)
 	}
-	if c.batch.Cut.Sub(s.retained) < every && !c.report.Finished || !caughtUp && !strict {
+	if commit.batch.Cut.Sub(s.retained) < every && !commit.report.Finished || !caughtUp && !strict {
 		return nil
 	}
 	// It keeps up with however many rows a commit writes.
-	more, err := s.graph.Expire(retention, caughtUp, 2*budget.ChunkRows+c.written)
+	more, err := s.graph.Expire(retention, caughtUp, 2*budget.ChunkRows+s.scope.Written)
 	if !more {
-		s.retained = c.batch.Cut
+		s.retained = commit.batch.Cut
 	}
 	return err
 }

@@ -1,140 +1,49 @@
 package pgstate
 
-import (
-	"embed"
-	"fmt"
-	"slices"
-	"strings"
-	"sync"
-	"text/template"
+import _ "embed"
 
-	"github.com/jackc/pgx/v5"
-
-	"pgweir/internal/pgwire"
-	"pgweir/internal/sql/value"
+// Statements of one line.
+const (
+	countRefusalsSQL = `SELECT count(*) FROM pgweir.refused_rows WHERE job = $1`
+	findJobSQL       = `SELECT uuid::text, prefix, definition, revision FROM pgweir.jobs WHERE name = $1`
+	lastLetterSQL    = `SELECT coalesce(max(id), 0) FROM pgweir.dead_letters WHERE job = $1`
+	noteAwaitedSQL   = `UPDATE pgweir.jobs SET awaiting = nullif($3, '') WHERE name = $1 AND uuid = $2`
+	noteTroubleSQL   = `UPDATE pgweir.jobs SET trouble = $3 WHERE name = $1 AND uuid = $2 AND trouble IS DISTINCT FROM $3`
+	readExpiredSQL   = `SELECT lower(span), upper(span) FROM pgweir.stages, unnest(expired) AS span WHERE job = $1 AND number = $2`
+	readPublishedSQL = `SELECT published, republish FROM pgweir.jobs WHERE name = $1`
+	readStartupsSQL  = `SELECT name, startup FROM pgweir.sources WHERE job = $1 AND startup IS NOT NULL`
+	recordGapSQL     = `INSERT INTO pgweir.gaps VALUES ($1, $2, $3, $4, $5, $6)`
+	startJobSQL      = `UPDATE pgweir.jobs SET started = true WHERE name = $1`
 )
 
-//go:embed sql/*.sql
-var sqlFiles embed.FS
-
-// statements holds all SQL by name. Whatever a user named reaches it through
-// ident or literal, and data travels only as parameters.
-var statements = template.Must(template.New("").Funcs(template.FuncMap{
-	"ident":    ident,
-	"literal":  literal,
-	"names":    names,
-	"unnest":   unnest,
-	"concat":   slices.Concat[[]column],
-	"add":      func(a, b int) int { return a + b },
-	"interval": func(millis int64) string { return fmt.Sprintf("interval '%d milliseconds'", millis) },
-	"stored": func(table string, c column) string {
-		return fmt.Sprintf("CAST(%s.%s AS %s)", table, ident(c.Name), c.Stored)
-	},
-}).ParseFS(sqlFiles, "sql/*.sql"))
-
-// render fills in a statement. Only a fault in a template can make that fail, and
-// the text it then returns fails as SQL, with the cause in it.
-func render[T any](name string, data T) string {
-	var sql strings.Builder
-	if err := statements.ExecuteTemplate(&sql, name, data); err != nil {
-		return literal(err.Error())
-	}
-	return strings.TrimSpace(sql.String())
-}
-
-var fixedStatements sync.Map
-
-// fixed returns a statement that is the same for every job.
-func fixed(name string) string {
-	known, _ := fixedStatements.Load(name)
-	sql, ok := known.(string)
-	if !ok {
-		sql = render(name, struct{}{})
-		fixedStatements.Store(name, sql)
-	}
-	return sql
-}
-
-func ident(parts ...string) string { return pgx.Identifier(parts).Sanitize() }
-
-func literal(text string) string {
-	return "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(pgwire.Printable(text)) + "'"
-}
-
-func names(columns []column) string {
-	quoted := make([]string, len(columns))
-	for i, c := range columns {
-		quoted[i] = ident(c.Name)
-	}
-	return strings.Join(quoted, ", ")
-}
-
-// unnest is a select list that turns array parameters, from the given number on,
-// into rows. In FROM, unnest would first store them all.
-func unnest(first int, columns []column) string {
-	items := make([]string, len(columns))
-	for i, c := range columns {
-		items[i] = fmt.Sprintf("unnest($%d::%s[]) AS %s", first+i, c.Type.Name, ident(c.Name))
-	}
-	return strings.Join(items, ", ")
-}
-
-// column is a column of a table, and the type that its values travel in.
-type column struct {
-	Name    string
-	Type    pgwire.Type
-	Comment string
-	Stored  string // in a user's table, the type that it has there
-	Parsed  bool   // Postgres makes that type from our text only if told to
-}
-
-func newColumn(name string, t value.Type, comment string) column {
-	return column{Name: name, Type: pgwire.For(t), Comment: comment}
-}
-
-func typesOf(columns []column) []pgwire.Type {
-	types := make([]pgwire.Type, len(columns))
-	for i, c := range columns {
-		types[i] = c.Type
-	}
-	return types
-}
-
-func pick[T any](all []T, positions []int) []T {
-	picked := make([]T, len(positions))
-	for i, position := range positions {
-		picked[i] = all[position]
-	}
-	return picked
-}
-
-// relation is a table, as the statements see it.
-type relation struct {
-	Name       string // quoted, with its schema
-	Comment    string
-	Columns    []column
-	Keys       []column
-	Partials   []column
-	Indexes    [][]column
-	Fillfactor int
-	KeepNewest bool
-
-	bare     string // the name alone
-	rendered map[string]string
-}
-
-// ownRelation names a table in the schema pgweir.
-func ownRelation(name, comment string) *relation {
-	return &relation{Name: ident("pgweir", name), bare: name, Comment: comment, Fillfactor: 100}
-}
-
-// sql returns a statement on the table.
-func (r *relation) sql(name string) string {
-	if r.rendered == nil {
-		r.rendered = map[string]string{}
-	}
-	if r.rendered[name] == "" {
-		r.rendered[name] = render(name, r)
-	}
-	return r.rendered[name]
-}
+// The files in sql/.
+var (
+	//go:embed sql/advance_job.sql
+	advanceJobSQL string
+	//go:embed sql/advance_stage.sql
+	advanceStageSQL string
+	//go:embed sql/create_job.sql
+	createJobSQL string
+	//go:embed sql/describe_job.sql
+	describeJobSQL string
+	//go:embed sql/describe_source.sql
+	describeSourceSQL string
+	//go:embed sql/describe_stage.sql
+	describeStageSQL string
+	//go:embed sql/fill_column.sql
+	fillColumnSQL string
+	//go:embed sql/list_instances.sql
+	listInstancesSQL string
+	//go:embed sql/read_job.sql
+	readJobSQL string
+	//go:embed sql/read_offsets.sql
+	readOffsetsSQL string
+	//go:embed sql/read_stages.sql
+	readStagesSQL string
+	//go:embed sql/read_waiting.sql
+	readWaitingSQL string
+	//go:embed sql/write_expired.sql
+	writeExpiredSQL string
+	//go:embed sql/write_offsets.sql
+	writeOffsetsSQL string
+)

@@ -1,77 +1,71 @@
 package pgstate
 
 import (
-	"fmt"
-
 	"github.com/jackc/pgx/v5"
 
 	"pgweir/internal/dataflow"
 	"pgweir/internal/ingest"
 	"pgweir/internal/operator"
 	"pgweir/internal/sql/plan"
+	"pgweir/pgstate/db"
+	"pgweir/pgstate/sink"
+	"pgweir/pgstate/state"
 	"pgweir/windows"
 )
 
-// stage is a node of the job's graph, with what Postgres has of it in pgweir.stages.
-type stage struct {
+// stageNode is a node of the job's graph, with what Postgres has of it in pgweir.stages.
+type stageNode struct {
 	*dataflow.Node
 	store     *Store
-	state     *stateStore
-	publisher *publisher
+	state     *state.Store
+	publisher *sink.Publisher
 
 	stored         operator.Progress
 	storedExpiries int64 // the version of the expired times in Postgres
-	hasRefusals    bool
 }
 
 // host is the dataflow.Host of a job's graph.
 type host struct {
 	store  *Store
-	stages map[*plan.Stage]*stage
+	stages map[*plan.Stage]*stageNode
 }
 
 // newGraph builds the job's operators over its sinks.
 func (s *Store) newGraph() {
-	h := host{store: s, stages: map[*plan.Stage]*stage{}}
+	h := host{store: s, stages: map[*plan.Stage]*stageNode{}}
 	s.stages = nil
+	s.scope = &state.Scope{Job: s.job.Name, Prefix: s.prefix}
 	for _, planned := range s.job.Stages {
-		st := &stage{store: s, state: newStateStore(s, planned)}
-		st.publisher = &publisher{st: st}
-		h.stages[planned] = st
-		s.stages = append(s.stages, st)
+		stage := &stageNode{store: s, state: state.New(s.scope, planned), publisher: sink.NewPublisher(s.sinks, planned)}
+		h.stages[planned] = stage
+		s.stages = append(s.stages, stage)
 	}
-	s.graph = dataflow.New(s.job, h, s.lookups.tables)
-	for i, st := range s.stages {
-		st.Node = s.graph.Nodes[i]
-		st.state.declare(st.Operator.Tables())
+	s.graph = dataflow.New(s.job, h, s.lookups.Tables)
+	for i, stage := range s.stages {
+		stage.Node = s.graph.Nodes[i]
+		stage.state.Declare(stage.Operator)
 	}
 }
 
 func (h host) Store(planned *plan.Stage) operator.Store       { return h.stages[planned].state }
 func (h host) Refusals(planned *plan.Stage) dataflow.Refusals { return h.stages[planned].publisher }
-func (h host) KeepAlive(work func() error) error              { return h.store.c.keepAlive(work) }
+func (h host) KeepAlive(work func() error) error              { return h.store.scope.Tx.KeepAlive(work) }
 
 func (h host) Outlet(insert *plan.Insert, from *plan.Flow) dataflow.Outlet {
-	sink := h.store.sinks[insert.Sink]
-	if sink == nil {
+	if h.store.sinks == nil {
 		return nil // the graph is only looked at
 	}
-	return &sinkOutlet{st: h.stages[from.Stage], outlet: sink.newOutlet(from), ledger: sink.ledger, groups: operator.NewGroupColumns(&from.Stage.Shape)}
-}
-
-// stageName returns the name of one of a stage's tables or views.
-func (s *Store) stageName(number int, kind string) string {
-	return fmt.Sprintf("%s_q%d_%s", s.prefix, number, kind)
+	return h.stages[from.Stage].publisher.NewOutlet(insert.Sink, from)
 }
 
 // readStages gives the stages their stored time, in one round trip with other queries.
-func (s *Store) readStages(tx *session, queries *pgx.Batch, send func(*pgx.Batch) error) error {
-	queries.Queue(fixed("read stages"), s.job.Name).Query(s.scanStages)
+func (s *Store) readStages(tx *db.Tx, queries *pgx.Batch, send func(*pgx.Batch) error) error {
+	queries.Queue(readStagesSQL, s.job.Name).Query(s.scanStages)
 	if err := send(queries); err != nil {
 		return err
 	}
-	for _, st := range s.stages {
-		if err := st.loadExpired(tx); err != nil {
+	for _, stage := range s.stages {
+		if err := stage.loadExpired(tx); err != nil {
 			return err
 		}
 	}
@@ -80,46 +74,47 @@ func (s *Store) readStages(tx *session, queries *pgx.Batch, send func(*pgx.Batch
 
 func (s *Store) scanStages(rows pgx.Rows) error {
 	var (
-		number int
-		row    stage
+		number      int
+		row         stageNode
+		hasRefusals bool
 	)
 	targets := []any{
-		&number, (*wall)(&row.stored.Watermark), (*wall)(&row.stored.Published), (*wall)(&row.stored.LastEnd),
-		&row.stored.Longest, &row.storedExpiries, &row.hasRefusals,
+		&number, (*db.WallTime)(&row.stored.Watermark), (*db.WallTime)(&row.stored.Published), (*db.WallTime)(&row.stored.LastEnd),
+		&row.stored.Longest, &row.storedExpiries, &hasRefusals,
 	}
-	return scanEach(rows, targets, func() {
-		for _, st := range s.stages {
-			if st.Stage.Number == number {
-				st.Timeline.Restore(row.stored)
-				st.stored = st.Timeline.Progress
-				st.storedExpiries = row.storedExpiries
-				st.hasRefusals = row.hasRefusals
+	return db.ScanEach(rows, targets, func() {
+		for _, stage := range s.stages {
+			if stage.Stage.Number == number {
+				stage.Timeline.Restore(row.stored)
+				stage.stored = stage.Timeline.Progress
+				stage.storedExpiries = row.storedExpiries
+				stage.publisher.HasRefusals = hasRefusals
 			}
 		}
 	})
 }
 
 // loadExpired reads the stage's expired times, if some commit has changed them.
-func (st *stage) loadExpired(tx *session) error {
-	if st.Expiries == st.storedExpiries {
+func (s *stageNode) loadExpired(tx *db.Tx) error {
+	if s.Expiries == s.storedExpiries {
 		return nil
 	}
 	var span windows.Span
-	st.Timeline.Expired = nil
-	st.Expiries = st.storedExpiries
-	return tx.query(fixed("read expired"), []any{st.store.job.Name, st.Stage.Number},
-		[]any{(*wall)(&span.Start), (*wall)(&span.End)}, func() { st.Timeline.Expired = append(st.Timeline.Expired, span) })
+	s.Timeline.Expired = nil
+	s.Expiries = s.storedExpiries
+	return tx.Query(readExpiredSQL, []any{s.store.job.Name, s.Stage.Number},
+		[]any{(*db.WallTime)(&span.Start), (*db.WallTime)(&span.End)}, func() { s.Timeline.Expired = append(s.Timeline.Expired, span) })
 }
 
 // queueTimelines stores what has changed of the stages' time.
 func (s *Store) queueTimelines(writes *pgx.Batch) {
-	for _, st := range s.stages {
-		if now := st.Timeline.Progress; now != st.stored {
-			writes.Queue(fixed("advance stage"), s.job.Name, st.Stage.Number, mark(now.Watermark), mark(now.Published), mark(now.LastEnd), now.Longest)
+	for _, stage := range s.stages {
+		if now := stage.Timeline.Progress; now != stage.stored {
+			writes.Queue(advanceStageSQL, s.job.Name, stage.Stage.Number, db.ReachedTime(now.Watermark), db.ReachedTime(now.Published), db.ReachedTime(now.LastEnd), now.Longest)
 		}
-		if st.Expiries != st.storedExpiries {
-			starts, ends := bounds(st.Timeline.Expired)
-			writes.Queue(fixed("write expired"), s.job.Name, st.Stage.Number, starts, ends, st.Expiries)
+		if stage.Expiries != stage.storedExpiries {
+			starts, ends := db.SplitSpans(stage.Timeline.Expired)
+			writes.Queue(writeExpiredSQL, s.job.Name, stage.Stage.Number, starts, ends, stage.Expiries)
 		}
 	}
 }
@@ -127,8 +122,8 @@ func (s *Store) queueTimelines(writes *pgx.Batch) {
 // progress returns what the lanes need to know of the stages' time.
 func (s *Store) progress() []ingest.Progress {
 	progress := make([]ingest.Progress, len(s.stages))
-	for i, st := range s.stages {
-		progress[i] = ingest.Progress{Watermark: st.Timeline.Watermark, Expired: st.Timeline.Expired, NextEnd: st.Timeline.NextEnd}
+	for i, stage := range s.stages {
+		progress[i] = ingest.Progress{Watermark: stage.Timeline.Watermark, Expired: stage.Timeline.Expired, NextEnd: stage.Timeline.NextEnd}
 	}
 	return progress
 }

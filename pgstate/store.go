@@ -1,10 +1,3 @@
-// Package pgstate keeps a job in Postgres. Its state, watermarks, offsets and
-// results change together in one transaction, Store.Commit, so recovery from any
-// doubt is Store.Load on a new connection.
-//
-// Postgres stores rows and Go computes them. A commit holds the job's lock, so it
-// can read a group's partials, merge them in Go and write them back, and it knows
-// which rows are new and can go in by COPY.
 package pgstate
 
 import (
@@ -21,53 +14,64 @@ import (
 	"pgweir/internal/dataflow"
 	"pgweir/internal/replication/outbox"
 	"pgweir/internal/sql/plan"
+	"pgweir/pgstate/db"
+	"pgweir/pgstate/lookup"
+	"pgweir/pgstate/schema"
+	"pgweir/pgstate/sink"
+	"pgweir/pgstate/slotstore"
+	"pgweir/pgstate/state"
+	"pgweir/pgstate/statement"
 )
 
 // Store is one process' access to one job. It belongs to one goroutine.
 type Store struct {
 	job   *plan.Job
 	log   *slog.Logger
-	link  *link
+	conn  *db.Conn
 	owner string // unique to this process
 
-	number   int   // among the job's instances; 0 until Enlist
-	readOnly *link // open while Postgres takes no writes; see ShowReadOnly
+	number   int      // among the job's instances; 0 until Enlist
+	readOnly *db.Conn // open while Postgres takes no writes; see ShowReadOnly
 
 	uuid     string
 	prefix   string
 	revision int
 
-	graph    *dataflow.Graph
-	stages   []*stage
-	c        *commit // the one in hand
-	sinks    map[*plan.Sink]*sink
-	lookups  *lookups
-	retained time.Time // when retention last ran out of work
+	graph      *dataflow.Graph
+	stages     []*stageNode
+	scope      *state.Scope // what the stages' stores share
+	sinks      *sink.Set
+	lookups    *lookup.Set
+	retained   time.Time // when retention last ran out of work
+	lettersDue bool      // the last commit saw dead letters that are to be tried again
 }
 
 // New returns a store that has not connected yet.
 func New(job *plan.Job, log *slog.Logger) (*Store, error) {
-	main, err := newLink(job.Postgres)
+	conn, err := db.New(job.Postgres)
 	if err != nil {
 		return nil, err
 	}
-	readOnly := &link{config: main.config.Copy(), timeout: firstTimeout}
+	readOnly := db.FromConfig(conn.Config.Copy())
 	host, _ := os.Hostname() // it only helps people find the process
 	return &Store{
-		job: job, log: log, link: main, readOnly: readOnly, lookups: &lookups{links: map[string]*link{}},
+		job: job, log: log, conn: conn, readOnly: readOnly, lookups: lookup.New(),
 		owner: fmt.Sprintf("%s/%d/%.8s", host, os.Getpid(), uuid.NewString()),
 	}, nil
 }
 
 // Close releases the connections. An unfinished commit is rolled back.
 func (s *Store) Close() {
-	s.link.close()
-	s.readOnly.close()
-	s.lookups.close()
+	s.conn.Close()
+	s.readOnly.Close()
+	s.lookups.Close()
 }
 
 // UUID identifies the job, once it is registered.
 func (s *Store) UUID() outbox.Job { return outbox.Job(s.uuid) }
+
+// Slots returns the job's records of its replication slots, once it is registered.
+func (s *Store) Slots() *slotstore.Store { return slotstore.New(s.job.Postgres, s.job.Name, s.UUID()) }
 
 // Enlist gives this process the lowest number that no running instance of the job
 // has, and reports whether it is the only one. The number is its identity in the
@@ -77,10 +81,10 @@ func (s *Store) UUID() outbox.Job { return outbox.Job(s.uuid) }
 // the process does and needs no heartbeat.
 func (s *Store) Enlist(ctx context.Context) (number int, alone bool, err error) {
 	prefix := "pgweir " + s.uuid + " "
-	err = s.link.locked(ctx, s.job.Name, func(tx *session) error {
+	err = s.conn.Locked(ctx, s.job.Name, func(tx *db.Tx) error {
 		var name string
 		var taken []string
-		if err := tx.query(fixed("instances"), []any{prefix}, []any{&name}, func() { taken = append(taken, name) }); err != nil {
+		if err := tx.Query(listInstancesSQL, []any{prefix}, []any{&name}, func() { taken = append(taken, name) }); err != nil {
 			return err
 		}
 		for number, alone = 1, len(taken) == 0; slices.Contains(taken, prefix+strconv.Itoa(number)); {
@@ -88,48 +92,55 @@ func (s *Store) Enlist(ctx context.Context) (number int, alone bool, err error) 
 		}
 		s.number = number
 		name = prefix + strconv.Itoa(number)
-		s.link.config.RuntimeParams["application_name"] = name
-		return tx.script("SET application_name = " + literal(name))
+		s.conn.Config.RuntimeParams["application_name"] = name
+		return tx.Script("SET application_name = " + statement.Literal(name))
 	})
 	return number, alone, err
 }
 
 // Complain leaves a note for status of what keeps this instance from committing. The
 // next commit clears it.
-func (s *Store) Complain(ctx context.Context, trouble string) { s.note(ctx, "trouble", trouble) }
+func (s *Store) Complain(ctx context.Context, trouble string) { s.note(ctx, noteTroubleSQL, trouble) }
 
 // ShowReadOnly tells status if an instance's trouble is that Postgres takes no writes.
 // No note can be left then, and each failure closes the instance's connection. So it
 // holds another open, whose name says so, until the job has been loaded again.
 func (s *Store) ShowReadOnly(ctx context.Context, trouble error) {
-	const codeReadOnly = "25006"
-	if !hasCode(trouble, codeReadOnly) {
-		s.readOnly.close()
+	if !db.HasCode(trouble, db.CodeReadOnly) {
+		s.readOnly.Close()
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	s.readOnly.config.RuntimeParams["application_name"] = fmt.Sprintf("pgweir %s %d read-only", s.uuid, s.number)
+	s.readOnly.Config.RuntimeParams["application_name"] = fmt.Sprintf("pgweir %s %d read-only", s.uuid, s.number)
 	// If this fails, the next attempt to commit fails too and leads here again.
-	_ = s.readOnly.use(ctx, func(tx *session) error { return tx.script("SELECT") })
+	_ = s.readOnly.Use(ctx, func(tx *db.Tx) error { return tx.Script("SELECT") })
 }
 
 // Await leaves a note for status of what the job's readers are waiting for, or with
 // "" takes it away. It may be called from any goroutine.
-func (s *Store) Await(ctx context.Context, what string) { s.note(ctx, "await", what) }
+func (s *Store) Await(ctx context.Context, what string) { s.note(ctx, noteAwaitedSQL, what) }
 
 // note has a connection of its own, and gives up soon: Postgres may be the trouble,
 // and the log has the note anyway.
-func (s *Store) note(ctx context.Context, statement, text string) {
+func (s *Store) note(ctx context.Context, sql, text string) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	link, err := newLink(s.job.Postgres)
+	conn, err := db.New(s.job.Postgres)
 	if err != nil {
 		return
 	}
-	defer link.close()
-	_ = link.use(ctx, func(tx *session) error {
-		_, err := tx.exec(fixed(statement), s.job.Name, s.uuid, shorten(text, maxReason))
+	defer conn.Close()
+	_ = conn.Use(ctx, func(tx *db.Tx) error {
+		_, err := tx.Exec(sql, s.job.Name, s.uuid, db.Shorten(text, db.MaxReason))
 		return err
 	})
+}
+
+// Find fails unless the job has run in this database.
+func (s *Store) Find(ctx context.Context) error {
+	return db.AtStart(s.conn.Use(ctx, func(tx *db.Tx) error {
+		_, err := schema.FindJob(tx, s.job.Name)
+		return err
+	}))
 }

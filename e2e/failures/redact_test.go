@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"pgweir/pgstate"
+	"pgweir/pgstate/db"
 )
 
 func TestReasonsWithoutValues(t *testing.T) {
@@ -30,7 +30,7 @@ func TestReasonsWithoutValues(t *testing.T) {
 		`column k is NULL, and is in the primary key`:    `column k is NULL, and is in the primary key`,
 		violated: violated,
 	} {
-		require.Equal(t, want, pgstate.WithoutValues(reason))
+		require.Equal(t, want, db.WithoutValues(reason))
 		require.Equal(t, want, inSQL(reason))
 	}
 	// Dead letters from before schema version 8 have numbers and times without quotes.

@@ -23,7 +23,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pgweir/internal/testenv"
-	"pgweir/pgstate"
+	"pgweir/pgstate/status"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -140,10 +140,10 @@ func (d *desk) query(sql string) string {
 }
 
 // awaitStatus waits until status --json has a state and a sentence that matches a pattern.
-func (d *desk) awaitStatus(state, sentence string) (job pgstate.Status) {
+func (d *desk) awaitStatus(state, sentence string) (job status.Job) {
 	d.Helper()
 	require.EventuallyWithT(d, func(c *assert.CollectT) {
-		var jobs []pgstate.Status
+		var jobs []status.Job
 		got := d.attempt("status", "--json")
 		require.NoError(c, json.Unmarshal([]byte(got.stdout), &jobs), got.stderr)
 		require.Len(c, jobs, 1)

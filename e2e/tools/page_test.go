@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pgweir/internal/testenv"
-	"pgweir/pgstate"
+	"pgweir/pgstate/status"
 )
 
 const (
@@ -47,9 +47,9 @@ func TestHTTP(t *testing.T) {
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		var shown struct {
 			Error     string
-			Timelines []pgstate.Timeline
-			Results   []pgstate.Rows
-			Letters   []pgstate.LetterText
+			Timelines []status.Timeline
+			Results   []status.Rows
+			Letters   []status.LetterText
 		}
 		_, body := get(c, page+"/page.json", "")
 		require.NotContains(c, body, password)

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pgweir/internal/testenv"
-	"pgweir/pgstate"
+	"pgweir/pgstate/trend"
 )
 
 const neverIdle = "table.exec.source.idle-timeout=0"
@@ -191,7 +191,7 @@ func TestWarningsAndLetters(t *testing.T) {
 	d.run("run", "job.sql", "--until-end")
 
 	job := d.awaitStatus("stopped", ".*")
-	require.Equal(t, []string{pgstate.WrongUnit, "column k of events has been NULL in every record; do the messages have a field of that name?"}, job.Warnings)
+	require.Equal(t, []string{trend.WrongUnit, "column k of events has been NULL in every record; do the messages have a field of that name?"}, job.Warnings)
 	require.Equal(t, `field v: "..." can't be read as INT`, *job.CommonestRejection)
 	require.Equal(t, `a\000\377b`+"\nnée", d.query("SELECT payload FROM pgweir.dead_letters_text WHERE record_offset > 3 ORDER BY id"))
 	require.Empty(t, d.query("SELECT * FROM pgweir.late_events_text"))

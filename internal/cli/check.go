@@ -9,6 +9,7 @@ import (
 	"pgweir/internal/display"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
+	"pgweir/pgstate/result"
 )
 
 func newCheck() *cobra.Command {
@@ -38,7 +39,7 @@ func newCheck() *cobra.Command {
 				command.PrintErrln("note:", display.Line(note))
 			}
 			text := fmt.Sprintf("Job %s is valid.\n\n%s", job.Name, job.Explain())
-			if ddl := pgstate.ResultDDL(job); len(ddl) > 0 {
+			if ddl := result.DDL(job); len(ddl) > 0 {
 				text += "\n-- Created at the first run, if missing:\n" + strings.Join(ddl, "\n") + "\n"
 			}
 			_, err = fmt.Fprint(command.OutOrStdout(), text)

@@ -10,6 +10,7 @@ import (
 
 	"pgweir/internal/ingest"
 	"pgweir/pgstate"
+	"pgweir/pgstate/sink"
 )
 
 func TestCatchUpLogsSparingly(t *testing.T) {
@@ -17,7 +18,7 @@ func TestCatchUpLogsSparingly(t *testing.T) {
 	progress, now := newCatchUp(&log), time.Now()
 	commit := func(records, lag int64) {
 		now = now.Add(time.Second)
-		progress.committed(&pgstate.Report{Counts: ingest.Counts{Records: records}, Lag: lag}, now)
+		progress.committed(&pgstate.Report{Outcome: sink.Outcome{Counts: ingest.Counts{Records: records}}, Lag: lag}, now)
 	}
 	commit(5, 0)
 	for lag := int64(250_000); lag >= 0; lag -= 10_000 {

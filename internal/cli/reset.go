@@ -14,7 +14,9 @@ import (
 	"pgweir/internal/replication"
 	"pgweir/internal/replication/relay"
 	"pgweir/internal/sql/plan"
-	"pgweir/pgstate"
+	"pgweir/pgstate/reset"
+	"pgweir/pgstate/schema"
+	"pgweir/pgstate/slotstore"
 )
 
 type resetFlags struct {
@@ -46,12 +48,12 @@ func newReset() *cobra.Command {
 				return err
 			}
 			err = flags.reset(ctx, url, name, command.ErrOrStderr())
-			unknown := errors.Is(err, pgstate.ErrNoJob)
+			unknown := errors.Is(err, schema.ErrNoJob)
 			if err != nil && !unknown {
 				return err
 			}
 			// An earlier reset may have forgotten the job, and failed to reach a slot.
-			slots, listing := pgstate.OrphanedSlots(ctx, url, name)
+			slots, listing := slotstore.OrphanedSlots(ctx, url, name)
 			if listing != nil || unknown && len(slots) == 0 {
 				return errors.Join(err, listing)
 			}
@@ -79,7 +81,7 @@ func (f *resetFlags) reset(ctx context.Context, url, name string, warnings io.Wr
 			return err
 		}
 	}
-	footprint, err := pgstate.ReadFootprint(ctx, url, name)
+	footprint, err := reset.ReadFootprint(ctx, url, name)
 	if err != nil {
 		return err
 	}
@@ -111,11 +113,11 @@ func (f *resetFlags) reset(ctx context.Context, url, name string, warnings io.Wr
 	for _, risk := range risks {
 		fmt.Fprintln(warnings, "warning:", risk)
 	}
-	return pgstate.Reset(ctx, url, name, f.keepRows)
+	return reset.Run(ctx, url, name, f.keepRows)
 }
 
 // clusters says how to reach the Kafka of each source table, where that is known.
-func (f *resetFlags) clusters(url, name string, ranges []pgstate.CountedRange) (map[string]*kafkaconf.Config, error) {
+func (f *resetFlags) clusters(url, name string, ranges []reset.CountedRange) (map[string]*kafkaconf.Config, error) {
 	clusters := map[string]*kafkaconf.Config{}
 	if len(f.files) > 0 {
 		job, err := plan.Load(f.files, plan.Options{Name: name, Postgres: url, Kafka: f.kafka.brokers()})
@@ -145,7 +147,7 @@ func (f *resetFlags) clusters(url, name string, ranges []pgstate.CountedRange) (
 
 // dropSlots forgets each slot only once it is gone. A password goes to no other host
 // than that of the URL that holds it.
-func dropSlots(ctx context.Context, url, name string, slots []pgstate.Slot, sources []string) (failures error) {
+func dropSlots(ctx context.Context, url, name string, slots []slotstore.Slot, sources []string) (failures error) {
 	for _, slot := range slots {
 		urls := []string{url, slot.Address}
 		for _, source := range sources {
@@ -153,7 +155,7 @@ func dropSlots(ctx context.Context, url, name string, slots []pgstate.Slot, sour
 		}
 		err := replication.Drop(ctx, slot, urls...)
 		if err == nil {
-			err = pgstate.ForgetSlot(ctx, url, slot)
+			err = slotstore.ForgetSlot(ctx, url, slot)
 		}
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s has been reset, but its replication slot %s is still at %s and keeps WAL from being deleted: %w\n"+

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pgweir/internal/display"
-	"pgweir/pgstate"
+	"pgweir/pgstate/status"
 )
 
 func newStatus() *cobra.Command {
@@ -26,7 +26,7 @@ func newStatus() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			observer, err := pgstate.NewObserver(url)
+			observer, err := status.NewObserver(url)
 			if err != nil {
 				return err
 			}

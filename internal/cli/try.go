@@ -13,7 +13,7 @@ import (
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/suggest"
 	"pgweir/internal/trial"
-	"pgweir/pgstate"
+	"pgweir/pgstate/status"
 )
 
 var tryFormats = []string{"table", "jsonl", "csv"}
@@ -103,8 +103,8 @@ func (f *tryFlags) checkSinks(job *plan.Job) error {
 	return nil
 }
 
-func (f *tryFlags) print(out io.Writer, tables []*pgstate.Rows) (err error) {
-	tables = slices.DeleteFunc(tables, func(rows *pgstate.Rows) bool { return f.sink != "" && rows.Name != f.sink })
+func (f *tryFlags) print(out io.Writer, tables []*status.Rows) (err error) {
+	tables = slices.DeleteFunc(tables, func(rows *status.Rows) bool { return f.sink != "" && rows.Name != f.sink })
 	for i := 0; i < len(tables) && err == nil; i++ {
 		switch rows := tables[i]; f.format {
 		case "jsonl":

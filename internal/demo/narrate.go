@@ -11,6 +11,7 @@ import (
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/web"
 	"pgweir/pgstate"
+	"pgweir/pgstate/status"
 )
 
 // announce returns the engine's OnCommit. It signals each commit that wrote rows.
@@ -38,7 +39,7 @@ type row struct {
 func narrate(ctx context.Context, job *plan.Job, changed <-chan struct{}, out io.Writer, where string) error {
 	const watched = 1000 // rows; more than the windows that a late ride can reach
 	const remindEvery = 40 * time.Second
-	observer, err := pgstate.NewObserver(job.Postgres)
+	observer, err := status.NewObserver(job.Postgres)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"pgweir/pgstate"
+	"pgweir/pgstate/status"
 )
 
 // Line returns text as one line that a terminal only shows: control characters
@@ -50,10 +50,10 @@ func grid(w io.Writer, indent string, rows [][]string) error {
 }
 
 // spelt returns the headings and the rows, with each cell as spell has it.
-func spelt(rows *pgstate.Rows, null string, spell func(string, pgstate.CellKind) string) [][]string {
+func spelt(rows *status.Rows, null string, spell func(string, status.CellKind) string) [][]string {
 	lines := make([][]string, 1, 1+len(rows.Cells))
 	for _, heading := range rows.Headings {
-		lines[0] = append(lines[0], spell(heading.Name, pgstate.CellText))
+		lines[0] = append(lines[0], spell(heading.Name, status.CellText))
 	}
 	for _, cells := range rows.Cells {
 		line := make([]string, len(cells))
@@ -69,17 +69,17 @@ func spelt(rows *pgstate.Rows, null string, spell func(string, pgstate.CellKind)
 }
 
 // Table writes rows in aligned columns.
-func Table(w io.Writer, rows *pgstate.Rows) error {
-	return grid(w, "", spelt(rows, "NULL", func(cell string, _ pgstate.CellKind) string { return cell }))
+func Table(w io.Writer, rows *status.Rows) error {
+	return grid(w, "", spelt(rows, "NULL", func(cell string, _ status.CellKind) string { return cell }))
 }
 
 // CSV writes a header and rows. Text that a spreadsheet would run as a formula gets
 // an apostrophe in front.
-func CSV(w io.Writer, rows *pgstate.Rows) error {
-	return csv.NewWriter(w).WriteAll(spelt(rows, "", func(cell string, kind pgstate.CellKind) string {
+func CSV(w io.Writer, rows *status.Rows) error {
+	return csv.NewWriter(w).WriteAll(spelt(rows, "", func(cell string, kind status.CellKind) string {
 		cell = escape(cell, "\n\t")
 		trimmed := strings.TrimSpace(cell)
-		if kind == pgstate.CellNumber || trimmed == "" || !strings.ContainsRune("=+-@", rune(trimmed[0])) {
+		if kind == status.CellNumber || trimmed == "" || !strings.ContainsRune("=+-@", rune(trimmed[0])) {
 			return cell
 		}
 		if _, err := strconv.ParseFloat(trimmed, 64); err == nil {
@@ -90,9 +90,9 @@ func CSV(w io.Writer, rows *pgstate.Rows) error {
 }
 
 // JSONLines writes an object for each row. With named, its first field is "_table".
-func JSONLines(w io.Writer, rows *pgstate.Rows, named bool) error {
-	lines := spelt(rows, "null", func(cell string, kind pgstate.CellKind) string {
-		if kind != pgstate.CellText && json.Valid([]byte(cell)) {
+func JSONLines(w io.Writer, rows *status.Rows, named bool) error {
+	lines := spelt(rows, "null", func(cell string, kind status.CellKind) string {
+		if kind != status.CellText && json.Valid([]byte(cell)) {
 			return Line(cell)
 		}
 		return quote(cell)
@@ -115,7 +115,7 @@ var quoted = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\t", `\t`)
 func quote(text string) string { return `"` + Line(quoted.Replace(text)) + `"` }
 
 // JSON writes the status of jobs as an array.
-func JSON(w io.Writer, jobs []pgstate.Status) error {
+func JSON(w io.Writer, jobs []status.Job) error {
 	text, err := json.MarshalIndent(jobs, "", "  ")
 	if err == nil {
 		_, err = fmt.Fprintln(w, escape(string(text), "\n"))

@@ -9,11 +9,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"pgweir/pgstate"
+	"pgweir/pgstate/status"
 )
 
 // Status writes what a job is doing: the verdict first, then the figures behind it.
-func Status(w io.Writer, job *pgstate.Status, now time.Time) error {
+func Status(w io.Writer, job *status.Job, now time.Time) error {
 	fmt.Fprintf(w, "%s is %s: %s\n", Line(job.Name), strings.Replace(job.State, "failed", "down", 1), Line(job.WaitingFor))
 	for _, warning := range job.Warnings {
 		fmt.Fprintf(w, "warning: %s\n", Line(warning))
@@ -30,7 +30,7 @@ func Status(w io.Writer, job *pgstate.Status, now time.Time) error {
 	return nil
 }
 
-func figures(job *pgstate.Status, now time.Time) [][]string {
+func figures(job *status.Job, now time.Time) [][]string {
 	n := humanize.Comma
 	lag := n(job.Lag) + " records"
 	if job.LagBytes > 0 {
@@ -76,7 +76,7 @@ func figures(job *pgstate.Status, now time.Time) [][]string {
 }
 
 // stages is left out where the job's sentence has said it all.
-func stages(job *pgstate.Status) [][]string {
+func stages(job *status.Job) [][]string {
 	if len(job.Stages) < 2 {
 		return nil
 	}
@@ -87,7 +87,7 @@ func stages(job *pgstate.Status) [][]string {
 	return rows
 }
 
-func partitions(job *pgstate.Status) [][]string {
+func partitions(job *status.Job) [][]string {
 	if len(job.Partitions) == 0 {
 		return nil
 	}

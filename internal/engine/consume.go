@@ -9,6 +9,8 @@ import (
 	"pgweir/internal/ingest"
 	"pgweir/internal/source"
 	"pgweir/pgstate"
+	"pgweir/pgstate/db"
+	"pgweir/pgstate/lookup"
 )
 
 // grace is how long the last commit may take once the job has been told to stop.
@@ -107,8 +109,8 @@ func (e *Engine) load(ctx context.Context, group *membership, assigned assignmen
 // final marks a reader's error as one that needs a person: readers wait out outages
 // by themselves.
 func final(err error) error {
-	if _, passing := errors.AsType[*pgstate.LookupError](err); passing || err == nil || errors.Is(err, source.ErrInterrupted) {
+	if _, passing := errors.AsType[*lookup.Error](err); passing || err == nil || errors.Is(err, source.ErrInterrupted) {
 		return err
 	}
-	return &pgstate.Stop{Err: err}
+	return &db.Stop{Err: err}
 }

@@ -17,6 +17,7 @@ import (
 	"pgweir/internal/source"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
+	"pgweir/pgstate/db"
 )
 
 // Options say how to run a job.
@@ -73,7 +74,7 @@ func (e *Engine) Health() error { return e.health.check() }
 // returns no error. Outages are waited out, so an error needs a person.
 func (e *Engine) Run(ctx context.Context) (Totals, error) {
 	defer e.store.Close()
-	err := pgstate.Redact(e.run(ctx))
+	err := db.Redact(e.run(ctx))
 	switch {
 	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
 		err = nil
@@ -90,7 +91,7 @@ func (e *Engine) Run(ctx context.Context) (Totals, error) {
 func (e *Engine) warnOfSlots(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if slots, err := e.store.SlotNames(ctx); err == nil && len(slots) > 0 {
+	if slots, err := e.store.Slots().SlotNames(ctx); err == nil && len(slots) > 0 {
 		e.log.Warn("Postgres keeps its log for the job's replication slots until the job runs again or is reset", "slots", slots)
 	}
 }
@@ -158,7 +159,7 @@ func causeOf(ctx context.Context, err error) error {
 
 // isStop reports whether an error needs a person.
 func isStop(err error) bool {
-	_, stop := errors.AsType[*pgstate.Stop](err)
+	_, stop := errors.AsType[*db.Stop](err)
 	return stop
 }
 
@@ -179,7 +180,7 @@ func (e *Engine) reportTrouble(ctx context.Context, trouble error) {
 	if errors.Is(trouble, pgstate.ErrStale) {
 		return
 	}
-	trouble = pgstate.Redact(trouble)
+	trouble = db.Redact(trouble)
 	e.store.ShowReadOnly(ctx, trouble)
 	e.health.outage.Note(trouble)
 	if e.feeds != nil {

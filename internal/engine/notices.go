@@ -9,6 +9,9 @@ import (
 	"golang.org/x/time/rate"
 
 	"pgweir/pgstate"
+	"pgweir/pgstate/db"
+	"pgweir/pgstate/status"
+	"pgweir/pgstate/trend"
 )
 
 // notices logs what a commit shows that a person should know, but not with every one.
@@ -26,7 +29,7 @@ func newNotices(log *slog.Logger) *notices {
 func (n *notices) consider(report *pgstate.Report) {
 	if report.Rejected > 0 {
 		n.rejected.Do(func() {
-			n.log.Warn("records are being put in pgweir.dead_letters", "records", report.Rejected, "reason", pgstate.WithoutValues(report.Reason))
+			n.log.Warn("records are being put in pgweir.dead_letters", "records", report.Rejected, "reason", db.WithoutValues(report.Reason))
 		})
 	}
 	if report.Late > 0 {
@@ -34,11 +37,11 @@ func (n *notices) consider(report *pgstate.Report) {
 	}
 	if report.Refused > 0 {
 		n.refused.Do(func() {
-			n.log.Warn("rows are being put in pgweir.refused_rows", "rows", report.Refused, "reason", pgstate.WithoutValues(report.Reason))
+			n.log.Warn("rows are being put in pgweir.refused_rows", "rows", report.Refused, "reason", db.WithoutValues(report.Reason))
 		})
 	}
-	if pgstate.InJanuary1970(report.Watermark) {
-		n.unit.Do(func() { n.log.Warn(pgstate.WrongUnit) })
+	if trend.InJanuary1970(report.Watermark) {
+		n.unit.Do(func() { n.log.Warn(trend.WrongUnit) })
 	}
 	n.logChanges(slices.Concat(report.Failing, report.Lapsed))
 }
@@ -62,7 +65,7 @@ func (n *notices) logChanges(warnings []string) {
 // another has published a row.
 func (e *Engine) explainWait(ctx context.Context) {
 	const firstLook = 3 * time.Second
-	var said *pgstate.Status
+	var said *status.Job
 	for pause := firstLook; ; pause = min(2*pause, repeatEvery) {
 		select {
 		case <-ctx.Done():
@@ -85,8 +88,8 @@ func (e *Engine) explainWait(ctx context.Context) {
 	}
 }
 
-func (e *Engine) readStatus(ctx context.Context) (*pgstate.Status, error) {
-	observer, err := pgstate.NewObserver(e.job.Postgres)
+func (e *Engine) readStatus(ctx context.Context) (*status.Job, error) {
+	observer, err := status.NewObserver(e.job.Postgres)
 	if err != nil {
 		return nil, err
 	}

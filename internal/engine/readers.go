@@ -52,7 +52,7 @@ func topicsOfKeyedCopies(job *plan.Job, tables []*plan.Source) (topics []string)
 
 func (e *Engine) openReader(ctx context.Context, tables []*plan.Source) (source.Reader, error) {
 	if tables[0].CDC != nil {
-		return cdc.Open(ctx, e.job, tables, e.store, e.log)
+		return cdc.Open(ctx, e.job, tables, e.store.Slots(), e.log)
 	}
 	var topics []string
 	for _, table := range tables {

@@ -15,7 +15,7 @@ const relayGrace = 2 * time.Second
 // must come before the first commit. Drain waits until all that has been committed is
 // in Kafka, and an error that needs a person goes to fail.
 func (e *Engine) startRelays(ctx context.Context, fail context.CancelCauseFunc) (drain func(context.Context) error, stop func(), err error) {
-	sender, err := relay.Open(ctx, e.job, e.store, e.log)
+	sender, err := relay.Open(ctx, e.job, e.store.Slots(), e.log)
 	if sender == nil {
 		return func(context.Context) error { return nil }, func() {}, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"pgweir/internal/ingest"
 	"pgweir/pgstate"
+	"pgweir/pgstate/deadletter"
 )
 
 // Replay tries the job's dead letters and refused rows again, with the job file as it
@@ -118,7 +119,7 @@ func (t *Totals) retried(report *pgstate.Report, letters int) {
 }
 
 // refill replays letters until the batch is full, and returns it.
-func refill(ctx context.Context, replayer *ingest.Replayer, letters []pgstate.StoredLetter) (*ingest.Batch, error) {
+func refill(ctx context.Context, replayer *ingest.Replayer, letters []deadletter.Stored) (*ingest.Batch, error) {
 	for _, letter := range letters {
 		full, err := replayer.Replay(ctx, letter.ID, letter.Letter)
 		if err != nil {

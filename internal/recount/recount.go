@@ -19,13 +19,13 @@ import (
 	"pgweir/internal/kafkaconf"
 	"pgweir/internal/source"
 	"pgweir/kafkain"
-	"pgweir/pgstate"
+	"pgweir/pgstate/reset"
 )
 
 // Obstacles returns a sentence for each reason why the ranges can't be read again, or
 // may not be. The clusters are by source table.
-func Obstacles(ctx context.Context, ranges []pgstate.CountedRange, clusters map[string]*kafkaconf.Config) []string {
-	bySource := map[string][]pgstate.CountedRange{}
+func Obstacles(ctx context.Context, ranges []reset.CountedRange, clusters map[string]*kafkaconf.Config) []string {
+	bySource := map[string][]reset.CountedRange{}
 	for _, counted := range ranges {
 		bySource[counted.Source] = append(bySource[counted.Source], counted)
 	}
@@ -43,7 +43,7 @@ func Obstacles(ctx context.Context, ranges []pgstate.CountedRange, clusters map[
 	return slices.Compact(obstacles)
 }
 
-func findLosses(ctx context.Context, cluster *kafkaconf.Config, ranges []pgstate.CountedRange) ([]string, error) {
+func findLosses(ctx context.Context, cluster *kafkaconf.Config, ranges []reset.CountedRange) ([]string, error) {
 	if cluster == nil {
 		return nil, errors.New("its address is not stored")
 	}
@@ -72,7 +72,7 @@ func findLosses(ctx context.Context, cluster *kafkaconf.Config, ranges []pgstate
 }
 
 // describeLoss returns "" if the partition still spans the counted offsets.
-func describeLoss(counted pgstate.CountedRange, extents []source.Extent) string {
+func describeLoss(counted reset.CountedRange, extents []source.Extent) string {
 	i := slices.IndexFunc(extents, func(extent source.Extent) bool { return extent.Partition == counted.Partition })
 	if i < 0 {
 		return fmt.Sprintf("topic %s was recreated", counted.Topic)
@@ -90,7 +90,7 @@ func describeLoss(counted pgstate.CountedRange, extents []source.Extent) string 
 }
 
 // compareLogs compares the partitions as they are with the ranges.
-func compareLogs(ctx context.Context, reader source.Reader, ranges []pgstate.CountedRange) (losses []string, err error) {
+func compareLogs(ctx context.Context, reader source.Reader, ranges []reset.CountedRange) (losses []string, err error) {
 	extents, err := reader.Extents(ctx)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgweir/pgstate"
+	"pgweir/pgstate/db"
 )
 
 // Postgres' error codes, and classes of them.
@@ -34,11 +34,11 @@ const (
 )
 
 // Stop returns an error that trying again won't mend.
-func Stop(format string, args ...any) error { return &pgstate.Stop{Err: fmt.Errorf(format, args...)} }
+func Stop(format string, args ...any) error { return &db.Stop{Err: fmt.Errorf(format, args...)} }
 
 // IsStop reports whether an error needs a person.
 func IsStop(err error) bool {
-	_, stop := errors.AsType[*pgstate.Stop](err)
+	_, stop := errors.AsType[*db.Stop](err)
 	return stop
 }
 

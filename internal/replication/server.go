@@ -3,7 +3,7 @@
 // and acknowledges positions. The Postgres source, the relay to Kafka and tail all
 // read through it.
 //
-// As in pgstate, an error that is a *pgstate.Stop needs a person, and any other is
+// As in pgstate, an error that is a *db.Stop needs a person, and any other is
 // worth another try.
 package replication
 
@@ -17,7 +17,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgweir/pgstate"
+	"pgweir/pgstate/db"
 )
 
 // LSN is a position in the write-ahead log.
@@ -40,7 +40,7 @@ type Server struct{ config *pgx.ConnConfig }
 
 // NewServer reads a postgres:// URL, and doesn't connect.
 func NewServer(url string) (*Server, error) {
-	config, err := pgstate.ParseURL(url)
+	config, err := db.ParseURL(url)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pgweir/internal/retry"
-	"pgweir/pgstate"
+	"pgweir/pgstate/slotstore"
 )
 
 const identify = `SELECT system_identifier::text, current_database() FROM pg_control_system()`
@@ -32,10 +32,10 @@ type Request struct {
 // Provide makes a slot and its publication, unless the job has done so before, and
 // returns the record of it. The record is written first, so no crash leaves a slot that
 // reset doesn't know of.
-func (s *Server) Provide(ctx context.Context, conn *pgx.Conn, store *pgstate.Store, waiter *Waiter, request Request) (pgstate.Slot, error) {
+func (s *Server) Provide(ctx context.Context, conn *pgx.Conn, store *slotstore.Store, waiter *Waiter, request Request) (slotstore.Slot, error) {
 	// The lock goes with the connection, which the caller closes.
 	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock(hashtextextended('pgweir slot ' || $1, 0))`, request.Name); err != nil {
-		return pgstate.Slot{}, err
+		return slotstore.Slot{}, err
 	}
 	slot, err := store.ReadSlot(ctx, request.Purpose)
 	if err != nil {
@@ -74,7 +74,7 @@ func (s *Server) Provide(ctx context.Context, conn *pgx.Conn, store *pgstate.Sto
 }
 
 // checkUnused keeps a job from reading, and later dropping, what is another's.
-func checkUnused(ctx context.Context, conn *pgx.Conn, slot pgstate.Slot) error {
+func checkUnused(ctx context.Context, conn *pgx.Conn, slot slotstore.Slot) error {
 	var taken bool
 	err := Scan(ctx, conn, `SELECT EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = $1::text)
 		OR $2 = '' AND EXISTS (SELECT FROM pg_publication WHERE pubname = $1::text)`, []any{slot.Name, slot.NamedPublication}, &taken)
@@ -86,7 +86,7 @@ func checkUnused(ctx context.Context, conn *pgx.Conn, slot pgstate.Slot) error {
 }
 
 // create makes the publication first, since a slot can't decode from before it.
-func create(ctx context.Context, conn *pgx.Conn, waiter *Waiter, slot pgstate.Slot, tables string) error {
+func create(ctx context.Context, conn *pgx.Conn, waiter *Waiter, slot slotstore.Slot, tables string) error {
 	if slot.NamedPublication == "" {
 		if _, err := conn.Exec(ctx, "CREATE PUBLICATION "+ident(slot.Name)+" "+tables); err != nil {
 			return err
@@ -98,7 +98,7 @@ func create(ctx context.Context, conn *pgx.Conn, waiter *Waiter, slot pgstate.Sl
 }
 
 // drop removes a slot and its own publication if they exist, and ends a reader of the slot.
-func drop(ctx context.Context, conn *pgx.Conn, slot pgstate.Slot) error {
+func drop(ctx context.Context, conn *pgx.Conn, slot slotstore.Slot) error {
 	const ours = ` FROM pg_replication_slots WHERE slot_name = $1 AND database = current_database()`
 	ctx, cancel := context.WithTimeout(ctx, 2*CallTimeout)
 	defer cancel()
@@ -141,7 +141,7 @@ func DropPublication(ctx context.Context, conn *pgx.Conn, name string) error {
 
 // Drop removes a job's slot and its publication. It tries each URL in turn, with the
 // slot's database for its own, until one leads to the server that has the slot.
-func Drop(ctx context.Context, slot pgstate.Slot, urls ...string) (err error) {
+func Drop(ctx context.Context, slot slotstore.Slot, urls ...string) (err error) {
 	for _, address := range urls {
 		var server *Server
 		server, err = NewServer(address)

@@ -10,14 +10,15 @@ import (
 
 	"pgweir/internal/format/decode"
 	"pgweir/internal/suggest"
-	"pgweir/pgstate"
+	"pgweir/pgstate/status"
+	"pgweir/pgstate/trend"
 )
 
 // maxListed is how many rejected records, late records and refused rows are listed.
 const maxListed = 100
 
 // explain adds to the notes everything that the rows don't show.
-func (r *Result) explain(ctx context.Context, scratch *pgstate.Scratch, inputs map[string]*input) error {
+func (r *Result) explain(ctx context.Context, scratch *status.Scratch, inputs map[string]*input) error {
 	for _, topic := range slices.Sorted(maps.Keys(inputs)) {
 		r.Notes = append(r.Notes, inputs[topic].notes...)
 	}
@@ -43,19 +44,19 @@ func (r *Result) explain(ctx context.Context, scratch *pgstate.Scratch, inputs m
 	if max(r.Totals.Rejected, r.Totals.Late, r.Totals.Refused) > maxListed {
 		r.note("only the first %d of each kind are listed", maxListed)
 	}
-	status, err := scratch.Status(ctx, r.Job.Name)
+	jobs, err := scratch.Status(ctx, r.Job.Name)
 	if err != nil {
 		return err
 	}
-	if slices.Contains(status[0].Warnings, pgstate.WrongUnit) {
-		r.note("%s", pgstate.WrongUnit)
+	if slices.Contains(jobs[0].Warnings, trend.WrongUnit) {
+		r.note("%s", trend.WrongUnit)
 	}
 	if r.Totals.Rejected > 0 && r.Totals.Counted+r.Totals.Filtered+r.Totals.Late == 0 {
 		r.Failure = errors.New("every record was rejected")
 	}
 	unfilled, err := scratch.NullColumns(ctx)
 	for _, table := range r.Job.Sources {
-		if i := slices.IndexFunc(unfilled, func(n pgstate.NullColumns) bool { return n.Source == table.Name }); i >= 0 {
+		if i := slices.IndexFunc(unfilled, func(n status.NullColumns) bool { return n.Source == table.Name }); i >= 0 {
 			r.explainNulls(inputs[table.Topics[0]], table.Name, table.Schema.Columns, unfilled[i].Columns)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"pgweir/internal/format/datafile"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
+	"pgweir/pgstate/status"
 )
 
 // Options say what to try.
@@ -35,8 +36,8 @@ type Options struct {
 type Result struct {
 	Job    *plan.Job
 	Totals engine.Totals
-	Tables []*pgstate.Rows // for each of the job's sinks
-	Notes  []string        // rejected records by line, and whatever else looks wrong
+	Tables []*status.Rows // for each of the job's sinks
+	Notes  []string       // rejected records by line, and whatever else looks wrong
 	// Failure is set if the job could make nothing of a file: every record was
 	// rejected, or none has a value for any column.
 	Failure error
@@ -104,10 +105,10 @@ func aggregated(job *plan.Job, sink *plan.Sink) bool {
 }
 
 // openScratch makes the throwaway database in the given Postgres, or in one of its own.
-func openScratch(ctx context.Context, job *plan.Job, options Options) (scratch *pgstate.Scratch, drop func() error, err error) {
+func openScratch(ctx context.Context, job *plan.Job, options Options) (scratch *status.Scratch, drop func() error, err error) {
 	if options.Plan.Postgres != "" {
-		scratch, err = pgstate.NewScratch(ctx, job.Postgres)
-		if !errors.Is(err, pgstate.ErrNoScratch) {
+		scratch, err = status.NewScratch(ctx, job.Postgres)
+		if !errors.Is(err, status.ErrNoScratch) {
 			return scratch, scratch.Drop, err
 		}
 		options.Log.Info("starting a throwaway Postgres", "cause", err)
@@ -118,7 +119,7 @@ func openScratch(ctx context.Context, job *plan.Job, options Options) (scratch *
 	} else if err != nil {
 		return nil, nil, err
 	}
-	scratch, err = pgstate.NewScratch(ctx, server.URL())
+	scratch, err = status.NewScratch(ctx, server.URL())
 	if err != nil {
 		return nil, nil, errors.Join(err, server.Close())
 	}

@@ -21,6 +21,7 @@ import (
 
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
+	"pgweir/pgstate/status"
 )
 
 //go:embed static
@@ -43,7 +44,7 @@ type Server struct {
 // Listen binds a HOST:PORT. Besides addresses and local names, the page answers
 // to the host names given.
 func Listen(address string, hosts []string, job *plan.Job, log *slog.Logger) (*Server, error) {
-	observer, err := pgstate.NewObserver(job.Postgres)
+	observer, err := status.NewObserver(job.Postgres)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"pgweir/internal/sql/plan"
-	"pgweir/pgstate"
+	"pgweir/pgstate/status"
 )
 
 const (
@@ -20,16 +20,16 @@ const (
 
 // page is all that the page shows.
 type page struct {
-	Name      string               `json:"name"`
-	Plan      string               `json:"plan"`
-	Now       int64                `json:"now"`       // epoch milliseconds
-	Unhealthy string               `json:"unhealthy"` // this instance's trouble
-	Error     string               `json:"error"`     // why something below is missing
-	Status    *pgstate.Status      `json:"status"`
-	Timelines []pgstate.Timeline   `json:"timelines"`
-	Results   []*pgstate.Rows      `json:"results"`
-	Letters   []pgstate.LetterText `json:"letters"`
-	History   []sample             `json:"history"`
+	Name      string              `json:"name"`
+	Plan      string              `json:"plan"`
+	Now       int64               `json:"now"`       // epoch milliseconds
+	Unhealthy string              `json:"unhealthy"` // this instance's trouble
+	Error     string              `json:"error"`     // why something below is missing
+	Status    *status.Job         `json:"status"`
+	Timelines []status.Timeline   `json:"timelines"`
+	Results   []*status.Rows      `json:"results"`
+	Letters   []status.LetterText `json:"letters"`
+	History   []sample            `json:"history"`
 }
 
 // cached is a value that is made again once it is stale.
@@ -54,7 +54,7 @@ func (c *cached[T]) get(read func(context.Context) T) T {
 // snapshots reads the job from Postgres, so the page shows all its instances' work.
 type snapshots struct {
 	job      *plan.Job
-	observer *pgstate.Observer
+	observer *status.Observer
 
 	summary, whole cached[page]
 }

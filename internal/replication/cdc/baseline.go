@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pgweir/pgstate"
+	"pgweir/pgstate/slotstore"
 )
 
 // No DDL is in the log. So the job stores a baseline, which is what the catalog said of
@@ -59,13 +59,13 @@ func (r *Reader) checkIdentity(t *table) error {
 	return nil
 }
 
-func (r *Reader) writeBaseline(ctx context.Context, baseline pgstate.Baseline) error {
+func (r *Reader) writeBaseline(ctx context.Context, baseline slotstore.Baseline) error {
 	state := r.slot.Source
 	state.Baseline = baseline
 	return r.writeSourceState(ctx, state)
 }
 
-func (r *Reader) writeSourceState(ctx context.Context, state pgstate.SourceState) error {
+func (r *Reader) writeSourceState(ctx context.Context, state slotstore.SourceState) error {
 	if err := r.store.WriteSourceState(ctx, r.slot.Purpose, state); err != nil {
 		return err
 	}
@@ -74,10 +74,10 @@ func (r *Reader) writeSourceState(ctx context.Context, state pgstate.SourceState
 }
 
 // baselineOf returns what the job depends on in a table.
-func (n *needs) baselineOf(t *table) pgstate.Baseline {
-	baseline := pgstate.Baseline{
+func (n *needs) baselineOf(t *table) slotstore.Baseline {
+	baseline := slotstore.Baseline{
 		Table:       t.oid,
-		Columns:     map[string]pgstate.SourceColumn{},
+		Columns:     map[string]slotstore.SourceColumn{},
 		Key:         []string{}, // nil would mean unknown
 		Partitions:  t.partitions,
 		Files:       t.files,
@@ -90,7 +90,7 @@ func (n *needs) baselineOf(t *table) pgstate.Baseline {
 		if c.identifies {
 			baseline.Key = append(baseline.Key, c.Name)
 		}
-		stored := pgstate.SourceColumn{Number: c.Number, Type: c.Type, TypeID: c.TypeID, AlteredBy: c.AlteredBy, Default: c.Default, Labels: c.Labels}
+		stored := slotstore.SourceColumn{Number: c.Number, Type: c.Type, TypeID: c.TypeID, AlteredBy: c.AlteredBy, Default: c.Default, Labels: c.Labels}
 		if c.HasMissing && !n.canResync() {
 			// Any rewrite alters such a column's entry, and VACUUM FULL must not end a job.
 			stored.AlteredBy = ""
@@ -102,7 +102,7 @@ func (n *needs) baselineOf(t *table) pgstate.Baseline {
 
 // compareBaselines returns an *outOfSync if rows may have changed unseen between two
 // baselines. What the earlier one lacks is taken to be the same.
-func compareBaselines(was, now pgstate.Baseline) error {
+func compareBaselines(was, now slotstore.Baseline) error {
 	if was.Table != 0 && was.Table != now.Table {
 		return outOfSyncf("it has been replaced by another table of that name, whose rows the job has not seen")
 	}
@@ -131,7 +131,7 @@ func compareBaselines(was, now pgstate.Baseline) error {
 
 // rewritten reports whether the rows of the table, or of a partition, have moved to a new
 // file. ALTER COLUMN can't change values without that, but VACUUM FULL and TRUNCATE do it too.
-func rewritten(was, now pgstate.Baseline) bool {
+func rewritten(was, now slotstore.Baseline) bool {
 	for oid, file := range now.Files {
 		if earlier, known := was.Files[oid]; known && earlier != file {
 			return true
@@ -140,7 +140,7 @@ func rewritten(was, now pgstate.Baseline) bool {
 	return false
 }
 
-func compareColumns(name string, was, now pgstate.SourceColumn, rewritten bool) error {
+func compareColumns(name string, was, now slotstore.SourceColumn, rewritten bool) error {
 	altered := was.AlteredBy != "" && now.AlteredBy != "" && was.AlteredBy != now.AlteredBy
 	// ALTER COLUMN TYPE makes a column's default anew.
 	sameDefault := was.Default != 0 && was.Default == now.Default

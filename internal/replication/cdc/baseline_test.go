@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/stretchr/testify/require"
 
-	"pgweir/pgstate"
+	"pgweir/pgstate/slotstore"
 )
 
 // catalogEntry is a table with the one column that the tests alter.
@@ -56,7 +56,7 @@ func TestWhatNeedsANewSnapshot(t *testing.T) {
 		}},
 		"new partition": {change: func(e catalogEntry) {
 			e.alterColumn()
-			e.partitions[102] = pgstate.SourcePartition{Name: "second", AttachedBy: "61"}
+			e.partitions[102] = slotstore.SourcePartition{Name: "second", AttachedBy: "61"}
 			e.files[102] = 9
 		}},
 		"ADD VALUE":       {change: func(e catalogEntry) { e.column.Labels[2] = "closed" }},
@@ -67,7 +67,7 @@ func TestWhatNeedsANewSnapshot(t *testing.T) {
 		"key dropped":     {change: func(e catalogEntry) { e.column.identifies = false }, cause: "tell its rows apart"},
 		"published again": {change: func(e catalogEntry) { e.publicationEntry = "7/9" }, cause: "published anew"},
 		"detached":        {change: func(e catalogEntry) { clear(e.partitions) }, cause: "first has been detached"},
-		"attached again":  {change: func(e catalogEntry) { e.partitions[101] = pgstate.SourcePartition{AttachedBy: "61"} }, cause: "first has been detached"},
+		"attached again":  {change: func(e catalogEntry) { e.partitions[101] = slotstore.SourcePartition{AttachedBy: "61"} }, cause: "first has been detached"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := &needs{retracts: true}
@@ -100,7 +100,7 @@ func TestRewriteThatKeepsAColumnsDefaultDoesNoHarm(t *testing.T) {
 
 func TestBaselineOfTheFirstReleaseIsComparedAsFarAsItGoes(t *testing.T) {
 	n := &needs{retracts: true}
-	released := pgstate.Baseline{Columns: map[string]pgstate.SourceColumn{"amount": {Number: 2, Type: "numeric(10,2)"}}}
+	released := slotstore.Baseline{Columns: map[string]slotstore.SourceColumn{"amount": {Number: 2, Type: "numeric(10,2)"}}}
 	entry := newCatalogEntry()
 	require.NoError(t, compareBaselines(released, n.baselineOf(entry.table)))
 	entry.column.Type = "numeric(12,2)" // nothing tells whether that rewrote the table

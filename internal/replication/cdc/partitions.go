@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pgweir/internal/replication"
-	"pgweir/pgstate"
+	"pgweir/pgstate/slotstore"
 )
 
 // The log says nothing of the rows that come or go with a whole partition. So the baseline
@@ -18,7 +18,7 @@ import (
 // partition that was empty when it was attached joins the list without a snapshot.
 
 // partitions are a table's, at any depth, by oid.
-type partitions = map[uint32]pgstate.SourcePartition
+type partitions = map[uint32]slotstore.SourcePartition
 
 // errNewPartition asks for the stream to be started again, which audits the partition.
 var errNewPartition = errors.New("it has a new partition")

@@ -8,7 +8,7 @@ import (
 
 	"pgweir/internal/replication"
 	"pgweir/internal/source"
-	"pgweir/pgstate"
+	"pgweir/pgstate/slotstore"
 )
 
 func TestQuietTableStoresFewOffsets(t *testing.T) {
@@ -37,7 +37,7 @@ func TestBoundedRunEndsOnAQuietTable(t *testing.T) {
 }
 
 func TestOffsetsNeverGoBack(t *testing.T) {
-	type state = pgstate.SourceState
+	type state = slotstore.SourceState
 	for name, c := range map[string]struct {
 		was         state
 		position    replication.LSN

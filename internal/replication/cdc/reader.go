@@ -23,7 +23,8 @@ import (
 	"pgweir/internal/replication"
 	"pgweir/internal/source"
 	"pgweir/internal/sql/plan"
-	"pgweir/pgstate"
+	"pgweir/pgstate/db"
+	"pgweir/pgstate/slotstore"
 )
 
 // Reader is a source.Reader for one table.
@@ -31,7 +32,7 @@ type Reader struct {
 	*replication.Waiter
 	job       *plan.Job
 	needs     needs
-	store     *pgstate.Store
+	store     *slotstore.Store
 	server    *replication.Server
 	partition source.Partition
 
@@ -40,7 +41,7 @@ type Reader struct {
 	end           int64  // where a bounded run ends; 0 until Resolve has been asked
 
 	// After Open, these two belong to the goroutine that calls Read.
-	slot        pgstate.Slot
+	slot        slotstore.Slot
 	lastWarning string
 
 	streaming atomic.Pointer[startedStream] // the last one that was started
@@ -54,7 +55,7 @@ type startedStream struct {
 
 // Open checks the table that some of a job's sources name, and at the job's first
 // start makes its slot and publication. It waits out outages.
-func Open(ctx context.Context, job *plan.Job, sources []*plan.Source, store *pgstate.Store, log *slog.Logger) (*Reader, error) {
+func Open(ctx context.Context, job *plan.Job, sources []*plan.Source, store *slotstore.Store, log *slog.Logger) (*Reader, error) {
 	server, err := replication.NewServer(sources[0].CDC.URL)
 	if err != nil {
 		return nil, err
@@ -185,7 +186,7 @@ func (r *Reader) Read(ctx context.Context, from []source.Position, newLane func(
 			out.failure = fmt.Errorf("%w: table %s: %w", source.ErrInterrupted, r.partition.Topic, err)
 		}
 		if out.failure != nil {
-			return &pgstate.Stop{Err: out.failure}
+			return &db.Stop{Err: out.failure}
 		}
 		return err
 	})

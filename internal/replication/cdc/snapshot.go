@@ -10,7 +10,7 @@ import (
 
 	"pgweir/internal/replication"
 	"pgweir/internal/source"
-	"pgweir/pgstate"
+	"pgweir/pgstate/slotstore"
 )
 
 // outOfSync is the error for something that has changed the table's rows, or may have,
@@ -93,7 +93,7 @@ func (r *Reader) snapshot(ctx context.Context, out *chunkWriter, until int64) er
 // stateAfterSnapshot gives a snapshot at some position its offset. Offsets never go back,
 // so if the log has, they are shifted from here on: past the job's own, and past the end
 // of a bounded run, which the old log has set.
-func stateAfterSnapshot(state pgstate.SourceState, position replication.LSN, next, until int64) pgstate.SourceState {
+func stateAfterSnapshot(state slotstore.SourceState, position replication.LSN, next, until int64) slotstore.SourceState {
 	offset := max(int64(position)+state.OffsetShift, state.SnapshotOffset, next+1)
 	if until != source.NoLimit {
 		offset = max(offset, until)

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"pgweir/internal/replication"
-	"pgweir/pgstate"
+	"pgweir/pgstate/slotstore"
 )
 
 // database answers what the log doesn't.
@@ -24,7 +24,7 @@ type database interface {
 // a message that no record can express.
 type translator struct {
 	needs *needs
-	slot  *pgstate.Slot
+	slot  *slotstore.Slot
 	db    database
 	out   *recordBuffer
 
@@ -43,7 +43,7 @@ type relation struct {
 	enums       []int // the fields whose values are labels of an enum
 }
 
-func newTranslator(n *needs, slot *pgstate.Slot, db database, out *recordBuffer) *translator {
+func newTranslator(n *needs, slot *slotstore.Slot, db database, out *recordBuffer) *translator {
 	return &translator{needs: n, slot: slot, db: db, out: out, relations: map[uint32]*relation{}, others: map[uint32]bool{}}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"pgweir/internal/replication"
 	"pgweir/internal/sql/value"
-	"pgweir/pgstate"
+	"pgweir/pgstate/slotstore"
 )
 
 const (
@@ -75,7 +75,7 @@ type translation struct {
 
 func newTranslation(t *testing.T, n *needs, described *table) *translation {
 	db := &fakeDatabase{last: described, current: described}
-	slot := &pgstate.Slot{Name: "slot", Source: pgstate.SourceState{Baseline: n.baselineOf(described)}}
+	slot := &slotstore.Slot{Name: "slot", Source: slotstore.SourceState{Baseline: n.baselineOf(described)}}
 	tr := &translation{newTranslator(n, slot, db, &recordBuffer{}), t, db}
 	tr.begin(&replication.Event{Kind: replication.Begin, Position: 16, Xid: 7, Time: time.UnixMilli(1000)}, 16)
 	return tr

@@ -10,7 +10,7 @@ import (
 
 	"pgweir/internal/replication"
 	"pgweir/internal/replication/outbox"
-	"pgweir/pgstate"
+	"pgweir/pgstate/slotstore"
 )
 
 // longestTransaction is how long a Kafka transaction grows under backlog.
@@ -21,7 +21,7 @@ type forwarder struct {
 	*Relay
 	conn      *pgx.Conn
 	secret    outbox.Secret
-	stored    pgstate.Relayed
+	stored    slotstore.Relayed
 	producers map[string]*producer // by their messages' prefix
 	last      replication.LSN      // of the last genuine message
 }

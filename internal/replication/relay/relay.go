@@ -23,7 +23,7 @@ import (
 	"pgweir/internal/replication/outbox"
 	"pgweir/internal/retry"
 	"pgweir/internal/sql/plan"
-	"pgweir/pgstate"
+	"pgweir/pgstate/slotstore"
 )
 
 const (
@@ -36,7 +36,7 @@ const (
 type Relay struct {
 	*replication.Waiter
 	name         string
-	store        *pgstate.Store
+	store        *slotstore.Store
 	server       *replication.Server
 	slot         string
 	topics       map[string]*plan.TopicSink // by their messages' prefix
@@ -46,7 +46,7 @@ type Relay struct {
 
 // Open makes the job's slot at its first start, and must return before its first
 // commit. It returns nil if the job has no Kafka sink.
-func Open(ctx context.Context, job *plan.Job, store *pgstate.Store, log *slog.Logger) (*Relay, error) {
+func Open(ctx context.Context, job *plan.Job, store *slotstore.Store, log *slog.Logger) (*Relay, error) {
 	r := &Relay{Waiter: &replication.Waiter{Log: log, Subject: "sending to Kafka"}, name: job.Name, store: store, topics: map[string]*plan.TopicSink{}}
 	for _, sink := range job.Sinks {
 		if sink.Topic == nil {

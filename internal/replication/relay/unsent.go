@@ -11,7 +11,8 @@ import (
 	"pgweir/internal/replication"
 	"pgweir/internal/replication/outbox"
 	"pgweir/internal/retry"
-	"pgweir/pgstate"
+	"pgweir/pgstate/schema"
+	"pgweir/pgstate/slotstore"
 )
 
 // catchUpTimeout is how long a running relay gets to send what has been committed.
@@ -32,14 +33,14 @@ func CheckAllSent(ctx context.Context, url, name string) error {
 }
 
 func hasUnsent(ctx context.Context, url, name string) (unsent bool, err error) {
-	job, err := pgstate.FindJob(ctx, url, name)
-	if errors.Is(err, pgstate.ErrNoJob) {
+	job, err := schema.JobUUID(ctx, url, name)
+	if errors.Is(err, schema.ErrNoJob) {
 		return false, nil
 	}
 	if err != nil {
 		return false, err
 	}
-	sent, hasSlot, err := pgstate.SentUntil(ctx, url, job, purpose)
+	sent, hasSlot, err := slotstore.SentUntil(ctx, url, job, purpose)
 	if err != nil || !hasSlot {
 		return false, err
 	}

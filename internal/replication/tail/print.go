@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"pgweir/internal/display"
-	"pgweir/pgstate"
+	"pgweir/pgstate/status"
 )
 
 // Printer prints some JSON Lines, each a change to a row of one result table.
@@ -29,7 +29,7 @@ func Lines(w io.Writer) Printer {
 // Table returns a printer that makes a table of each call's lines.
 func Table(w io.Writer) Printer {
 	return func(lines []byte) error {
-		var rows pgstate.Rows
+		var rows status.Rows
 		for line := range bytes.Lines(lines) {
 			headings, cells, err := tableRow(line)
 			if err != nil {
@@ -47,7 +47,7 @@ func Table(w io.Writer) Printer {
 
 // tableRow makes a printed row of a line. Its first column is headed by the table's name and
 // holds the kind of change. The result row's columns follow in their order.
-func tableRow(line []byte) (headings []pgstate.Heading, cells []*string, err error) {
+func tableRow(line []byte) (headings []status.Heading, cells []*string, err error) {
 	var change struct {
 		Change, Table string
 		Row           json.RawMessage
@@ -55,7 +55,7 @@ func tableRow(line []byte) (headings []pgstate.Heading, cells []*string, err err
 	if err := json.Unmarshal(line, &change); err != nil {
 		return nil, nil, err
 	}
-	headings = []pgstate.Heading{{Name: change.Table}}
+	headings = []status.Heading{{Name: change.Table}}
 	cells = []*string{&change.Change}
 	row := json.NewDecoder(bytes.NewReader(change.Row))
 	_, err = row.Token() // the opening brace
@@ -70,7 +70,7 @@ func tableRow(line []byte) (headings []pgstate.Heading, cells []*string, err err
 		if json.Unmarshal(raw, &cell) != nil { // neither a string nor null
 			cell = new(string(raw))
 		}
-		headings = append(headings, pgstate.Heading{Name: fmt.Sprint(name)})
+		headings = append(headings, status.Heading{Name: fmt.Sprint(name)})
 		cells = append(cells, cell)
 	}
 	return headings, cells, err

@@ -12,7 +12,8 @@ import (
 
 	"pgweir/internal/replication"
 	"pgweir/internal/replication/outbox"
-	"pgweir/pgstate"
+	"pgweir/pgstate/schema"
+	"pgweir/pgstate/slotstore"
 )
 
 // checkEvery is how often to look whether the job has been reset.
@@ -35,7 +36,7 @@ func Follow(ctx context.Context, url, name string, printer Printer, log *slog.Lo
 	if err != nil {
 		return err
 	}
-	f.job, err = pgstate.FindJob(ctx, url, name)
+	f.job, err = schema.JobUUID(ctx, url, name)
 	if err != nil {
 		return err
 	}
@@ -59,7 +60,7 @@ func (f *follower) follow(ctx context.Context) error {
 	if err := f.checkNotReset(ctx); err != nil {
 		return err
 	}
-	secret, err := pgstate.MessageSecret(ctx, f.url)
+	secret, err := slotstore.MessageSecret(ctx, f.url)
 	if err != nil {
 		return err
 	}
@@ -120,8 +121,8 @@ func (f *follower) printStream(ctx context.Context, stream *replication.Stream, 
 
 // checkNotReset returns a Stop if the job has been reset.
 func (f *follower) checkNotReset(ctx context.Context) error {
-	job, err := pgstate.FindJob(ctx, f.url, f.name)
-	if errors.Is(err, pgstate.ErrNoJob) || err == nil && job != f.job {
+	job, err := schema.JobUUID(ctx, f.url, f.name)
+	if errors.Is(err, schema.ErrNoJob) || err == nil && job != f.job {
 		return replication.Stop("job %q has been reset", f.name)
 	}
 	return err

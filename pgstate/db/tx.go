@@ -1,0 +1,130 @@
+package db
+
+import (
+	"context"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/jackc/pgx/v5"
+)
+
+// Tx is one piece of work on a connection. Each call has a deadline.
+type Tx struct {
+	*Conn
+	Context   context.Context
+	longest   time.Duration
+	OpenScans int                // how many scans are under way
+	lastCall  time.Time          // when the server last heard from us
+	queued    []*pgx.QueuedQuery // to go ahead of the next statement
+}
+
+// Later queues a statement whose result isn't needed. It shares the next one's round
+// trip where it can, and its error is that one's.
+func (tx *Tx) Later(sql string, args ...any) {
+	tx.queued = append(tx.queued, &pgx.QueuedQuery{SQL: sql, Arguments: args})
+}
+
+// Call sends the queued statements, and then runs do under the deadline of one call.
+func (tx *Tx) Call(do func(context.Context) error) error {
+	if len(tx.queued) > 0 {
+		if err := tx.Send(&pgx.Batch{}); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := context.WithTimeout(tx.Context, tx.Timeout)
+	defer cancel()
+	start := time.Now()
+	err := do(ctx)
+	tx.lastCall = time.Now()
+	tx.longest = max(tx.longest, tx.lastCall.Sub(start))
+	return err
+}
+
+// KeepAlive runs work that may take long and doesn't use the connection. Meanwhile it
+// pings the server, so that neither Postgres nor another instance takes the transaction
+// for abandoned.
+func (tx *Tx) KeepAlive(work func() error) error {
+	const pingEvery = 2 * time.Second
+	// With a result pending, the next ping waits for the next call.
+	if tx.Pgx.PgConn().IsBusy() {
+		return work()
+	}
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(pingEvery - time.Since(tx.lastCall)):
+		}
+		if err := tx.Script("SELECT"); err != nil {
+			<-done
+			return err
+		}
+	}
+}
+
+// Begin starts a transaction and takes the lock that orders a job's commits. It
+// waits as long as the holder is working, and ends one that has stopped. The queries
+// in then go in the same round trip, and see all that the last holder committed.
+func (tx *Tx) Begin(job string, then ...*pgx.QueuedQuery) error {
+	lock := int64(xxhash.Sum64String("pgweir job " + job))
+	for {
+		var start pgx.Batch
+		start.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+		start.Queue(commitSettingsSQL, tx.serverTimeout())
+		start.Queue(takeLockSQL, lock)
+		start.Queue(liftLockTimeoutSQL)
+		start.Queue("SET CONSTRAINTS ALL IMMEDIATE") // so that the row at fault can be found
+		start.QueuedQueries = append(start.QueuedQueries, then...)
+		if err := tx.Send(&start); !HasCode(err, CodeLockTimeout) {
+			return err
+		}
+		if err := tx.Script("ROLLBACK"); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(evictHolderSQL, lock); err != nil {
+			return err
+		}
+	}
+}
+
+// Script runs statements that have no parameters.
+func (tx *Tx) Script(sql string) error {
+	return tx.Call(func(ctx context.Context) error { return tx.Pgx.PgConn().Exec(ctx, sql).Close() })
+}
+
+// Send runs the queued statements and then a batch, in one round trip.
+func (tx *Tx) Send(batch *pgx.Batch) error {
+	all := &pgx.Batch{QueuedQueries: append(tx.queued, batch.QueuedQueries...)}
+	tx.queued = nil
+	return tx.Call(func(ctx context.Context) error { return tx.Pgx.SendBatch(ctx, all).Close() })
+}
+
+// Exec runs a statement, and returns how many rows it affected.
+func (tx *Tx) Exec(sql string, args ...any) (rows int64, err error) {
+	err = tx.Call(func(ctx context.Context) error {
+		tag, err := tx.Pgx.Exec(ctx, sql, args...)
+		rows = tag.RowsAffected()
+		return err
+	})
+	return rows, err
+}
+
+// Query scans each row into the targets and then calls each, unless that is nil.
+func (tx *Tx) Query(sql string, args, targets []any, each func()) error {
+	var one pgx.Batch
+	one.Queue(sql, args...).Query(func(rows pgx.Rows) error { return ScanEach(rows, targets, each) })
+	return tx.Send(&one)
+}
+
+// ScanEach scans each row into the targets and then calls each, unless that is nil.
+func ScanEach(rows pgx.Rows, targets []any, each func()) error {
+	_, err := pgx.ForEachRow(rows, targets, func() error {
+		if each != nil {
+			each()
+		}
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,2 @@
+// Package lookup reads the tables of a job's lookup joins.
+package lookup

@@ -1,0 +1,8 @@
+SELECT table_schema, table_name, keyed, had_rows,
+       ARRAY(SELECT job FROM pgweir.result_tables AS other
+             WHERE (other.table_schema, other.table_name) = (r.table_schema, r.table_name) AND other.job <> r.job ORDER BY job),
+       relkind IN ('r', 'p') AND has_table_privilege(oid, 'TRUNCATE'), has_table_privilege(oid, 'DELETE'), current_user::text
+FROM pgweir.result_tables AS r
+JOIN pg_class ON oid = to_regclass(format('%I.%I', table_schema, table_name))
+WHERE job = $1
+ORDER BY table_schema, table_name

@@ -1,0 +1,27 @@
+package sink
+
+import (
+	"pgweir/internal/ingest"
+	"pgweir/pgstate/db"
+	"pgweir/pgstate/deadletter"
+)
+
+// Commit is the commit in hand, as the sinks see it.
+type Commit struct {
+	*db.Tx
+	Batch    *ingest.Batch
+	Replayed deadletter.Replayed
+	Outcome  *Outcome
+
+	Tailed       bool // pgweir tail is listening
+	Republish    bool // the stages publish all their retained rows again
+	KeyedLetters bool // some stored dead letters may be superseded
+}
+
+// Outcome counts what became of a commit's records and result rows.
+type Outcome struct {
+	ingest.Counts
+	Published, Corrected int64 // result rows
+	Refused              int64
+	Reason               string // of one record or row that was set aside; it may quote a value
+}

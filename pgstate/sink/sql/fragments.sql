@@ -1,0 +1,3 @@
+{{define "origin expired" -}}
+tsrange(pgweir_start, pgweir_end) <@ (SELECT expired FROM pgweir.stages WHERE job = $1 AND number = pgweir_stage)
+{{- end}}

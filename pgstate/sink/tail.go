@@ -1,0 +1,69 @@
+package sink
+
+import (
+	"pgweir/internal/ingest"
+	"pgweir/internal/pgwire"
+	"pgweir/internal/replication/outbox"
+	"pgweir/internal/sql/value"
+	"pgweir/pgstate/result"
+)
+
+// tailMessage is a message for pgweir tail.
+type tailMessage struct {
+	message
+	sink *Sink
+	line []byte
+}
+
+func (s *Sink) newTailMessage() *tailMessage {
+	return &tailMessage{message: message{prefix: s.uuid.TailPrefix()}, sink: s}
+}
+
+func (t *tailMessage) add(change outbox.Change, rows ...pgwire.Tuple) {
+	text := func(s string) { t.line = value.AppendJSON(t.line, value.StringType, value.String(pgwire.Printable(s))) }
+	for _, row := range rows {
+		t.line = append(append(append(t.line[:0], `{"change":"`...), change...), `","table":`...)
+		text(t.sink.declared.Name)
+		separator := `,"row":{`
+		for i, field := range row.Fields() {
+			column := &t.sink.columns[i]
+			t.line = append(t.line, separator...)
+			separator = ","
+			text(column.Name)
+			t.line = append(t.line, ':')
+			switch v := column.Type.Decode(field); {
+			case !v.IsNull() && column.Type.Value.IsNested():
+				t.line = append(t.line, v.Text()...)
+			case !v.IsNull() && t.sink.declared.Topic != nil:
+				text(v.Text())
+			default:
+				t.line = value.AppendJSON(t.line, column.Type.Value, v)
+			}
+		}
+		t.message.add(append(t.line, "}}\n"...))
+	}
+}
+
+func (s *Sink) announceAccepted(commit *Commit, puts []ingest.Write, refused result.Faults, corrects func(int32) bool) error {
+	if !commit.Tailed {
+		return nil
+	}
+	return s.announce(commit, nil, result.Accepted(puts, refused), corrects)
+}
+
+// announce tells pgweir tail, if it is listening, of rows that were deleted and put.
+func (s *Sink) announce(commit *Commit, deleted []pgwire.Tuple, puts []ingest.Write, corrects func(int32) bool) error {
+	if !commit.Tailed {
+		return nil
+	}
+	lines := s.newTailMessage()
+	lines.add(outbox.Deleted, deleted...)
+	for _, put := range puts {
+		if corrects != nil && corrects(put.Unit) {
+			lines.add(outbox.Corrected, put.Tuple)
+		} else {
+			lines.add(outbox.Published, put.Tuple)
+		}
+	}
+	return lines.send(commit)
+}

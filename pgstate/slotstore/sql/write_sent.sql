@@ -1,0 +1,1 @@
+UPDATE pgweir.replication_slots SET sent_until = greatest(sent_until, $3::text::pg_lsn) WHERE job_uuid = $1 AND purpose = $2
