@@ -149,12 +149,12 @@ const occurrenceBytes = 32
 func (o *overlappingDistinct) recount(set int, changed []*changedValue, steps *stepBuffer) error {
 	table := o.sets[set]
 	scan := &operator.Scan{Table: table.Table.Table, Index: o.byHash, Equal: 1, Between: true, Unbounded: true}
-	for _, v := range changed {
-		reach := o.Window.Reach(v.occurrences[0].scope.ID)
-		for _, other := range v.occurrences[1:] {
-			reach = reach.Join(o.Window.Reach(other.scope.ID))
-		}
-		scan.Add(value.Int(table.Hash(v.key)), operator.Timestamp(reach.Start), operator.Timestamp(reach.End-1))
+	spans, err := o.spansToRead(table.Table, changed)
+	if err != nil {
+		return err
+	}
+	for i, v := range changed {
+		scan.Add(value.Int(table.Hash(v.key)), operator.Timestamp(spans[i].Start), operator.Timestamp(spans[i].End-1))
 	}
 	done := 0
 	finishBefore := func(number int) {
@@ -163,7 +163,7 @@ func (o *overlappingDistinct) recount(set int, changed []*changedValue, steps *s
 			changed[done].occurrences = nil
 		}
 	}
-	err := table.Scan(scan, func(row *groupstore.Entry) {
+	err = table.Scan(scan, func(row *groupstore.Entry) {
 		finishBefore(row.Range)
 		if v := changed[row.Range]; string(v.key) == string(row.Key) {
 			v.occurrences = append(v.occurrences, occurrence{row.Scope, row.Count(), row.Count()})

@@ -7,12 +7,11 @@ import (
 
 	"pgweir/internal/budget"
 	"pgweir/internal/groups"
+	"pgweir/internal/operator"
 	"pgweir/internal/operator/groupstore"
 	"pgweir/internal/sql/aggregate"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
-
-	"pgweir/internal/operator"
 )
 
 // distinctReader adds up stored steps into the DISTINCT partials of a request's windows. Its

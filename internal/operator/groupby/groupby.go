@@ -31,6 +31,12 @@ func (s Spec) Columns(shape *operator.Shape) []value.Field {
 	return columns
 }
 
+// NeedsAllOrNone reports whether a change must count in all its windows or in none. A slice
+// has one least, greatest, first and last value, so it can't lose one for only some windows.
+func (s Spec) NeedsAllOrNone(shape *operator.Shape) bool {
+	return shape.Retracts && !shape.Window.Single() && len(aggregate.NewLayout(s.Calls, shape.Values, true).Picks()) > 0
+}
+
 // New implements operator.Spec.
 func (s Spec) New(env *operator.Env) operator.Operator {
 	g := &groupBy{Env: env, calls: s.Calls, results: make([]value.Value, len(s.Calls))}

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strconv"
 
-	"pgweir/internal/budget"
-	"pgweir/internal/groups"
 	"pgweir/internal/operator"
 	"pgweir/internal/sql/aggregate"
 	"pgweir/internal/sql/value"
@@ -26,11 +24,6 @@ type Aggregates struct {
 type ValueSet struct {
 	*Table
 	Call int
-}
-
-type pickSet struct {
-	*Sorted
-	aggregate.Pick
 }
 
 // AggregatesSpec describes an Aggregates.
@@ -76,20 +69,6 @@ func argumentFields(call aggregate.Call, values []value.Field) (fields []value.F
 	return fields
 }
 
-// newPickSet returns a set whose members are the argument, and perhaps the event's time.
-func newPickSet(env *operator.Env, spec AggregatesSpec, number int, pick aggregate.Pick) pickSet {
-	call := spec.Calls[pick.Call]
-	sorted := SortedSpec{
-		Name: "sorted" + strconv.Itoa(number), Comment: "The values that " + call.Name + " picks from", Scope: spec.Scope,
-		Keys: env.Keys, Members: argumentFields(call, env.Values), Order: []OrderBy{{Value: 0, Descending: pick.Reverse}},
-	}
-	if pick.ByTime {
-		sorted.Members = append(sorted.Members, value.Field{Name: "place in time", Type: value.BigIntType})
-		sorted.Order = slices.Insert(sorted.Order, 0, OrderBy{Value: 1, Descending: pick.Reverse})
-	}
-	return pickSet{NewSorted(env.Store, sorted), pick}
-}
-
 // Tables lists the table of groups, then those of Distinct, then the rest. A Part has a
 // delta for each.
 func (a *Aggregates) Tables() []*Table {
@@ -124,14 +103,7 @@ func (a *Aggregates) Merge(parts []*Part, changed DistinctChanged) error {
 			return err
 		}
 	}
-	var replaced []aggregate.Pick
-	for _, set := range a.picks {
-		replaced = append(replaced, set.Pick)
-		if err := a.pickAgain(set, parts); err != nil {
-			return err
-		}
-	}
-	return a.Groups.merge(eachDelta(parts, func(p *Part) *Delta { return p.Groups }), nil, replaced)
+	return a.mergeGroups(eachDelta(parts, func(p *Part) *Delta { return p.Groups }))
 }
 
 func eachDelta(parts []*Part, of func(*Part) *Delta) []*Delta {
@@ -163,46 +135,4 @@ func (a *Aggregates) CountInGroups() DistinctChanged {
 		part.Groups.State(part.Groups.Find(group), &state)
 		a.Layout.AddDistinct(&state, values.Call, arguments[0], weight)
 	}
-}
-
-// pickAgain sets a call's partial, in every touched group, from the values as they are now.
-func (a *Aggregates) pickAgain(set pickSet, parts []*Part) error {
-	type target struct {
-		groups *Delta
-		entry  int
-	}
-	var (
-		state    aggregate.State
-		requests []LeaderRequest
-		targets  []target
-		keyBytes int
-	)
-	read := func() error {
-		err := set.Leaders(requests, 1, func(first *Leader) {
-			var time int64
-			if set.ByTime {
-				time = first.Member[1].Int()
-			}
-			targets[first.Request].groups.State(targets[first.Request].entry, &state)
-			a.Layout.OfferPick(&state, set.Call, first.Member[0], time)
-		}, nil)
-		requests, targets, keyBytes = requests[:0], targets[:0], 0
-		return err
-	}
-	for _, part := range parts {
-		for entry := range part.Groups.Len() {
-			part.Groups.State(entry, &state)
-			a.Layout.ClearPick(&state, set.Call)
-			key := part.Groups.Key([]byte{}, entry)
-			requests = append(requests, LeaderRequest{Scope: part.Groups.Scope.ID, Hash: groups.Hash(key), Group: key})
-			targets = append(targets, target{part.Groups, entry})
-			keyBytes += len(key)
-			if budget.ChunkIsFull(len(requests), keyBytes) {
-				if err := read(); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return read()
 }

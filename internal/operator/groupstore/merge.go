@@ -23,11 +23,17 @@ type merger struct {
 	expected int64    // about how many rows the scan will find
 	room     int      // the bytes that entries may still take which are only read
 	sortKeys value.Arena
+	asked    map[askedSortKey]bool // the scan's sort keys that many rows may share
 
 	writer        operator.Writer
 	stored, state aggregate.State
 	key           []byte
 	row           []value.Value
+}
+
+type askedSortKey struct {
+	delta *Delta
+	key   string
 }
 
 // Merge adds deltas to the stored rows. An entry that ends up empty has no row. changed may be nil.
@@ -42,6 +48,7 @@ func (t *Table) merge(deltas []*Delta, changed CountChanged, replaced []aggregat
 	}
 	if t.order != nil {
 		m.scan = &operator.Scan{Table: t.Table, Equal: placeAt + 1}
+		m.asked = map[askedSortKey]bool{}
 	}
 	for _, delta := range deltas {
 		if err := m.ask(delta); err != nil {
@@ -127,18 +134,34 @@ func (m *merger) probe(d *Delta) error {
 		if m.order == nil {
 			hash := value.Int(m.Hash(key))
 			m.scan.Add(scope, hash, hash)
+			m.scanned = append(m.scanned, d)
+			m.expected++
 		} else {
-			m.fillRow(m.row, d.Scope, key)
-			sortKey := m.row[placeAt].Text()
-			m.scan.Add(scope, m.row[hashAt], m.sortKeys.Keep(append(m.sortKeys.Buffer(len(sortKey)), sortKey...)))
+			m.askSorted(d, key)
 		}
-		m.scanned = append(m.scanned, d)
-		m.expected++
 		if err := m.exchange(budget.ChunkRows); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// askSorted asks for the rows with an entry's sort key, unless another entry has.
+func (m *merger) askSorted(d *Delta, key []byte) {
+	m.fillRow(m.row, d.Scope, key)
+	text := m.row[placeAt].Text()
+	sortKey := m.sortKeys.Keep(append(m.sortKeys.Buffer(len(text)), text...))
+	// A long sort key fills a chunk as several rows do.
+	m.expected += 1 + int64(len(text)/(budget.Chunk/budget.ChunkRows))
+	if len(text) >= maxOrderBytes {
+		asked := askedSortKey{d, sortKey.Text()}
+		if m.asked[asked] {
+			return
+		}
+		m.asked[asked] = true
+	}
+	m.scan.Add(m.ScopeValue(d.Scope.ID), m.row[hashAt], sortKey)
+	m.scanned = append(m.scanned, d)
 }
 
 // exchange reads and rewrites the rows that were asked for, once they are enough.
@@ -158,6 +181,7 @@ func (m *merger) exchange(enough int64) error {
 	m.scan.Reset()
 	m.scanned = m.scanned[:0]
 	m.expected = 0
+	clear(m.asked)
 	m.sortKeys.Reset()
 	return m.writer.Flush()
 }
@@ -171,8 +195,7 @@ func (m *merger) absorb(stored *Entry) {
 	entry := d.Lookup(stored.Key)
 	// A group is published together with those that share its hash.
 	if entry < 0 && d.Merged {
-		entry = d.Find(stored.Key)
-		m.room -= len(stored.Key) + m.entryBytes()
+		entry = m.takeIn(d, stored.Key)
 	}
 	if entry < 0 || d.WasStored(entry) {
 		return
@@ -208,6 +231,19 @@ func (m *merger) absorb(stored *Entry) {
 	}
 	m.Layout.Store(merged, m.row)
 	m.writer.Update(stored.ID, m.row[:m.Mutable])
+}
+
+// takeIn adds an entry for a stored row that the delta hasn't touched. The stored keys may
+// be longer than there is room for: it then returns -1, and the delta is no longer Merged.
+func (m *merger) takeIn(d *Delta, key []byte) (entry int) {
+	m.room -= len(key) + m.entryBytes()
+	// hasRoomToRead has counted the entries but not their keys, which get this much more.
+	if m.room < -budget.Working/2 {
+		d.Merged = false
+		d.Complete = false
+		return -1
+	}
+	return d.Find(key)
 }
 
 // insert adds the entries that weren't stored, in the order of the index.

@@ -183,8 +183,14 @@ func (s *Sorted) readPages(cursors []*leaderCursor, pageRows int, pause func() e
 		pages.Add(s.ScopeValue(c.request.Scope), value.Int(c.request.Hash), value.Bytes(c.from), value.Bytes(c.to))
 		c.pageRows = 0
 	}
+	previous := cursors[0]
 	err := s.Scan(pages, func(entry *Entry) {
 		c := cursors[entry.Range]
+		// Ties are copies of long values, so only one cursor at a time may hold any.
+		if c != previous && previous.pageRows < pageRows {
+			previous.settleTies()
+		}
+		previous = c
 		c.pageRows++
 		c.lastKey = append(c.lastKey[:0], entry.Values[placeAt].Text()...)
 		c.take(c.number, entry)

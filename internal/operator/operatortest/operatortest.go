@@ -3,6 +3,8 @@
 package operatortest
 
 import (
+	"cmp"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +25,8 @@ type Driver struct {
 	Store *memstore.Store
 	// Replaced and Inserted count the emitted rows that did and didn't replace another.
 	Replaced, Inserted int
+	// LargestChunk is the most rows that the operator has handed over at once.
+	LargestChunk int
 
 	t       testing.TB
 	spec    operator.Spec
@@ -80,6 +84,9 @@ func (d *Driver) Chunk(weight, millis int64, row ...value.Value) *operator.Chunk
 // AddChunk buffers a chunk as it is.
 func (d *Driver) AddChunk(chunk *operator.Chunk) { d.buffer.Add(chunk) }
 
+// Buffer returns the buffer that the next Apply is given.
+func (d *Driver) Buffer() operator.Buffer { return d.buffer }
+
 // Apply applies the buffered changes.
 func (d *Driver) Apply(now *operator.Time) {
 	d.t.Helper()
@@ -119,6 +126,7 @@ func (d *Driver) Do(call func() error) {
 
 func (d *Driver) receive(chunk *operator.Chunk, refused []operator.Refusal) error {
 	id := func(o operator.Origin) originID { return originID{o.Stage, o.Span, o.Hash} }
+	d.LargestChunk = max(d.LargestChunk, len(chunk.Changes))
 	for _, origin := range chunk.Withdrawn {
 		delete(d.rows, id(origin))
 	}
@@ -168,6 +176,55 @@ func (d *Driver) Result() []string {
 	}
 	slices.Sort(all)
 	return all
+}
+
+// Spoil replaces the rows of every origin that isn't final with a wrong one, and returns those
+// origins. Republish or Retry must then mend the result.
+func (d *Driver) Spoil() (spoiled []operator.Origin) {
+	for id := range d.rows {
+		if !d.Env.Timeline.IsFinal(id.window) {
+			d.rows[id] = []string{"spoiled"}
+			spoiled = append(spoiled, operator.Origin{Stage: id.stage, Span: id.window, Hash: id.hash})
+		}
+	}
+	slices.SortFunc(spoiled, func(a, b operator.Origin) int { return cmp.Or(cmp.Compare(a.End, b.End), cmp.Compare(a.Hash, b.Hash)) })
+	return spoiled
+}
+
+// Disturb does one thing, or none, that must leave the result as it is.
+func (d *Driver) Disturb(random *rand.Rand) {
+	d.t.Helper()
+	switch random.IntN(8) {
+	case 0:
+		d.Restart()
+	case 1:
+		d.Spoil()
+		d.Do(d.Republish)
+	case 2:
+		d.Do(func() error { return d.Retry(d.Spoil()) })
+	case 3:
+		const margin = 3000 // in milliseconds; it leaves some published windows to correct
+		if horizon := d.Env.Timeline.Horizon(0, true, windows.Forever); horizon.Passed != windows.Dawn {
+			d.ExpireAll(horizon.Passed - margin)
+		}
+	}
+}
+
+// Cost counts the rows that are read, written and emitted during a call.
+func (d *Driver) Cost(call func()) int {
+	work := func() int { return d.Store.RowsRead + d.Store.RowsWritten + d.Inserted + d.Replaced }
+	before := work()
+	call()
+	return work() - before
+}
+
+// RequireNoState checks that the tables and the index of slices are empty.
+func (d *Driver) RequireNoState() {
+	d.t.Helper()
+	require.Empty(d.t, d.Store.Slices())
+	for _, table := range d.Tables() {
+		require.Zero(d.t, d.Store.Len(table), table.Name)
+	}
 }
 
 // RequireCountedSlices checks that the index of slices counts the first table's rows.

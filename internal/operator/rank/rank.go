@@ -45,6 +45,15 @@ type rank struct {
 	limit int64
 	rows  *groupstore.Sorted
 	rest  []value.Value // of the row that is being emitted, after its keys
+
+	repeats []repeat
+}
+
+// repeat is a row that occurs more than once, with the places that it has yet to be emitted in.
+type repeat struct {
+	origin   operator.Origin
+	member   []value.Value
+	from, to int64
 }
 
 func (r *rank) Tables() []*operator.Table { return []*operator.Table{r.rows.Table.Table} }
@@ -126,11 +135,11 @@ func (r *rank) rankAgain(origins []operator.Origin) error {
 			requests[i] = groupstore.LeaderRequest{Scope: origin.Start, Hash: origin.Hash}
 			r.Out.Withdraw(origin)
 		}
-		err := r.rows.Leaders(requests, r.limit, func(leader *groupstore.Leader) { r.emit(some[leader.Request], leader) }, r.Out.Pause)
+		err := r.rows.Leaders(requests, r.limit, func(leader *groupstore.Leader) { r.emit(some[leader.Request], leader) }, r.pause)
 		if err != nil {
 			return err
 		}
-		if err := r.Out.Pause(); err != nil {
+		if err := r.pause(); err != nil {
 			return err
 		}
 	}
@@ -154,20 +163,46 @@ func (r *rank) publish(ends windows.Ends, again bool) error {
 			}
 			last = origin
 			r.emit(origin, leader)
-		}, r.Out.Pause)
+		}, r.pause)
 		if err != nil {
 			return err
 		}
-		return r.Out.Pause()
+		return r.pause()
 	})
 }
 
+// emit emits a leader's first place. Any further ones wait for pause, since they may be many chunks.
 func (r *rank) emit(origin operator.Origin, leader *groupstore.Leader) {
 	origin.Key = leader.Group
-	for place := leader.Place; place < leader.Place+leader.Count; place++ {
-		r.rest = append(append(r.rest[:0], leader.Member...), value.Int(place))
-		r.Out.Insert(origin, r.rest)
+	r.emitPlace(origin, leader.Member, leader.Place)
+	if leader.Count == 1 {
+		return
 	}
+	origin.Key = slices.Clone(origin.Key)
+	member := make([]value.Value, len(leader.Member))
+	for i, v := range leader.Member {
+		member[i] = value.Clone(r.Values[i].Type, v)
+	}
+	r.repeats = append(r.repeats, repeat{origin, member, leader.Place + 1, leader.Place + leader.Count})
+}
+
+func (r *rank) emitPlace(origin operator.Origin, member []value.Value, place int64) {
+	r.rest = append(append(r.rest[:0], member...), value.Int(place))
+	r.Out.Insert(origin, r.rest)
+}
+
+// pause emits the repeats, and delivers the output whenever it is full.
+func (r *rank) pause() error {
+	for _, waiting := range r.repeats {
+		for place := waiting.from; place < waiting.to; place++ {
+			if err := r.Out.Pause(); err != nil {
+				return err
+			}
+			r.emitPlace(waiting.origin, waiting.member, place)
+		}
+	}
+	r.repeats = nil
+	return r.Out.Pause()
 }
 
 func (r *rank) Republish() error {

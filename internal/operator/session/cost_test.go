@@ -47,11 +47,8 @@ func TestOneChangeCostsTheSameInAnySession(t *testing.T) {
 					if c.published {
 						d.Commit(longAfter)
 					}
-					work := func() int { return d.Store.RowsRead + d.Store.RowsWritten + d.Inserted + d.Replaced }
-					before := work()
 					q.add(d, c.weight, c.click)
-					d.Commit(0)
-					return work() - before
+					return d.Cost(func() { d.Commit(0) })
 				}
 				require.Equal(t, cost(30), cost(300))
 			})
