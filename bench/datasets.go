@@ -95,16 +95,32 @@ var newUserClicks = clickData("clicks-new", clickPace, func(*rand.Rand) func(int
 	return func(i int) int { return i }
 })
 
+// slowClicks come one in each second, from 10,000 users.
+var slowClicks = dataset{name: "clicks-slow", open: func() messages {
+	random := newRandom()
+	return func(i int) []byte {
+		user := random.IntN(10_000)
+		return plainClick(i, user, user%sites, time.Duration(i)*time.Second)
+	}
+}}
+
+const sites = 50
+
+// plainClick is a click some time after the first event, with no page and nothing spent.
+func plainClick(id, user, site int, after time.Duration) []byte {
+	return fmt.Appendf(nil, `{"click_id":%d,"user_id":%d,"site":"site-%02d","clicked_at":%d}`, id, user, site, firstEvent.Add(after).UnixMilli())
+}
+
 func clickData(name string, pace time.Duration, users func(*rand.Rand) func(i int) int) dataset {
 	return dataset{name: name, open: func() messages {
 		random := newRandom()
 		userOf := users(random)
 		return func(i int) []byte {
 			user := userOf(i)
-			// A user keeps to two of the fifty sites.
+			// A user keeps to two of the sites.
 			return fmt.Appendf(make([]byte, 0, 128),
 				`{"click_id":%d,"user_id":%d,"site":"site-%02d","page":"/item/%d","spent":%d.%02d,"clicked_at":%d}`,
-				i, user, (user+random.IntN(2))%50, random.IntN(100_000), random.IntN(20), random.IntN(100),
+				i, user, (user+random.IntN(2))%sites, random.IntN(100_000), random.IntN(20), random.IntN(100),
 				eventTime(random, i, pace).UnixMilli())
 		}
 	}}

@@ -119,6 +119,10 @@ func allNames() (names []string) {
 	for _, m := range measurements {
 		names = append(names, m.name)
 	}
+	names = append(names, allGrowth)
+	for _, shape := range growthShapes {
+		names = append(names, shape.name)
+	}
 	return names
 }
 
@@ -187,6 +191,13 @@ func (b *bench) report(names []string) (failures error) {
 		for _, f := range findings {
 			fmt.Printf("| %s | %s | %s |\n", m.name, f.what, f.result)
 		}
+	}
+	shapes := slices.DeleteFunc(slices.Clone(growthShapes), func(shape workload) bool { return !chosen(allGrowth) && !chosen(shape.name) })
+	if len(shapes) > 0 {
+		fmt.Print("\n", growthHeader, "\n")
+	}
+	for _, shape := range shapes {
+		note(shape.name, b.growth(shape))
 	}
 	return errors.Join(failures, b.ctx.Err())
 }

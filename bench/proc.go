@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -40,6 +41,20 @@ func familyCPU(parent int) (cpu time.Duration) {
 			if s := statOf(pid); pid == parent || s.parent == parent {
 				cpu += s.cpu
 			}
+		}
+	}
+	return cpu
+}
+
+// preciseCPU is the CPU time of some processes' living threads, to the nanosecond.
+func preciseCPU(pids []int) (cpu time.Duration) {
+	for _, pid := range pids {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+		for _, thread := range threads {
+			content, _ := os.ReadFile(thread)
+			var nanoseconds int64
+			_, _ = fmt.Sscan(string(content), &nanoseconds)
+			cpu += time.Duration(nanoseconds)
 		}
 	}
 	return cpu

@@ -127,7 +127,7 @@ func (b *bench) alternate(trials []trial) ([]sample, error) {
 	return medians, nil
 }
 
-func median[T ~int64](runs []sample, of func(sample) T) T {
+func median[Run any, T ~int64](runs []Run, of func(Run) T) T {
 	var values []T
 	for _, run := range runs {
 		values = append(values, of(run))

@@ -72,6 +72,12 @@ var measurements = []measurement{
 	{"more-keys", contrast(
 		workload{name: "100 k keys", job: "per_user", data: uniformClicks(million / 10), events: 3 * million / 10},
 		workload{name: "1 M keys", job: "per_user", data: uniformClicks(million), events: 3 * million})},
+	{"more-windows", contrast(
+		workload{name: "a tenth of the one-second windows", job: "one_second", data: slowClicks, events: million / 10},
+		workload{name: "all the one-second windows", job: "one_second", data: slowClicks, events: million})},
+	{"fine-hop", contrast(
+		workload{name: "DISTINCT over a day, by 10 minutes", job: "day_by_ten_minutes", data: slowClicks, events: 200_000},
+		workload{name: "DISTINCT over a day, by 1 minute", job: "day_by_minute", data: slowClicks, events: 200_000})},
 	{"refusals", (*bench).refusals},
 	{"state", (*bench).retainedState},
 	{"idle", (*bench).idle},

@@ -1,0 +1,35 @@
+-- Each site's visitors so far in a period of five minutes, every minute.
+SET 'table.exec.source.idle-timeout' = '0';
+
+CREATE TABLE clicks (
+  click_id BIGINT,
+  user_id BIGINT,
+  site STRING,
+  page STRING,
+  spent DOUBLE,
+  clicked_at BIGINT,
+  ts AS TO_TIMESTAMP_LTZ(clicked_at, 3),
+  WATERMARK FOR ts AS ts - INTERVAL '5' SECOND
+) WITH (
+  'connector' = 'kafka',
+  'topic' = '${TOPIC}',
+  'properties.bootstrap.servers' = '${KAFKA_BROKERS}',
+  'scan.startup.mode' = 'earliest-offset',
+  'format' = 'json'
+);
+
+CREATE TABLE results (
+  window_end TIMESTAMP(3),
+  site STRING,
+  visitors BIGINT,
+  PRIMARY KEY (window_end, site) NOT ENFORCED
+) WITH (
+  'connector' = 'jdbc',
+  'url' = '${JDBC_URL}',
+  'table-name' = 'results'
+);
+
+INSERT INTO results
+SELECT window_end, site, COUNT(DISTINCT user_id)
+FROM TABLE(CUMULATE(TABLE clicks, DESCRIPTOR(ts), INTERVAL '1' MINUTE, INTERVAL '5' MINUTE))
+GROUP BY window_start, window_end, site;

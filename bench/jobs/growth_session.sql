@@ -1,0 +1,35 @@
+-- Each user's clicks in a session that all users share.
+SET 'table.exec.source.idle-timeout' = '0';
+
+CREATE TABLE clicks (
+  click_id BIGINT,
+  user_id BIGINT,
+  site STRING,
+  page STRING,
+  spent DOUBLE,
+  clicked_at BIGINT,
+  ts AS TO_TIMESTAMP_LTZ(clicked_at, 3),
+  WATERMARK FOR ts AS ts - INTERVAL '5' SECOND
+) WITH (
+  'connector' = 'kafka',
+  'topic' = '${TOPIC}',
+  'properties.bootstrap.servers' = '${KAFKA_BROKERS}',
+  'scan.startup.mode' = 'earliest-offset',
+  'format' = 'json'
+);
+
+CREATE TABLE results (
+  window_start TIMESTAMP(3),
+  user_id BIGINT,
+  clicks BIGINT,
+  PRIMARY KEY (window_start, user_id) NOT ENFORCED
+) WITH (
+  'connector' = 'jdbc',
+  'url' = '${JDBC_URL}',
+  'table-name' = 'results'
+);
+
+INSERT INTO results
+SELECT window_start, user_id, COUNT(*)
+FROM TABLE(SESSION(TABLE clicks, DESCRIPTOR(ts), INTERVAL '10' MINUTE))
+GROUP BY window_start, window_end, user_id;

@@ -1,0 +1,42 @@
+-- The ten users of each hour who clicked last.
+SET 'table.exec.source.idle-timeout' = '0';
+
+CREATE TABLE clicks (
+  click_id BIGINT,
+  user_id BIGINT,
+  site STRING,
+  page STRING,
+  spent DOUBLE,
+  clicked_at BIGINT,
+  ts AS TO_TIMESTAMP_LTZ(clicked_at, 3),
+  WATERMARK FOR ts AS ts - INTERVAL '5' SECOND
+) WITH (
+  'connector' = 'kafka',
+  'topic' = '${TOPIC}',
+  'properties.bootstrap.servers' = '${KAFKA_BROKERS}',
+  'scan.startup.mode' = 'earliest-offset',
+  'format' = 'json'
+);
+
+CREATE TABLE results (
+  window_start TIMESTAMP(3),
+  place BIGINT,
+  user_id BIGINT,
+  PRIMARY KEY (window_start, place) NOT ENFORCED
+) WITH (
+  'connector' = 'jdbc',
+  'url' = '${JDBC_URL}',
+  'table-name' = 'results'
+);
+
+INSERT INTO results
+SELECT window_start, place, user_id
+FROM (
+  SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY last_click DESC) AS place
+  FROM (
+    SELECT window_start, window_end, user_id, MAX(click_id) AS last_click
+    FROM TABLE(TUMBLE(TABLE clicks, DESCRIPTOR(ts), INTERVAL '1' HOUR))
+    GROUP BY window_start, window_end, user_id
+  )
+)
+WHERE place <= 10;
