@@ -88,7 +88,8 @@ func (r *avroReader) bindUnion(written, own *avroType) ([]binding, error) {
 		b := binding{avroType: branch, step: stepNoRow}
 		if branch.kind == avroRecord {
 			var err error
-			if b.inner, err = bindFields(branch, r.targets, r.declared, own); err != nil {
+			b.inner, err = bindFields(branch, r.targets, r.declared, own)
+			if err != nil {
 				return nil, err
 			}
 			b.step = stepRow
@@ -99,7 +100,8 @@ func (r *avroReader) bindUnion(written, own *avroType) ([]binding, error) {
 }
 
 func (r *avroReader) stop(err error) {
-	r.rest, r.err = nil, cmp.Or(r.err, err)
+	r.rest = nil
+	r.err = cmp.Or(r.err, err)
 }
 
 func (r *avroReader) long() int64 {
@@ -149,7 +151,8 @@ func (r *avroReader) readRecord(fields []binding, row []value.Value, report func
 		if b.step == stepUnion {
 			// A branch's number is nearly always one byte, which holds it doubled.
 			if len(r.rest) > 0 && r.rest[0]&0x81 == 0 && int(r.rest[0]/2) < len(b.inner) {
-				b, r.rest = &b.inner[r.rest[0]/2], r.rest[1:]
+				b = &b.inner[r.rest[0]/2]
+				r.rest = r.rest[1:]
 			} else if branch, ok := r.index(len(b.inner)); ok {
 				b = &b.inner[branch]
 			} else {
@@ -173,7 +176,8 @@ func (r *avroReader) readRecord(fields []binding, row []value.Value, report func
 		case stepDouble:
 			v = value.Float(r.double())
 		case stepInteger:
-			if v = value.Int(r.long()); !value.IntFits(b.to.Kind, v.Int()) {
+			v = value.Int(r.long())
+			if !value.IntFits(b.to.Kind, v.Int()) {
 				v, fault = b.to.fromValue(value.BigIntType, v, r.arena)
 			}
 		case stepString:
@@ -191,7 +195,8 @@ func (r *avroReader) readRecord(fields []binding, row []value.Value, report func
 			}
 			v, fault = r.readField(b)
 		}
-		if row[b.to.place] = v; fault != nil {
+		row[b.to.place] = v
+		if fault != nil {
 			report(b.to.place, fault)
 		}
 	}
@@ -321,14 +326,16 @@ func (r *avroReader) eachItem(visit func()) {
 
 // working counts one step, and reports whether reading goes on.
 func (r *avroReader) working() bool {
-	if r.work--; r.work < 0 {
+	r.work--
+	if r.work < 0 {
 		r.stop(errTooManyValues)
 	}
 	return r.err == nil
 }
 
 func (r *avroReader) skip(t *avroType) {
-	if r.depth++; r.depth > maxDepth {
+	r.depth++
+	if r.depth > maxDepth {
 		r.stop(errTooDeep)
 	}
 	switch t.kind {

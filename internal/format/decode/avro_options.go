@@ -47,7 +47,8 @@ func (p *Part) configureAvro(o *options) {
 
 // registryProperties returns the client's properties, and the option behind each.
 func registryProperties(o *options) (properties, keys map[string]string) {
-	properties, keys = map[string]string{}, map[string]string{}
+	properties = map[string]string{}
+	keys = map[string]string{}
 	set := func(name, key, text string, given bool) {
 		name = strings.TrimPrefix(strings.ReplaceAll(strings.TrimSpace(name), "-", "."), "schema.registry.")
 		if given {

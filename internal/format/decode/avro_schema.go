@@ -68,15 +68,19 @@ func resolveNode(node *avro.SchemaNode, namespace string, named map[string]*avro
 	}
 	t := &avroType{SchemaNode: node, kind: kind}
 	if connectName, _ := node.Props["connect.name"].(string); node.OkLogicalType() {
-		t.unit, t.wall, t.decimal = avroUnits[node.LogicalType], strings.HasPrefix(node.LogicalType, "local-"), node.LogicalType == "decimal"
+		t.unit = avroUnits[node.LogicalType]
+		t.wall = strings.HasPrefix(node.LogicalType, "local-")
+		t.decimal = node.LogicalType == "decimal"
 	} else {
 		t.unit = connectUnits[connectName]
 	}
 	if kind == avroRecord || kind == avroEnum || kind == avroFixed {
 		name := node.Name
-		if namespace = node.Namespace; strings.Contains(name, ".") {
+		namespace = node.Namespace
+		if strings.Contains(name, ".") {
 			dot := strings.LastIndexByte(name, '.')
-			namespace, name = name[:dot], name[dot+1:]
+			namespace = name[:dot]
+			name = name[dot+1:]
 		}
 		named[namespace+"."+name] = t
 	}
@@ -172,7 +176,8 @@ func bind(written *avroType, to *target, own *avroType) (b binding, err error) {
 	b = binding{avroType: written, to: to, step: stepFor(written, to)}
 	add := func(part *avroType, to *target, own *avroType) {
 		inner, innerErr := bind(part, to, own)
-		b.inner, err = append(b.inner, inner), cmp.Or(err, innerErr)
+		b.inner = append(b.inner, inner)
+		err = cmp.Or(err, innerErr)
 	}
 	switch {
 	case written.kind == avroUnion:
@@ -183,7 +188,8 @@ func bind(written *avroType, to *target, own *avroType) (b binding, err error) {
 	case written.kind == avroRecord && to.Kind == value.KindRow:
 		b.inner, err = bindFields(written, to.parts, fieldNames(to.Fields), own.of(avroRecord))
 	case written.kind == avroArray && to.Kind == value.KindArray, written.kind == avroMap && to.Kind == value.KindMap:
-		if own = own.of(written.kind); own != nil {
+		own = own.of(written.kind)
+		if own != nil {
 			own = own.parts[0]
 		}
 		add(written.parts[0], to.part(1), own)
@@ -220,7 +226,8 @@ func bindFields(written *avroType, targets []target, declared []string, own *avr
 		var ownType *avroType
 		if own != nil {
 			if j := own.field(to.name, nil, declared); j >= 0 {
-				ownField, ownType = own.Fields[j], own.parts[j]
+				ownField = own.Fields[j]
+				ownType = own.parts[j]
 			}
 		}
 		var err error

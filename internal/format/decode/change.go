@@ -221,7 +221,8 @@ func (d *ChangeDecoder) keyByDeclaration(ctx context.Context, record *source.Rec
 	oldKey, oldErr := d.declaredKey(&d.rows, change.Before.Row)
 	key, err := d.declaredKey(&d.rows, change.After.Row)
 	if change.Op == Delete {
-		key, err = oldKey, oldErr
+		key = oldKey
+		err = oldErr
 	}
 	if key == nil && err == nil {
 		key, err = d.recordKey(ctx, record)

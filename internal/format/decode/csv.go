@@ -92,7 +92,8 @@ func (r *csvReader) decode(_ context.Context, message []byte, out *Rows) error {
 		return r.addRow(new(""), out)
 	}
 	for {
-		if rest = strings.TrimLeft(rest, "\r\n"); rest == "" {
+		rest = strings.TrimLeft(rest, "\r\n")
+		if rest == "" {
 			return nil
 		}
 		if r.Comments && strings.HasPrefix(strings.TrimLeft(rest, " "), "#") {
@@ -124,7 +125,8 @@ func (r *csvReader) addRow(rest *string, out *Rows) error {
 		if !quoted && t.IsNumeric() && (text == "NaN" || text == "nan") { // missing, as pandas and NumPy write it
 			continue
 		}
-		if row[t.place], err = r.convert(t, text); r.count > maxValues {
+		row[t.place], err = r.convert(t, text)
+		if r.count > maxValues {
 			return errTooManyValues
 		} else if err != nil && !r.lenient {
 			out.fault(t.place, err)
@@ -158,7 +160,8 @@ func (r *csvReader) field(rest *string) (text string, quoted bool, err error) {
 		*rest = s[len(*r.Null):] // such as \N, whose backslash is no escape
 		return *r.Null, false, nil
 	}
-	if quoted = startsWith(s, r.Quote); quoted {
+	quoted = startsWith(s, r.Quote)
+	if quoted {
 		s = s[len(r.Quote):]
 	}
 	b := r.arena.Buffer(min(len(s), 256))
@@ -175,13 +178,16 @@ func (r *csvReader) field(rest *string) (text string, quoted bool, err error) {
 			if i := strings.IndexByte("0nrt", c); i >= 0 {
 				c = "\x00\n\r\t"[i]
 			}
-			b, s = append(b, c), s[len(r.Escape)+1:]
+			b = append(b, c)
+			s = s[len(r.Escape)+1:]
 		case open && startsWith(s, r.Quote):
-			if s, open = strings.CutPrefix(s[len(r.Quote):], r.Quote); open {
+			s, open = strings.CutPrefix(s[len(r.Quote):], r.Quote)
+			if open {
 				b = append(b, r.Quote...)
 			}
 		default:
-			b, s = append(b, s[0]), s[1:]
+			b = append(b, s[0])
+			s = s[1:]
 		}
 	}
 	*rest = s
@@ -204,7 +210,8 @@ func (r *csvReader) convert(t *target, text string) (v value.Value, fault error)
 	height := len(r.stack)
 	for item := range strings.SplitSeq(text, r.ItemDelimiter) {
 		var err error
-		if v = value.Null; !r.isNull(item) {
+		v = value.Null
+		if !r.isNull(item) {
 			v, err = r.convert(t.part(len(r.stack)-height), item)
 		}
 		if !r.push(v, err, &fault) {

@@ -59,7 +59,8 @@ func NewFormat(given map[string]string, physical []value.Field) (*Format, error)
 		if f.Value.Name != "" {
 			o.fail(key, "'format' and 'value.format' mean the same; keep one")
 		}
-		f.Value.Option, f.Value.Name = key, name
+		f.Value.Option = key
+		f.Value.Name = name
 	}
 	f.Key = keyPart(o, physical)
 	exceptKey := o.choice("value.fields-include", "ALL", "EXCEPT_KEY") == "EXCEPT_KEY"
@@ -68,7 +69,8 @@ func NewFormat(given map[string]string, physical []value.Field) (*Format, error)
 	}
 	for i, field := range physical {
 		if f.Key == nil || !exceptKey || !slices.Contains(f.Key.Columns, i) {
-			f.Value.Fields, f.Value.Columns = append(f.Value.Fields, field), append(f.Value.Columns, i)
+			f.Value.Fields = append(f.Value.Fields, field)
+			f.Value.Columns = append(f.Value.Columns, i)
 		}
 	}
 	if f.Key != nil {
@@ -79,7 +81,8 @@ func NewFormat(given map[string]string, physical []value.Field) (*Format, error)
 	} else {
 		f.Value.configure(o, "value.", "")
 	}
-	if o.refuseUnknown(""); o.err != nil {
+	o.refuseUnknown("")
+	if o.err != nil {
 		return nil, o.err
 	}
 	return f, nil

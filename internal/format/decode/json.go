@@ -109,7 +109,8 @@ func (r *jsonReader) read(s *slot, i int) (v value.Value, end int, fault error) 
 	case first == '{' && s.Kind == value.KindMap, first == '[' && s.Kind == value.KindArray:
 		return r.readItems(s, i)
 	}
-	if end = r.skip(i); end == broken {
+	end = r.skip(i)
+	if end == broken {
 		return value.Null, broken, nil
 	}
 	switch token := r.text[i:end]; first {

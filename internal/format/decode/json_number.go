@@ -32,7 +32,8 @@ func scanShortNumber(b []byte, i int) (n shortNumber, end int) {
 		for i++; uint(i) < uint(len(b)) && isDigit(b[i]); i++ {
 			n.digits = n.digits*10 + int64(b[i]-'0')
 		}
-		if n.scale = i - start; n.scale == 0 {
+		n.scale = i - start
+		if n.scale == 0 {
 			return n, broken
 		}
 	}

@@ -146,11 +146,13 @@ func (r *jsonReader) nextMember(o *object, previous *member, start int) (*member
 	}
 	i := start
 	if previous == &o.opening {
-		if i = r.space(i + 1); at(b, i) == '}' {
+		i = r.space(i + 1)
+		if at(b, i) == '}' {
 			return nil, i + 1
 		}
 	} else {
-		if i = r.space(i); at(b, i) == '}' {
+		i = r.space(i)
+		if at(b, i) == '}' {
 			return nil, i + 1
 		}
 		if at(b, i) != ',' {
@@ -170,7 +172,8 @@ func (r *jsonReader) nextMember(o *object, previous *member, start int) (*member
 // This loop is where a job spends most of its time. It handles plain strings
 // and short numbers itself, and leaves all else, errors too, to skip and read.
 func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
-	if r.depth++; r.depth > maxDepth {
+	r.depth++
+	if r.depth > maxDepth {
 		return r.stop(errTooDeep)
 	}
 	o.round += 2
@@ -180,12 +183,16 @@ func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
 		if next := m.next; i+next.last+8 <= len(b) &&
 			((word(b, i)^next.words[0])|(word(b, i+next.second)^next.words[1])|(word(b, i+next.last)^next.words[2]))&next.mask == 0 &&
 			(next.last <= 16 || alias(b[i+16:i+next.last]) == next.lead[16:next.last]) {
-			m, i = next, i+len(next.lead)
+			m = next
+			i += len(next.lead)
 		} else if at(b, i) == '}' {
 			i++
 			break
-		} else if m, i = r.nextMember(o, m, i); m == nil {
-			break
+		} else {
+			m, i = r.nextMember(o, m, i)
+			if m == nil {
+				break
+			}
 		}
 
 		s, quoted := m.slot, at(b, i) == '"'
@@ -196,7 +203,8 @@ func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
 			if quoted {
 				if end := plainEnd(b, i+1); at(b, end) == '"' {
 					if s != nil {
-						s.seen, row[s.place] = o.round+m.exact, value.Bytes(b[i+1:end])
+						s.seen = o.round + m.exact
+						row[s.place] = value.Bytes(b[i+1:end])
 					}
 					i = end + 1
 					continue
@@ -231,7 +239,8 @@ func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
 					v = value.Int(n.whole())
 				}
 				if !v.IsNull() {
-					row[s.place], i = v, end+quote
+					row[s.place] = v
+					i = end + quote
 					continue
 				}
 			}
@@ -249,6 +258,7 @@ func (s *slot) repeated(seen uint64, row []value.Value) *slot {
 	if seen < s.seen {
 		return nil
 	}
-	row[s.place], s.fault = value.Null, nil
+	row[s.place] = value.Null
+	s.fault = nil
 	return s
 }

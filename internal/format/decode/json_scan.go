@@ -58,7 +58,8 @@ var byteOrderMark = []byte("\ufeff")
 
 // begin starts on a message and returns the position of its first token.
 func (s *scanner) begin(message []byte) int {
-	s.text, s.depth = message, 0
+	s.text = message
+	s.depth = 0
 	if at(message, 0) == '{' {
 		return 0
 	}
@@ -125,16 +126,19 @@ func (s *scanner) members(i int, visit func(key []byte, i int) int) int {
 func (s *scanner) elements(i int, visit func(i int) int) int { return s.list(i, ']', visit) }
 
 func (s *scanner) list(i int, closer byte, visit func(i int) int) int {
-	if s.depth++; s.depth > maxDepth {
+	s.depth++
+	if s.depth > maxDepth {
 		return s.stop(errTooDeep)
 	}
 	i = s.space(i + 1)
 	for more := at(s.text, i) != closer; more; {
-		if i = visit(i); i == broken {
+		i = visit(i)
+		if i == broken {
 			return broken
 		}
 		i = s.space(i)
-		if more = at(s.text, i) == ','; more {
+		more = at(s.text, i) == ','
+		if more {
 			i = s.space(i + 1)
 		} else if at(s.text, i) != closer {
 			return s.expected(i, "a comma or "+string(closer))
@@ -163,7 +167,8 @@ func (s *scanner) key(i int) (key []byte, next int) {
 func (s *scanner) skipNumber(start int) int {
 	b, i := s.text, start
 	if at(b, i) == '-' {
-		if i++; at(b, i) == 'I' {
+		i++
+		if at(b, i) == 'I' {
 			return s.literal(i, "Infinity")
 		}
 	}
@@ -179,7 +184,8 @@ func (s *scanner) skipNumber(start int) int {
 		end = skipDigits(b, i)
 	}
 	if end > i && at(b, end)|0x20 == 'e' {
-		if i = end + 1; at(b, i) == '+' || at(b, i) == '-' {
+		i = end + 1
+		if at(b, i) == '+' || at(b, i) == '-' {
 			i++
 		}
 		end = skipDigits(b, i)
@@ -236,7 +242,8 @@ func (s *scanner) skipString(i int) int {
 		if i+8 <= len(b) {
 			w := word(b, i)
 			found := firstOf(w, '"') | firstOf(w, '\\')
-			if i += bits.TrailingZeros64(found) / 8; found == 0 {
+			i += bits.TrailingZeros64(found) / 8
+			if found == 0 {
 				continue
 			}
 		}
@@ -264,7 +271,8 @@ func escape(b []byte) (r rune, size int) {
 	if c := shortEscapes[at(b, 1)]; c != 0 {
 		return rune(c), 2
 	}
-	if r = codeUnit(b); r < 0 {
+	r = codeUnit(b)
+	if r < 0 {
 		return 0, 0
 	}
 	if utf16.IsSurrogate(r) {

@@ -64,7 +64,9 @@ func (o *options) lookup(name string) (key, text string, found bool) {
 		if found && given != text {
 			o.fail(prefix+name, "'%s' and '%s' disagree; keep one", key, prefix+name)
 		}
-		key, text, found = prefix+name, given, true
+		key = prefix + name
+		text = given
+		found = true
 	}
 	return key, text, found
 }

@@ -81,7 +81,8 @@ func (r *rawReader) decode(_ context.Context, message []byte, out *Rows) (err er
 	row := out.Add(1)
 	for i := range r.targets {
 		t := &r.targets[i]
-		if row[t.place], err = r.convert(t, message); err != nil {
+		row[t.place], err = r.convert(t, message)
+		if err != nil {
 			out.fault(t.place, err)
 		}
 	}

@@ -40,11 +40,17 @@ func (r *Rows) Row(i int) []value.Value { return r.Values[i*r.Width : (i+1)*r.Wi
 func (r *Rows) Len() int { return len(r.Weights) }
 
 // Reset drops every row. The Arena is left to its owner.
-func (r *Rows) Reset() { r.Values, r.Weights, r.Faults = r.Values[:0], r.Weights[:0], r.Faults[:0] }
+func (r *Rows) Reset() {
+	r.Values = r.Values[:0]
+	r.Weights = r.Weights[:0]
+	r.Faults = r.Faults[:0]
+}
 
 // cut keeps the first n rows and their faults.
 func (r *Rows) cut(n int) {
-	r.Values, r.Weights, r.Faults = r.Values[:n*r.Width], r.Weights[:n], r.Faults[:r.faultsBefore(n)]
+	r.Values = r.Values[:n*r.Width]
+	r.Weights = r.Weights[:n]
+	r.Faults = r.Faults[:r.faultsBefore(n)]
 }
 
 func (r *Rows) faultsBefore(row int) int {

@@ -173,7 +173,8 @@ func (t *target) fromNumber(s string) (value.Value, error) {
 	switch {
 	case t.IsInteger():
 		n, _, fits := parseInteger(s)
-		v, ok = value.Int(n), fits && value.IntFits(t.Kind, n)
+		v = value.Int(n)
+		ok = fits && value.IntFits(t.Kind, n)
 	case t.IsNumeric() || t.Kind == value.KindBoolean:
 		v, ok = t.parse(s)
 	}
@@ -263,7 +264,8 @@ func (t *target) fromCount(n int64, u unit, wall bool) (value.Value, error) {
 	v := value.Int(value.FloorDiv(count, value.Day))
 	switch {
 	case t.Kind == value.KindTime:
-		v, ok = value.Int(value.Truncate(count, t.Precision)), ok && 0 <= count && count < value.Day
+		v = value.Int(value.Truncate(count, t.Precision))
+		ok = ok && 0 <= count && count < value.Day
 	case t.IsTimestamp() && ok:
 		v, ok = t.timestamp(count, !wall && t.Kind == value.KindInstant)
 	}
@@ -299,9 +301,10 @@ func lastOfEachKey(items []value.Value) []value.Value {
 		} else if earlier, found := index[key]; found {
 			place = earlier
 		} else {
-			place, index[key] = kept, kept
+			place = kept
+			index[key] = kept
 		}
-		items[place], items[place+1] = items[i], items[i+1]
+		copy(items[place:], items[i:i+2])
 		kept = max(kept, place+2)
 	}
 	return items[:kept]
@@ -315,7 +318,11 @@ type collector struct {
 	count   int // nested values in this message so far
 }
 
-func (c *collector) start(arena *value.Arena) { c.arena, c.stack, c.count = arena, c.stack[:0], 0 }
+func (c *collector) start(arena *value.Arena) {
+	c.arena = arena
+	c.stack = c.stack[:0]
+	c.count = 0
+}
 
 // spend reports whether the message may hold n more values.
 func (c *collector) spend(n int) bool {
