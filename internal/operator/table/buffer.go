@@ -27,8 +27,7 @@ type Change struct {
 
 	// Inherited is set in a job that counted rows before any were stored.
 	Inherited bool
-	// BeforeRows is what the row before gives now. It stands in for what an inherited row
-	// gave, and for a row whose deletion a sink has refused.
+	// BeforeRows is what the row before gives now. It stands in for what an inherited row gave.
 	BeforeRows []value.Value
 	// BeforeUnknown is set if the message has too little of the row before to tell that.
 	BeforeUnknown bool
@@ -53,6 +52,7 @@ type Buffer struct {
 	codec       *rowCodec
 	queue       queue
 	truncations []truncation
+	removals    []outgoing
 	scratch     []byte
 
 	positioned         bool // some change has a position in its database's log
@@ -103,6 +103,12 @@ func (b *Buffer) AddChange(c *Change) {
 	default:
 		b.add(c, c.Op, c.Key)
 	}
+}
+
+// AddRemoval asks for a row to be taken back again, since a sink has refused to delete it.
+// Nothing comes of it if the row's key in the sink has another row by now.
+func (b *Buffer) AddRemoval(row []value.Value, cause int32) {
+	b.removals = append(b.removals, outgoing{rows: b.encode(row), weight: -1, cause: cause})
 }
 
 func (b *Buffer) add(c *Change, op decode.Op, key []byte) {

@@ -18,23 +18,24 @@ import (
 //
 // An entry's versions are the claims to its key, and their fingerprints name the source rows.
 type claims struct {
-	env     *operator.Env
-	codec   *rowCodec
-	sinkKey []int
-	pages   *pages
-	queue   queue
-	output  output
+	env        *operator.Env
+	codec      *rowCodec
+	sinkKey    []int
+	eachChange bool
+	pages      *pages
+	queue      queue
+	output     output
 
 	arena value.Arena
 	row   []value.Value
 	key   []byte
 }
 
-func newClaims(env *operator.Env, codec *rowCodec, sinkKey []int) *claims {
+func newClaims(env *operator.Env, codec *rowCodec, spec Spec) *claims {
 	// An edit to the job may reorder the key's columns.
-	sinkKey = slices.SortedFunc(slices.Values(sinkKey), func(a, b int) int { return strings.Compare(env.Values[a].Name, env.Values[b].Name) })
+	sinkKey := slices.SortedFunc(slices.Values(spec.SinkKey), func(a, b int) int { return strings.Compare(env.Values[a].Name, env.Values[b].Name) })
 	return &claims{
-		env: env, codec: codec, sinkKey: sinkKey,
+		env: env, codec: codec, sinkKey: sinkKey, eachChange: spec.EachChange, output: output{inOrder: true},
 		pages: newPages(env, codec, "claims", "The rows that claim each key of the result. The last of a key is in the result."),
 	}
 }
@@ -82,46 +83,64 @@ func (c *claims) apply() error {
 	return err
 }
 
+// settle applies the claims to one key.
 func (c *claims) settle(e *entry, first *edit) {
-	var was []byte
-	if visible := e.visible(); len(visible) > 0 {
-		was = visible[0].rows
+	for first != nil {
+		first = c.settleRun(e, first)
 	}
-	result := outgoing{rows: was, weight: -1}
+}
+
+// settleRun applies the claims whose net effect is to be emitted, and returns the next.
+func (c *claims) settleRun(e *entry, first *edit) (next *edit) {
+	old := outgoing{key: e.key, rows: e.newestRows(), weight: -1}
+	current := outgoing{key: e.key, weight: 1}
 	var repeated bool
 	var winner *edit // the last to make a claim that was the newest
-	for claim := first; claim != nil; claim = claim.next {
-		result.cause = claim.cause
+	for next = first; next != nil && (!c.eachChange || next.rank == first.rank); next = next.next {
+		claim := next
+		old.cause = claim.cause
+		old.rank = claim.rank
 		own := slices.IndexFunc(e.versions, func(v version) bool { return v.fingerprint == claim.after && bytes.Equal(v.rows, claim.rows) })
-		switch {
-		case claim.op == decode.Insert:
+		switch claim.op {
+		case decode.Insert:
 			if e.insertClaim(claim) {
 				winner = claim
 			}
-		case claim.op == decode.Update:
-			repeated = repeated || own == len(e.versions)-1
+		case decode.Update:
+			repeated = repeated || own >= 0 && own == len(e.versions)-1
 		default:
 			// A row that is taken back on a message's word may differ from its claim, or have none.
 			if own < 0 {
 				own = slices.IndexFunc(e.versions, func(v version) bool { return v.fingerprint == claim.after })
 			}
-			e.withdrawClaim(own, claim.copies)
-			if result.rows == nil {
-				result.rows = claim.rows
+			if own < 0 && old.rows == nil {
+				old.rows = claim.rows
 			}
+			e.withdrawClaim(own, claim.copies)
 		}
 	}
-	if visible := e.visible(); len(visible) > 0 {
-		if !repeated && bytes.Equal(visible[0].rows, was) {
-			return
-		}
-		result.rows = visible[0].rows
-		result.weight = 1
-		if winner != nil && bytes.Equal(winner.rows, result.rows) {
-			result.cause = winner.cause
-		}
+	current.rows = e.newestRows()
+	current.cause = old.cause
+	current.rank = old.rank
+	if winner != nil && bytes.Equal(winner.rows, current.rows) {
+		current.cause = winner.cause
 	}
-	c.output.add(result)
+	switch {
+	case !bytes.Equal(old.rows, current.rows):
+		c.output.add(old)
+		c.output.add(current)
+	case repeated || winner != nil && old.rows != nil:
+		// The sink may have refused the row when another source row gave it.
+		c.output.add(current)
+	}
+	return next
+}
+
+func (e *entry) newestRows() []byte {
+	if len(e.versions) == 0 {
+		return nil
+	}
+	return e.versions[len(e.versions)-1].rows
 }
 
 // insertClaim reports whether the claim is the newest. Those of one Apply come in the order

@@ -77,7 +77,7 @@ func (p *pages) update(q *queue, apply func(*entry, *edit), drain func() error) 
 			return err
 		}
 	}
-	return nil
+	return drain()
 }
 
 func (p *pages) pauser(drain func() error) func() error {

@@ -16,14 +16,12 @@ func (t *table) replay(e *entry, change *edit) bool {
 		if removes {
 			t.takeBackBefore(e, change)
 		} else {
-			t.output.add(outgoing{key: e.key, rows: change.rows, weight: 1, cause: change.cause})
+			t.output.add(outgoing{key: e.key, rows: change.rows, weight: 1, cause: change.cause, rank: t.rank(change)})
 		}
 	case change.replay == ReplayUnknown && (!isStored || change.keyless || e.offset < change.offset):
 		t.applyNew(e, change)
 	case removes:
-		if t.Mirror && (len(e.versions) == 0 || change.keyless) && !change.beforeIsUnknown() {
-			t.takeBackBefore(e, change)
-		}
+		return false
 	case change.keyless:
 		t.replayKeyless(e, change)
 	case e.isFrom(change):
@@ -65,6 +63,6 @@ func (t *table) replayKeyless(e *entry, change *edit) {
 // sendAgain repeats rows that are stored as given. Only a sink can have refused those.
 func (t *table) sendAgain(e *entry, change *edit, rows []byte) {
 	if t.Mirror {
-		t.output.add(outgoing{key: e.key, rows: rows, weight: 1, cause: change.cause, again: true})
+		t.output.add(outgoing{key: e.key, rows: rows, weight: 1, cause: change.cause, rank: t.rank(change), again: true})
 	}
 }

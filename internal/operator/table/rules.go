@@ -11,12 +11,9 @@ import (
 
 // The rules for what one change does to its key's entry.
 
-var (
-	errUnavailable = errors.New("the change lacks a large value that Debezium didn't send, and the job has no earlier one; " +
-		"run ALTER TABLE ... REPLICA IDENTITY FULL on the source table")
-	errBeforeUnknown = errors.New("the change has too little of the earlier row, which the job counted before pgweir stored rows; " +
-		"keep REPLICA IDENTITY FULL on the source table, or reset the job")
-)
+// ErrUnavailable reports a change whose row can't be computed, since it lacks a value.
+var ErrUnavailable = errors.New("the change lacks a large value that Debezium didn't send, and the job can't tell it; " +
+	"run ALTER TABLE ... REPLICA IDENTITY FULL on the source table")
 
 // applyChange reports whether the change has had any bearing on the entry.
 func (t *table) applyChange(e *entry, change *edit) bool {
@@ -195,7 +192,7 @@ func (t *table) completeRows(e *entry, change *edit) []byte {
 	}
 	visible := e.visible()
 	if change.op != decode.Update || len(visible) == 0 || len(visible[0].rows) == 0 {
-		t.env.Out.Refuse(originOf(change.cause), errUnavailable)
+		t.env.Out.Refuse(originOf(change.cause), ErrUnavailable)
 		return nil
 	}
 	return t.codec.keep(change.rows, visible[0].rows, change.rare.kept)
@@ -207,8 +204,8 @@ func (c *edit) beforeIsUnknown() bool { return c.rare != nil && c.rare.beforeUnk
 func (t *table) takeBackBefore(e *entry, change *edit) {
 	switch {
 	case change.beforeIsUnknown():
-		t.env.Out.Refuse(originOf(change.cause), errBeforeUnknown)
+		t.stuck = true
 	case change.rare != nil:
-		t.output.add(outgoing{key: e.key, rows: change.rare.beforeRows, weight: -1, cause: change.cause})
+		t.output.add(outgoing{key: e.key, rows: change.rare.beforeRows, weight: -1, cause: change.cause, rank: t.rank(change)})
 	}
 }

@@ -22,9 +22,12 @@ import (
 type Spec struct {
 	// Mirror is set if the rows go to a sink, which may refuse one.
 	Mirror bool
-	// SinkKey lists the columns that are the key of that sink, if it has one. A row of weight 1
-	// then replaces its key's, and one of weight -1 comes only when the key has no row left.
+	// SinkKey lists the columns that are the key of that sink, if it has one. The operator
+	// then gives each key at most one row.
 	SinkKey []int
+	// EachChange is set if every change is to be emitted, and not only the net effect of a
+	// buffer's: a topic's readers see them all, and each may be late or not.
+	EachChange bool
 }
 
 // Kind implements operator.Spec.
@@ -38,8 +41,9 @@ func (s Spec) New(env *operator.Env) operator.Operator {
 	codec := newRowCodec(env.Values)
 	t := &table{Spec: s, env: env, codec: codec}
 	t.rows = newPages(env, codec, "rows", "What each row of a table of changes has given to the query, by the row's key.")
+	t.output.inOrder = s.Mirror
 	if s.SinkKey != nil {
-		t.claims = newClaims(env, codec, s.SinkKey)
+		t.claims = newClaims(env, codec, s)
 	}
 	return t
 }
@@ -52,9 +56,10 @@ const NoCause = -1
 
 func originOf(cause int32) operator.Origin { return operator.Origin{Hash: int64(cause)} }
 
-// ErrInheritedRows reports a truncation of rows that are counted but not stored.
-var ErrInheritedRows = errors.New("the source table was truncated or has to be read again, but the job began before pgweir stored " +
-	"the rows that it counts, so it can't take them back; start it afresh with pgweir reset --truncate")
+// ErrInheritedRows reports a change to rows that are counted but not stored, which doesn't say
+// what those were: a truncation, or a change without its whole row before.
+var ErrInheritedRows = errors.New("the job began before pgweir stored the rows that it counts, so it can't take back a TRUNCATE, " +
+	"a new snapshot, or a change that was made without REPLICA IDENTITY FULL; start it afresh with pgweir reset --truncate")
 
 type table struct {
 	Spec
@@ -66,6 +71,7 @@ type table struct {
 	truncations truncations
 	output      output
 	was         []version // the rows that the entry at hand showed before its changes
+	stuck       bool      // an inherited row couldn't be taken back
 	applyID     uint64    // in the high half; it tells one Apply's ranks from another's
 }
 
@@ -87,8 +93,14 @@ func (t *table) Apply(changes operator.Buffer, now *operator.Time) error {
 	if err := t.truncations.begin(t.rows, buffer); err != nil {
 		return err
 	}
+	for _, removal := range buffer.removals {
+		t.output.add(removal)
+	}
 	if err := t.rows.update(&buffer.queue, t.applyChanges, t.drain); err != nil {
 		return err
+	}
+	if t.stuck {
+		return ErrInheritedRows
 	}
 	if now != nil {
 		if err := t.sweep(); err != nil {
@@ -110,9 +122,14 @@ func (t *table) applyChanges(e *entry, first *edit) {
 		if t.applyChange(e, change) {
 			last = change
 		}
+		if t.EachChange || change.next == nil {
+			t.queueDifference(e, last.cause, t.rank(last))
+			t.was = append(t.was[:0], e.visible()...)
+		}
 	}
-	t.queueDifference(e, last.cause, t.applyID|uint64(last.number))
 }
+
+func (t *table) rank(change *edit) uint64 { return t.applyID | uint64(change.number) }
 
 // queueDifference takes back the rows that an entry no longer shows, and gives its new ones.
 func (t *table) queueDifference(e *entry, cause int32, rank uint64) {
@@ -128,7 +145,7 @@ func (t *table) queueDifference(e *entry, cause int32, rank uint64) {
 	// Versions differ in their rows, so each is the whole count of its own.
 	for _, old := range t.was {
 		if lost := old.count - count(now, old.rows); lost > 0 {
-			t.output.add(outgoing{key: e.key, rows: old.rows, weight: -lost, cause: cause})
+			t.output.add(outgoing{key: e.key, rows: old.rows, weight: -lost, cause: cause, rank: rank})
 		}
 	}
 	for _, current := range now {
@@ -143,6 +160,7 @@ func (t *table) drain() error {
 	if t.claims == nil {
 		return t.output.emit(t.env.Out, t.codec)
 	}
+	t.output.sort()
 	for i := range t.output.queued {
 		t.claims.add(&t.output.queued[i])
 	}

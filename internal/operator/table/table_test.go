@@ -213,6 +213,8 @@ func TestAgainstTheSourceTable(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		db := &database{Rand: random, keyless: seed%3 == 0, fullIdentity: seed%3 != 1, debezium: seed%2 == 0}
 		plain, keyed := newDriver(t, Spec{}), newDriver(t, Spec{Mirror: true, SinkKey: []int{0}})
+		plain.spec.EachChange = seed%4 < 2
+		keyed.spec.EachChange = seed%4 < 2
 		plain.store.PauseEvery = 2
 		keyed.store.PauseEvery = 3
 		delivered := 0
@@ -378,7 +380,7 @@ func TestUnavailableValuesAreKept(t *testing.T) {
 	unknown.Kept = []int{1}
 	d.commit(known, unknown)
 	d.expect("2|large")
-	require.Equal(t, []string{errUnavailable.Error()}, d.refusals)
+	require.Equal(t, []string{ErrUnavailable.Error()}, d.refusals)
 }
 
 func TestRowsOutlastAnEditOfTheColumns(t *testing.T) {
