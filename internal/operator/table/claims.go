@@ -26,6 +26,7 @@ type claims struct {
 	queue      queue
 	output     output
 
+	rank  uint64 // of the key's last output; it only grows, so that sorting keeps a key's order
 	arena value.Arena
 	row   []value.Value
 	key   []byte
@@ -85,6 +86,7 @@ func (c *claims) apply() error {
 
 // settle applies the claims to one key.
 func (c *claims) settle(e *entry, first *edit) {
+	c.rank = 0
 	for first != nil {
 		first = c.settleRun(e, first)
 	}
@@ -99,7 +101,7 @@ func (c *claims) settleRun(e *entry, first *edit) (next *edit) {
 	for next = first; next != nil && (!c.eachChange || next.rank == first.rank); next = next.next {
 		claim := next
 		old.cause = claim.cause
-		old.rank = claim.rank
+		c.rank = max(c.rank, claim.rank)
 		own := slices.IndexFunc(e.versions, func(v version) bool { return v.fingerprint == claim.after && bytes.Equal(v.rows, claim.rows) })
 		switch claim.op {
 		case decode.Insert:
@@ -121,7 +123,8 @@ func (c *claims) settleRun(e *entry, first *edit) (next *edit) {
 	}
 	current.rows = e.newestRows()
 	current.cause = old.cause
-	current.rank = old.rank
+	old.rank = c.rank
+	current.rank = c.rank
 	if winner != nil && bytes.Equal(winner.rows, current.rows) {
 		current.cause = winner.cause
 	}

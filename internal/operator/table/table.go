@@ -9,6 +9,7 @@ package table
 import (
 	"bytes"
 	"errors"
+	"math"
 	"math/rand/v2"
 
 	"pgweir/internal/budget"
@@ -184,7 +185,7 @@ func (t *table) sweep() error {
 		if len(e.versions) > 0 {
 			return false
 		}
-		t.queueDifference(e, NoCause, 0)
+		t.queueDifference(e, NoCause, t.applyID|math.MaxUint32)
 		return true
 	}, t.drain)
 	if err != nil {
