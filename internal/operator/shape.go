@@ -29,6 +29,9 @@ type Shape struct {
 	// Final is set if the rows reach a sink that can't take a row back. Each window is
 	// then published once: idleness doesn't flush it, and later events are late.
 	Final bool
+	// KeepsState is set if the rows come from a table of changes. Any of those may change at any
+	// time, so retention deletes nothing; only windows that are final lose their state.
+	KeepsState bool
 	// Lateness is the rule for late events, before any state has expired.
 	Lateness windows.Lateness
 }

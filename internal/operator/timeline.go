@@ -150,7 +150,7 @@ func (t *Timeline) IsFinal(window windows.Span) bool { return t.Expired.Covers(w
 // rows are final anyway. pending is as in Time; windows.Forever if only sources feed the operator.
 func (t *Timeline) Horizon(retention time.Duration, caughtUp bool, pending int64) Horizon {
 	rule := t.shape.Lateness
-	if t.shape.Window.Kind == windows.None || t.Watermark == windows.Dawn || !rule.Strict && !caughtUp {
+	if t.shape.Window.Kind == windows.None || t.Watermark == windows.Dawn || !rule.Strict && (!caughtUp || t.shape.KeepsState) {
 		return Horizon{Passed: windows.Dawn}
 	}
 	horizon := Horizon{Passed: windows.Closed(t.Watermark), Untouched: retention}

@@ -94,7 +94,6 @@ func (f *Format) NewChangeDecoder(schema Schema, log *slog.Logger) *ChangeDecode
 		}
 	}
 	schema.Columns = slices.Clone(schema.Columns)
-	schema.DeletesByKey = false
 	var inKeyPart []target
 	for _, physical := range schema.PrimaryKey {
 		field := schema.Physical[physical]
@@ -250,7 +249,7 @@ func (d *ChangeDecoder) keyByContent(e *event, change *Change) error {
 		}
 		d.fields.reset()
 		d.events.addFields(row, &d.fields)
-		return d.fields.digest(d.schema.Physical, d.rows.Arena)
+		return d.fields.digest(d.schema.Identifying, d.rows.Arena)
 	}
 	change.Keyless = true
 	if e.op == Delete {

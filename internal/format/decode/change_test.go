@@ -26,7 +26,7 @@ type changes struct {
 
 // changesOf reads the physical columns, except those whose names begin with "unread".
 func changesOf(t testing.TB, format *Format, primaryKey []int, physical ...value.Field) *changes {
-	schema := Schema{Physical: physical, Zone: time.UTC, PrimaryKey: primaryKey}
+	schema := Schema{Physical: physical, Zone: time.UTC, PrimaryKey: primaryKey, Identifying: fieldNames(physical)}
 	for _, f := range physical {
 		if !strings.HasPrefix(f.Name, "unread") {
 			schema.Columns = append(schema.Columns, Column{Field: f})

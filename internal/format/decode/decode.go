@@ -27,11 +27,10 @@ type Schema struct {
 	Physical []value.Field  // every physical column as declared, for formats that go by position
 	Columns  []Column       // what to read; column i goes to position i of a row
 	Zone     *time.Location // the job's time zone
-	// DeletesByKey is set if the job needs only the key of a row that is taken back.
-	// NOT NULL doesn't hold for such a row, which may have nothing else.
-	DeletesByKey bool
 	// PrimaryKey lists the Physical columns that a table of changes declares as its key.
 	PrimaryKey []int
+	// Identifying names the columns by which a row is known if it has no key at all.
+	Identifying []string
 }
 
 // Fault is a column whose value could not be read, or goes against a NOT NULL.
@@ -78,41 +77,38 @@ type recordDecoder struct {
 	keyRows    Rows
 	metadata   []target
 
-	required     []target // the columns with a NOT NULL
-	deletesByKey bool
+	required []target // the columns with a NOT NULL
 }
 
-// NewDecoder returns a decoder for one goroutine.
+// NewDecoder returns a decoder for one goroutine. Of change events it takes only inserts, and
+// fails with ErrNotAppendOnly at any other.
 func (f *Format) NewDecoder(schema Schema, log *slog.Logger) Decoder {
 	d := f.newRecordDecoder(schema, log)
 	if events, ok := d.value.(eventReader); ok {
-		d.value = retractions{events}
+		d.value = insertsOnly{events}
 	}
 	return d
 }
 
-// retractions reads change events as rows that are added and taken back.
-type retractions struct{ eventReader }
+// ErrNotAppendOnly reports a change that takes a row away, where only inserts were expected.
+var ErrNotAppendOnly = errors.New("the table is declared with 'pgweir.append-only', but has had an UPDATE or DELETE, or a TRUNCATE, " +
+	"which this job can't take back; remove the option and reset the job")
 
-func (r retractions) decode(ctx context.Context, message []byte, out *Rows) error {
-	e := r.lastEvent()
-	e.wantsBefore = true
+// insertsOnly reads change events as rows that are added.
+type insertsOnly struct{ eventReader }
+
+func (r insertsOnly) decode(ctx context.Context, message []byte, out *Rows) error {
 	if err := r.eventReader.decode(ctx, message, out); err != nil {
 		return err
 	}
-	switch {
-	case e.op == Truncate:
-		return errors.New("the source table was truncated, and the rows that it held can't be taken back; " +
-			"start the job afresh with pgweir reset --truncate")
-	case (e.op == Update || e.op == Delete) && e.before == nil:
-		return errors.New("an UPDATE or DELETE came without its 'before' row, so it can't be taken back; " +
-			"run ALTER TABLE ... REPLICA IDENTITY FULL on the source table, then start the job afresh from a new snapshot")
+	if op := r.lastEvent().op; op == Update || op == Delete || op == Truncate {
+		return ErrNotAppendOnly
 	}
 	return nil
 }
 
 func (f *Format) newRecordDecoder(schema Schema, log *slog.Logger) *recordDecoder {
-	d := &recordDecoder{required: requiredTargets(schema), deletesByKey: schema.DeletesByKey}
+	d := &recordDecoder{required: requiredTargets(schema)}
 	var fromValue, fromKey, fromEnvelope []target
 	for i, column := range schema.Columns {
 		t := column.target(i, schema.Zone)

@@ -70,9 +70,6 @@ func (t *table) readRecord(record *source.Record) string {
 	var lines []string
 	for i := range t.rows.Len() {
 		var cells []string
-		if t.rows.Weights[i] < 0 {
-			cells = append(cells, "-")
-		}
 		for j, column := range t.schema.Columns {
 			cells = append(cells, string(value.AppendJSON(nil, column.Type, t.rows.Row(i)[j])))
 		}
@@ -229,14 +226,13 @@ func TestDebezium(t *testing.T) {
 	table.expect(
 		`{"before":null,"after":{"id":1,"at":1714564800123,"sum":"1.5"},"op":"c"}`, `1 "2024-05-01 12:00:00.123" 1.50`,
 		`{"op":"r","after":{"id":1,"at":1714564800123456,"sum":{"scale":1,"value":"/w=="}}}`, `1 "2024-05-01 12:00:00.123" -0.10`,
-		`{"after":{"id":2},"before":{"id":1,"at":"2024-05-01T12:00:00Z"},"op":"u"}`, `- 1 "2024-05-01 12:00:00" null; 2 null null`,
-		`{"before":{"id":1},"after":null,"op":"d"}`, `- 1 null null`,
+		`{"after":{"id":2},"before":{"id":1,"at":"2024-05-01T12:00:00Z"},"op":"u"}`, `stop: the table is declared with 'pgweir.append-only'...`,
+		`{"before":{"id":1},"after":null,"op":"d"}`, "stop: the table is declared...",
 		`{"schema":`+schema+`,"payload":{"after":{"id":1,"at":5000000,"sum":"1234"},"op":"c"}}`, `1 "1970-01-01 00:00:05" -26588.24`,
 		`{"after":{"id":1,"at":5000000,"sum":"1234"},"op":"c"}`, `1 null 1234.00; fault 0: field at: "5000000" can't be read as TIMESTAMP(3): it could count milliseconds or microseconds...`,
 		`{"after":{"sum":"AeJA"},"op":"c"}`, `null null null; fault 0: field sum: "AeJA" can't be read as DECIMAL(10, 2); if that is Debezium's...`,
 		`{"schema":null,"payload":null}`, "",
-		`{"before":null,"after":{"id":2},"op":"u"}`, `stop: an UPDATE or DELETE came without its 'before' row...`,
-		`{"op":"t"}`, "stop: the source table was truncated...",
+		`{"op":"t"}`, "stop: the table is declared...",
 		`{"before":{"id":1},"op":"u"}`, `malformed: the change event has no 'after' row`,
 		`{"id":1}`, "malformed: the message is no Debezium...",
 		`{"op":"c","after":5}`, "malformed: malformed JSON at byte 19: expected an object...",

@@ -204,7 +204,7 @@ func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
 				if end := plainEnd(b, i+1); at(b, end) == '"' {
 					if s != nil {
 						s.seen = o.round + m.exact
-						row[s.place] = value.Bytes(b[i+1:end])
+						row[s.place] = value.Bytes(b[i+1 : end])
 					}
 					i = end + 1
 					continue

@@ -29,9 +29,6 @@ func requiredTargets(schema Schema) []target {
 func (d *recordDecoder) checkNotNull(out *Rows, first int) {
 	earlier, faults := out.faultsBefore(first), len(out.Faults)
 	for row := first; row < out.Len(); row++ {
-		if d.deletesByKey && out.Weights[row] < 0 {
-			continue
-		}
 		for i := range d.required {
 			column := &d.required[i]
 			null := column.findNull(out.Row(row)[column.place])

@@ -116,12 +116,12 @@ func (s *fieldSet) key(arena *value.Arena) []byte {
 
 // digest returns what stands for the key of a row that has none. It leaves out NULLs and
 // undeclared fields, so that it is the same after the source table has gained a column.
-func (s *fieldSet) digest(declared []value.Field, arena *value.Arena) []byte {
+func (s *fieldSet) digest(declared []string, arena *value.Arena) []byte {
 	s.sort()
 	var room [512]byte
 	content := room[:0]
 	for _, field := range s.fields {
-		isDeclared := slices.ContainsFunc(declared, func(column value.Field) bool { return strings.EqualFold(column.Name, field.name) })
+		isDeclared := slices.ContainsFunc(declared, func(name string) bool { return strings.EqualFold(name, field.name) })
 		if isDeclared && !s.isNull(field) {
 			content = append(append(content, field.name...), ':')
 			content = append(s.appendValue(content, field), ',')

@@ -29,24 +29,23 @@ type function struct {
 	result func(arg value.Type) (value.Type, bool)
 	// build lays out the partials of one call.
 	build      func(b *builder, arg, result value.Type) accumulator
-	retracts   bool // a value can be taken out again
 	duplicates bool // repeating a value changes the result, so DISTINCT matters
 }
 
 var functions = map[string]function{
-	"COUNT":       {result: countType, build: newCount, retracts: true, duplicates: true},
-	"SUM":         {result: sumType, build: newSum, retracts: true, duplicates: true},
-	"AVG":         {result: meanType, build: newAverage, retracts: true, duplicates: true},
+	"COUNT":       {result: countType, build: newCount, duplicates: true},
+	"SUM":         {result: sumType, build: newSum, duplicates: true},
+	"AVG":         {result: meanType, build: newAverage, duplicates: true},
 	"MIN":         {result: scalarType, build: newExtreme(-1)},
 	"MAX":         {result: scalarType, build: newExtreme(1)},
 	"FIRST_VALUE": {result: scalarType, build: newFirstOrLast(-1)},
 	"LAST_VALUE":  {result: scalarType, build: newFirstOrLast(1)},
-	"VAR_POP":     {result: meanType, build: newSpread(population, variance), retracts: true, duplicates: true},
-	"VAR_SAMP":    {result: meanType, build: newSpread(sample, variance), retracts: true, duplicates: true},
-	"VARIANCE":    {result: meanType, build: newSpread(sample, variance), retracts: true, duplicates: true},
-	"STDDEV_POP":  {result: meanType, build: newSpread(population, deviation), retracts: true, duplicates: true},
-	"STDDEV_SAMP": {result: meanType, build: newSpread(sample, deviation), retracts: true, duplicates: true},
-	"STDDEV":      {result: meanType, build: newSpread(sample, deviation), retracts: true, duplicates: true},
+	"VAR_POP":     {result: meanType, build: newSpread(population, variance), duplicates: true},
+	"VAR_SAMP":    {result: meanType, build: newSpread(sample, variance), duplicates: true},
+	"VARIANCE":    {result: meanType, build: newSpread(sample, variance), duplicates: true},
+	"STDDEV_POP":  {result: meanType, build: newSpread(population, deviation), duplicates: true},
+	"STDDEV_SAMP": {result: meanType, build: newSpread(sample, deviation), duplicates: true},
+	"STDDEV":      {result: meanType, build: newSpread(sample, deviation), duplicates: true},
 }
 
 // Names lists the aggregate functions.
@@ -57,9 +56,6 @@ func Exists(name string) bool {
 	_, ok := functions[name]
 	return ok
 }
-
-// Retracts reports whether a value can be taken out of the function again.
-func Retracts(name string) bool { return functions[name].retracts }
 
 // ResultType checks a call's arguments and returns the type of its result.
 func ResultType(name string, args []value.Type, distinct bool) (value.Type, error) {

@@ -33,7 +33,7 @@ func (p *planner) assemble(inserts []*insertDraft) error {
 	insertNames := counter{}
 	for _, insert := range inserts {
 		insert.Name, j.Inserts = insertNames.next(insert.Name), append(j.Inserts, insert.Insert)
-		p.number(insert.flows, insert.Insert, false)
+		p.number(insert.flows, insert.Insert)
 	}
 	if len(j.Stages) > maxStages {
 		return p.at.Errorf("a job can have at most %d GROUP BYs and Top-Ns, counting a view's at each use; split it", maxStages)
@@ -52,7 +52,9 @@ func (p *planner) assemble(inserts []*insertDraft) error {
 		}
 	}
 	j.Definition, j.explanation = p.describe(inserts), p.explain(inserts)
+	j.Definition.describeKeys(j.Sources)
 	j.connectStages()
+	j.insertChangeTables()
 	return nil
 }
 
@@ -101,14 +103,13 @@ func (p *planner) orderFlows(flows []*draft, describe func(*draft) Definition) {
 }
 
 // number lists the stages that feed some flows, and notes which source columns they use.
-func (p *planner) number(flows []*draft, insert *Insert, intoStage bool) {
+func (p *planner) number(flows []*draft, insert *Insert) {
 	for _, f := range flows {
 		if f.stage == nil {
 			f.reader.use(f.expressions()...)
-			f.reader.needsOldRows = f.reader.needsOldRows || intoStage || insert.Sink.Key == nil
 			continue
 		}
-		p.number(f.stage.inputs, insert, true)
+		p.number(f.stage.inputs, insert)
 		p.job.Stages = append(p.job.Stages, f.stage.Stage)
 		f.stage.Number, f.stage.Insert = len(p.job.Stages), insert
 		f.stage.Final = insert.Sink.appendOnly() && p.emit != "on-update"

@@ -29,6 +29,9 @@ type Change struct {
 // the layout of its stages' state. Version 1 stored no number, and differs only in the layout.
 const FormatVersion = 2
 
+// versionWithRows is the first that stores the rows of a table of changes.
+const versionWithRows = 2
+
 // ErrNewerFormat means that a later pgweir has run the job.
 var ErrNewerFormat = errors.New("the job was stored by a newer pgweir; upgrade this one")
 
@@ -37,6 +40,9 @@ var ErrNewerFormat = errors.New("the job was stored by a newer pgweir; upgrade t
 func (j *Job) Compare(stored Definition) (Change, error) {
 	if stored.Version > FormatVersion {
 		return Change{}, fmt.Errorf("%w (its format is version %d, and this program knows %d)", ErrNewerFormat, stored.Version, FormatVersion)
+	}
+	if stored.Version < versionWithRows {
+		stored.Keys = j.Definition.Keys
 	}
 	return j.Definition.Compare(stored), nil
 }
@@ -50,6 +56,7 @@ func (d Definition) Compare(stored Definition) Change {
 		old, new []string
 	}{
 		{ChangedIdentity, stored.Identity, d.Identity},
+		{ChangedIdentity, stored.Keys, d.Keys},
 		{ChangedBefore, stored.Before, d.Before},
 		{ChangedAfter, stored.After, d.After},
 	} {

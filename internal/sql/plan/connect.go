@@ -45,7 +45,7 @@ func (p *planner) open(t *syntax.CreateTable, hints []syntax.Option, r role, con
 	}
 	connector := o.Text("connector")
 	switch {
-	case p.replaced[t] && r == streamed && (connector == jdbcConnector || connector == upsertConnector):
+	case p.replaced[t] && r == streamed && connector == jdbcConnector:
 		return nil, "", replacedSource(t)
 	case !slices.Contains(connectors, connector):
 		o.Fail("connector", "the connector '%s' is not supported for %s, which is %s; use '%s'%s",

@@ -26,7 +26,6 @@ func TestOptionsThatAskForOtherResultsAreRefusedByName(t *testing.T) {
 		{setting, "'table.exec.sink.type-length-enforcer' = 'TRIM_PAD'", "'table.exec.sink.type-length-enforcer' = 'ignore'"},
 		{setting, "'table.exec.sink.nested-constraint-enforcer' = 'ROWS'", "'table.exec.sink.nested-constraint-enforcer' = 'IGNORE'"},
 		{setting, "'table.exec.legacy-cast-behaviour' = 'ENABLED'", "'table.exec.legacy-cast-behaviour' = 'DISABLED'"},
-		{setting, "'table.exec.source.cdc-events-duplicate' = 'true'", "'table.exec.source.cdc-events-duplicate' = 'false'"},
 		{setting, "'table.column-expansion-strategy' = 'EXCLUDE_ALIASED_VIRTUAL_METADATA_COLUMNS'", "'table.column-expansion-strategy' = ''"},
 		{setting, "'table.exec.emit.early-fire.enabled' = 'true'", "'table.exec.emit.early-fire.enabled' = 'true'; SET 'pgweir.emit' = 'on-update'"},
 		{setting, "'table.exec.emit.allow-lateness' = '1 h'; SET 'table.exec.emit.late-fire.enabled' = 'true'", "'table.exec.emit.late-fire.enabled' = 'true'"},

@@ -32,13 +32,11 @@ func (p *planner) checkFlinkSettings(o *option.Set) {
 		}
 	}
 	const (
-		duplicates = "table.exec.source.cdc-events-duplicate"
-		expansion  = "table.column-expansion-strategy"
-		earlyFire  = "table.exec.emit.early-fire.enabled"
-		lateFire   = "table.exec.emit.late-fire.enabled"
-		lateness   = "table.exec.emit.allow-lateness"
+		expansion = "table.column-expansion-strategy"
+		earlyFire = "table.exec.emit.early-fire.enabled"
+		lateFire  = "table.exec.emit.late-fire.enabled"
+		lateness  = "table.exec.emit.allow-lateness"
 	)
-	refuse(duplicates, o.Flag(duplicates), "to be spared duplicate change events, read the table with 'connector' = 'postgres-cdc'")
 	refuse(expansion, o.Text(expansion) != "", "list the columns in place of *")
 	refuse(earlyFire, o.Flag(earlyFire) && p.emit != "on-update", "SET 'pgweir.emit' = 'on-update' publishes windows before they close")
 	refuse(lateness, o.Has(lateness) && o.Flag(lateFire) && !p.job.Settings.Strict, "SET 'pgweir.allowed-lateness' to the same time")

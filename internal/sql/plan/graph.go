@@ -12,6 +12,7 @@ import (
 func (j *Job) connectStages() {
 	for _, stage := range j.Stages {
 		j.completeShape(stage)
+		j.followChanges(stage)
 		if stage.Window.Kind == windows.None {
 			stage.Later = j.laterWindow(stage)
 		}

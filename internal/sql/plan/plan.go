@@ -69,6 +69,11 @@ type Definition struct {
 	Before   []string `json:"before"`   // what happens to a record before it is counted
 	After    []string `json:"after"`    // what happens to a window's row after GROUP BY
 
+	// Keys has a line for each table of changes that declares a key. Its stored rows are known by that.
+	Keys []string `json:"keys,omitempty"`
+	// RowColumns has, for each that doesn't, the columns that it declared when the job began.
+	// A row whose message has no key is known by those, whatever has been declared since.
+	RowColumns map[string][]string `json:"row_columns,omitempty"`
 	// InheritsRows is set if the job began in format 1, which stored no rows of a table of
 	// changes. It is known once the job has been registered.
 	InheritsRows bool `json:"inherits_rows,omitempty"`
@@ -89,7 +94,7 @@ type Source struct {
 
 	Time     *expr.Expr    // the WATERMARK column, over Schema.Columns; nil without one
 	Delay    time.Duration // how far the watermark trails it
-	Retracts bool          // rows can be taken back
+	Retracts bool          // it is a table of changes, whose rows can be taken back
 	// AppendOnly is set on a table of changes that the user says has none but
 	// inserts. A row that is taken back then stops the job.
 	AppendOnly bool
@@ -156,6 +161,8 @@ type Flow struct {
 	Source *Source
 	Stage  *Stage
 	Steps  []Step // the last is a *Project, unless the rows need no step at all
+	// Table is set if the Source is a table of changes. The rows go there first, and on from there.
+	Table *Stage
 }
 
 // Step is a *Filter, *Project, *Lookup, *Expand or *Repeat.
@@ -221,6 +228,11 @@ type Stage struct {
 	Editable bool
 	// Later is set if the stage has no windows and a later one takes its time from the keys.
 	Later *LaterWindow
+	// Changes is set if the stage stores the rows of a table of changes. It has no Inputs.
+	Changes *ChangeTable
+
+	picks       bool // it has a MIN, MAX, FIRST_VALUE or LAST_VALUE
+	picksByTime bool // one of the last two
 }
 
 // LaterWindow is the first stage with windows after a stage without. That one keeps its

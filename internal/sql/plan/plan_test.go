@@ -89,6 +89,10 @@ func checkJob(t *testing.T, job *plan.Job) {
 	}
 	number := 0
 	for _, stage := range job.Stages {
+		if stage.Changes != nil {
+			fed[stage]++
+			continue
+		}
 		if !isKept(stage) {
 			number++
 			require.Equal(t, number, stage.Number)

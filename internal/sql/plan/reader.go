@@ -28,8 +28,6 @@ type reader struct {
 	time    *expr.Expr     // Source.Time, over ids
 	timeOf  string         // the WATERMARK column
 	used    map[int]*usage // by id
-
-	needsOldRows bool // the job takes rows back by more than their key
 }
 
 func isPhysical(c *syntax.Column) bool { return c.Computed == nil && c.Metadata == "" }

@@ -51,12 +51,7 @@ var refusals = []struct{ sql, message string }{
 	{into + "(n) SELECT SUM(n) FROM counts GROUP BY ^SESSION(rowtime, INTERVAL '1' HOUR)", "SESSION over aggregated rows"},
 	{copyAll + " QUALIFY ^ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts) = 1", "only within windows"},
 	{into + "(n) SELECT ^ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY n) FROM counts", "needs a limit"},
-	{into + "(n) SELECT ^MAX(v) FROM changes", "'pgweir.append-only' = 'true'"},
-	{into + "(n) SELECT ^COUNT(*) FROM changes WHERE ts < LOCALTIMESTAMP", "the clock or a random value"},
-	{"CREATE TABLE other (k STRING) WITH (" + kafka + "'topic' = 't', 'format' = 'debezium-json', 'scan.startup.mode' = 'latest-offset'); " +
-		into + "(n) SELECT ^COUNT(*) FROM other", "rows that it never counted"},
 	{into + "SELECT ^k.* FROM events", "no table or ROW column named k"},
-	{"^" + into + "SELECT ts, k, v FROM changes", "with a PRIMARY KEY"},
 	{"SET ^'table.local-timezone' = 'UTC'; " + copyAll, "did you mean table.local-time-zone?"},
 	{"SET ^'pipeline.nmae' = 'x'; " + copyAll, "did you mean pipeline.name?"},
 	{"SET ^'table.local-time-zone' = 'Mars/Olympus'; " + copyAll, "takes a zone"},

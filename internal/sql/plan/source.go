@@ -20,17 +20,20 @@ import (
 
 // connect reads a source's options: all of a Source but its columns and time.
 func (p *planner) connect(t *syntax.CreateTable, hints []syntax.Option) (*Source, error) {
-	o, connector, err := p.open(t, hints, streamed, kafkaConnector, cdcConnector)
+	o, connector, err := p.open(t, hints, streamed, kafkaConnector, upsertConnector, cdcConnector)
 	if err != nil {
 		return nil, err
 	}
 	s := &Source{Name: t.Name.Last().Text, Schema: decode.Schema{Physical: physicalFields(t), Zone: p.job.Settings.Zone}}
+	s.Schema.PrimaryKey = primaryKey(t, s.Schema.Physical)
+	s.Schema.Identifying = fieldNames(s.Schema.Physical)
 	if connector == cdcConnector {
 		p.connectCDC(s, t, o)
-	} else if err := p.connectKafka(s, t, o); err != nil {
+	} else if err := p.connectKafka(s, t, o, connector == upsertConnector); err != nil {
 		return nil, err
 	}
-	s.AppendOnly = o.Flag("pgweir.append-only") && s.Format.Retracts()
+	// Without its stored rows, an upsert couldn't be told from an insert.
+	s.AppendOnly = o.Flag("pgweir.append-only") && s.Format.Retracts() && !s.Format.Upsert
 	s.Retracts = s.Format.Retracts() && !s.AppendOnly
 	if t.Watermark != nil {
 		p.adoptIdleTimeout(o)
@@ -57,11 +60,17 @@ func checkSharing(s, other *Source, o *option.Set) {
 	}
 }
 
-func (p *planner) connectKafka(s *Source, t *syntax.CreateTable, o *option.Set) (err error) {
+func (p *planner) connectKafka(s *Source, t *syntax.CreateTable, o *option.Set, upsert bool) (err error) {
 	s.Topics = p.topics(o)
-	s.Format, err = decode.NewFormat(p.formatOptions(o), s.Schema.Physical)
+	starts := []string{"group-offsets", "earliest-offset", "latest-offset", "timestamp", "specific-offsets"}
+	if upsert {
+		s.Format, err = decode.NewUpsertFormat(p.formatOptions(o), s.Schema.Physical, s.Schema.PrimaryKey)
+		starts[0], starts[1] = starts[1], starts[0] // the first is the default
+	} else {
+		s.Format, err = decode.NewFormat(p.formatOptions(o), s.Schema.Physical)
+	}
 	blameFormat(o, err)
-	s.Start = p.bound(o, s.Topics, "scan.startup.", "group-offsets", "earliest-offset", "latest-offset", "timestamp", "specific-offsets")
+	s.Start = p.bound(o, s.Topics, "scan.startup.", starts...)
 	ends := []string{"unbounded", "latest-offset", "group-offsets", "timestamp", "specific-offsets"}
 	if o.Choice("scan.bounded.mode", ends...) != "unbounded" {
 		s.End = new(p.bound(o, s.Topics, "scan.bounded.", ends...))

@@ -179,7 +179,7 @@ func (p *planner) aggregateStage(g *grouping, s shape) (*draft, error) {
 	case s.time != nil:
 		out.window = &edges{spec: s.spec, proctime: s.proctime, columns: [operator.WindowColumns]*expr.Expr(stage.row)}
 	}
-	return out, p.checkRetraction(g, stage, s)
+	return out, nil
 }
 
 // aggregate gives the stage the operator that computes some calls over its windows. The
@@ -187,6 +187,7 @@ func (p *planner) aggregateStage(g *grouping, s shape) (*draft, error) {
 func (s *stageDraft) aggregate(calls []aggregate.Call, partition int) {
 	s.Operator = groupby.Spec{Calls: calls}
 	s.OneRowPerGroup = true
+	s.notePicks(calls)
 	s.title = describeWindow(s.Window)
 	if s.Window.Kind == windows.Session {
 		s.Operator = session.Spec{Calls: calls, Partition: partition}

@@ -47,8 +47,6 @@ func TestChangesGoIntoDebeziumJSON(t *testing.T) {
 	require.True(t, compile(t, topics+"INSERT INTO changed SELECT k, v FROM changes").Sinks[0].Topic.Changes)
 	_, err := compileWith(plan.Options{}, tables, topics, "INSERT INTO appended SELECT k, v FROM changes")
 	require.ErrorContains(t, err, "debezium-json")
-	_, err = compileWith(plan.Options{}, tables, topics, "INSERT INTO changed SELECT UUID(), v FROM changes")
-	require.ErrorContains(t, err, "a random value")
 }
 
 func TestLatenessIntoAPlainTopicIsNoted(t *testing.T) {

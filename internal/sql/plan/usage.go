@@ -88,7 +88,6 @@ func (r *reader) layOut() []int {
 			r.Schema.Columns, row = append(r.Schema.Columns, c), append(row, r.first+i)
 		}
 	}
-	r.Schema.DeletesByKey = r.Retracts && !r.needsOldRows
 	if r.time != nil {
 		r.Time, row = renumber(r.time, row), append(row, r.timeID())
 	}
