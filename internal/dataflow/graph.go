@@ -23,6 +23,8 @@ type Host interface {
 	Refusals(stage *plan.Stage) Refusals
 	// Outlet returns the way from a stage's flow into an INSERT's sink.
 	Outlet(insert *plan.Insert, from *plan.Flow) Outlet
+	// Changes returns the host's side of a stage that stores a table of changes.
+	Changes(stage *plan.Stage) Changes
 	// KeepAlive runs work that may take long, and that uses none of the above.
 	KeepAlive(work func() error) error
 }
@@ -59,6 +61,8 @@ type Moment struct {
 	Partitions func(sources []string) []windows.Partition
 	// Finished is set if the job is at its end, so that every window is to be published.
 	Finished bool
+	// Unfinished is set if the transaction stays open for a further batch.
+	Unfinished bool
 }
 
 // Graph is a job's operators, wired together.
@@ -95,5 +99,6 @@ func New(job *plan.Job, host Host, lookups flow.Tables) *Graph {
 			}
 		}
 	}
+	g.connectChanges(nodes)
 	return g
 }

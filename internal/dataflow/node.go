@@ -22,6 +22,7 @@ type Node struct {
 	refusals Refusals
 	upstream []*Node
 	edges    []*edge
+	changes  *changeEdge     // in place of edges, if the node is a table of changes
 	waiting  operator.Buffer // what the nodes upstream have given since the last Apply
 
 	// watch, if set, sees each chunk before it is delivered.
@@ -107,7 +108,7 @@ func (n *Node) now() *operator.Time {
 	moment := &n.graph.Now
 	now := &operator.Time{
 		Clock:   windows.NewZone(n.Stage.Zone).Passed(moment.Cut.UnixMilli()),
-		Pending: n.pendingUpstream(), Finished: moment.Finished,
+		Pending: n.pendingUpstream(), Finished: moment.Finished, Unfinished: moment.Unfinished,
 	}
 	now.Watermark, now.Idle = windows.Advance(windows.Dawn, moment.Partitions(n.Stage.Sources))
 	return now
@@ -130,6 +131,9 @@ func (n *Node) deliver(chunk *operator.Chunk, refused []operator.Refusal) error 
 	}
 	if n.muted {
 		return nil
+	}
+	if n.changes != nil {
+		return n.changes.carry(chunk, refused)
 	}
 	if err := n.refusals.Lift(chunk.Withdrawn); err != nil {
 		return err

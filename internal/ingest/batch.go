@@ -17,6 +17,7 @@ type Batch struct {
 	Buffers  []operator.Buffer // for each stage
 	Copies   []Copies          // for each INSERT
 	Letters  []Letter
+	Causes   []Cause // by the numbers that the table operator knows them by
 	Counts   Counts
 	ByInsert []Counts // the outcomes in each of the job's INSERTs
 	Columns  ColumnUse

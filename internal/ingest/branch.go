@@ -14,6 +14,10 @@ type branch struct {
 	runner  *flow.Runner
 	rows    *flow.Rows // what the steps have made of the portion
 
+	dropped []bool // for each row that is meant for a sink, whether it is left out
+	// viaTable is set if the rows go to a table of changes, and only from there to the stage.
+	viaTable bool
+
 	stage  *plan.Stage
 	index  int // of the stage, in the job
 	intake *operator.Intake
@@ -22,7 +26,7 @@ type branch struct {
 }
 
 func (r *reading) newBranch(f *plan.Flow, stage *plan.Stage) *branch {
-	b := &branch{reading: r, runner: flow.NewRunner(f.Steps, &r.env, r.Tables), stage: stage}
+	b := &branch{reading: r, runner: flow.NewRunner(f.Steps, &r.env, r.Tables), stage: stage, viaTable: f.Table != nil}
 	if stage != nil {
 		b.index = slices.Index(r.Job.Stages, stage)
 		b.intake = operator.NewIntake(&stage.Shape, stage.Time)
@@ -38,7 +42,6 @@ func (b *branch) prepare(fail flow.Fail) {
 	for i, from := range b.rows.From {
 		change, unit := &b.chunk.Changes[i], &r.units[r.unitOf[from]]
 		record := &r.records[unit.record]
-		change.Weight *= int64(r.rows.Weights[from])
 		change.Order = operator.Order{Time: unit.time, Partition: int64(r.place.Number), Offset: record.Offset}
 		if r.timeOf == nil {
 			change.Order.Time = record.Timestamp * 1000
@@ -48,6 +51,14 @@ func (b *branch) prepare(fail flow.Fail) {
 
 // unitOf returns the unit that a row was made from.
 func (b *branch) unitOf(row int) int32 { return b.reading.unitOf[b.rows.From[row]] }
+
+// gives reports whether a row is to be passed on, if its unit counts.
+func (b *branch) gives(row int) bool {
+	if b.stage == nil {
+		return !b.dropped[row]
+	}
+	return b.chunk.Changes[row].Weight != 0
+}
 
 // fold adds the rows of the units that count to the stage's buffer.
 func (b *branch) fold(batch *Batch, outcomes []outcome) {
@@ -64,5 +75,7 @@ func (b *branch) fold(batch *Batch, outcomes []outcome) {
 			outcomes[unit] = max(outcomes[unit], overdue)
 		}
 	}
-	batch.Buffers[b.index].Add(b.chunk)
+	if !b.viaTable {
+		batch.Buffers[b.index].Add(b.chunk)
+	}
 }

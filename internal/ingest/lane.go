@@ -40,12 +40,13 @@ type reading struct {
 	*Collector
 	source  *plan.Source
 	decoder decode.Decoder
+	changes *changeReading // in place of the decoder, for a table of changes
 	timeOf  expr.Eval
 	clock   *operator.Clock
 	routes  []*route
 	portion portionSize
 	columns columnWatch
-	part    int32 // if not 0, the only part of a record to take
+	part    int32 // of the letter that is being replayed
 
 	env     expr.Env
 	place   *Place
@@ -59,7 +60,8 @@ type reading struct {
 	madeBytes int // the most that a branch has made of the portion
 }
 
-// unit is what has one outcome in each INSERT: a record, or a part of one.
+// unit is what fails or counts as a whole: a record, or the row before of a change. The units
+// of records come first, in their order, and each has one outcome in each INSERT.
 type unit struct {
 	record, part int32
 	time         int64 // the latest event time in its rows, in microseconds
@@ -69,8 +71,13 @@ type unit struct {
 
 func (c *Collector) newReading(table *plan.Source, inserts []*plan.Insert) *reading {
 	r := &reading{
-		Collector: c, source: table, decoder: table.Format.NewDecoder(table.Schema, c.Log),
+		Collector: c, source: table,
 		env: expr.Env{Zone: c.Job.Settings.Zone}, portion: newPortionSize(), arrived: time.Now(),
+	}
+	if table.Retracts {
+		r.changes = r.newChangeReading()
+	} else {
+		r.decoder = table.Format.NewDecoder(table.Schema, c.Log)
 	}
 	r.rows = decode.Rows{Width: len(table.Schema.Columns), Arena: &r.env.Arena}
 	r.columns = newColumnWatch(table)
@@ -153,54 +160,56 @@ func (r *reading) evaluate(ctx context.Context, place *Place, records []source.R
 	return nil
 }
 
-func (r *reading) decode(ctx context.Context) error {
+func (r *reading) decode(ctx context.Context) (err error) {
 	r.rows.Reset()
-	r.units, r.unitOf, r.input.From = r.units[:0], r.unitOf[:0], r.input.From[:0]
+	r.units = r.units[:0]
+	r.unitOf = r.unitOf[:0]
+	r.input.From = r.input.From[:0]
 	for _, route := range r.routes {
 		route.reset()
 	}
 	for i := range r.records {
-		first := r.rows.Len()
-		err := r.decoder.Decode(ctx, &r.records[i], r.place.Partition, &r.rows)
 		r.units = append(r.units, unit{record: int32(i), time: math.MinInt64})
-		if err != nil {
-			if _, ok := errors.AsType[*decode.Malformed](err); !ok {
-				return fmt.Errorf("offset %d of %s: %w", r.records[i].Offset, r.place.Partition, err)
-			}
-			r.reject(int32(len(r.units)-1), err)
-		}
-		for row := first; row < r.rows.Len(); row++ {
-			if r.source.AppendOnly && r.rows.Weights[row] < 0 {
-				return fmt.Errorf("table %s is declared with 'pgweir.append-only', but %s has had an UPDATE or DELETE (at offset %d), "+
-					"which this job can't take back; use only COUNT, SUM, AVG and variances and remove the option, or reset the job",
-					r.source.Name, r.place.Topic, r.records[i].Offset)
-			}
-			if r.source.Retracts && !r.split(int32(i), int32(row-first+1)) {
-				r.unitOf = append(r.unitOf, -1)
-				continue
-			}
-			r.unitOf = append(r.unitOf, int32(len(r.units)-1))
-			r.input.From = append(r.input.From, int32(row))
-		}
 	}
-	r.input.Width, r.input.Values = r.rows.Width, r.rows.Values
-	if r.part != 0 && len(r.input.From) == 1 {
-		r.input.Values = r.rows.Row(int(r.input.From[0]))
+	if r.changes != nil {
+		err = r.decodeChanges(ctx)
+	} else {
+		err = r.decodeRows(ctx)
+	}
+	r.input.Width = r.rows.Width
+	r.input.Values = r.rows.Values
+	return err
+}
+
+func (r *reading) decodeRows(ctx context.Context) error {
+	for i := range r.records {
+		err := r.decoder.Decode(ctx, &r.records[i], r.place.Partition, &r.rows)
+		if err != nil {
+			if err := r.checkDecoded(int32(i), err); err != nil {
+				return err
+			}
+		}
+		for len(r.unitOf) < r.rows.Len() {
+			r.addInput(int32(i))
+		}
 	}
 	return nil
 }
 
-// split makes a unit of one part of a record, unless another part is wanted.
-func (r *reading) split(record, part int32) bool {
-	if r.part != 0 && part != r.part {
-		return false
+// checkDecoded rejects a record that is malformed, and returns any other error of the decoder's.
+func (r *reading) checkDecoded(record int32, err error) error {
+	if _, isMalformed := errors.AsType[*decode.Malformed](err); isMalformed {
+		r.reject(record, err)
+	} else if err != nil {
+		return fmt.Errorf("offset %d of %s: %w", r.records[record].Offset, r.place.Partition, err)
 	}
-	if last := &r.units[len(r.units)-1]; last.part == 0 {
-		last.part = part
-	} else {
-		r.units = append(r.units, unit{record: record, part: part, time: math.MinInt64})
-	}
-	return true
+	return nil
+}
+
+// addInput makes the next decoded row a unit's, and an input of the steps.
+func (r *reading) addInput(unit int32) {
+	r.input.From = append(r.input.From, int32(len(r.unitOf)))
+	r.unitOf = append(r.unitOf, unit)
 }
 
 // reject makes a unit a dead letter in every INSERT.
@@ -214,7 +223,7 @@ func (r *reading) reject(unit int32, err error) {
 // move it, and bad ones don't.
 func (r *reading) advance(watermark int64) int64 {
 	latest := int64(math.MinInt64)
-	for i := range r.units {
+	for i := range r.records {
 		unit := &r.units[i]
 		unit.watermark = watermark
 		if unit.good && unit.time > latest {

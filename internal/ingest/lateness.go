@@ -17,6 +17,9 @@ func (b *branch) judge(batch *Batch, outcomes []outcome) {
 	progress := &r.progress[b.index]
 	rule := b.stage.Lateness
 	rule.Expired = progress.Expired
+	if b.viaTable {
+		rule = windows.Lateness{} // only the commit knows whether a change alters anything
+	}
 	if !rule.Strict && len(rule.Expired) == 0 && b.later == nil {
 		return
 	}

@@ -20,8 +20,9 @@ type route struct {
 	insert   int
 	reads    []bool // for each column of the source, whether a bad value there matters
 	branches []*branch
-	encode   Encoder   // if the branches end in the sink, not in stages
-	admit    expr.Eval // the INSERT's Admit, if it has one
+	tables   []*tableFeed // if the source is a table of changes, where the branches end
+	encode   Encoder      // if the branches end in the sink, and nothing is between
+	admit    expr.Eval    // the INSERT's Admit, if it has one
 
 	rejected map[int32]error // by unit
 	outcomes []outcome       // by unit
@@ -52,16 +53,21 @@ func (r *reading) newRoute(insert *plan.Insert) *route {
 			if f.Stage != nil {
 				add(f.Stage.Inputs, f.Stage)
 			} else if f.Source == r.source {
-				route.branches = append(route.branches, r.newBranch(f, stage))
+				branch := r.newBranch(f, stage)
+				route.branches = append(route.branches, branch)
+				if f.Table != nil {
+					route.feedTable(branch, f.Table)
+				}
 				route.markReads(f.Steps)
 				r.portion.most = min(r.portion.most, flow.Portion(f.Steps))
 			}
 		}
 	}
-	if add(insert.Flows, nil); len(route.branches) == 0 {
+	add(insert.Flows, nil)
+	if len(route.branches) == 0 {
 		return nil
 	}
-	if route.branches[0].stage == nil {
+	if route.branches[0].stage == nil && route.tables == nil {
 		route.encode = r.NewEncoder(insert.Sink)
 	}
 	if insert.Admit != nil {
@@ -105,7 +111,8 @@ func (t *route) mark(list ...*expr.Expr) {
 
 func (t *route) reset() {
 	clear(t.rejected)
-	t.tuples, t.writes = t.tuples[:0], t.writes[:0]
+	t.tuples = t.tuples[:0]
+	t.writes = t.writes[:0]
 }
 
 // reject keeps a unit's first error, which is the cause of any others.
@@ -119,13 +126,22 @@ func (t *route) fail(row int32, err error) { t.reject(t.reading.unitOf[row], err
 
 func (t *route) evaluate(ctx context.Context) error {
 	r := t.reading
+	for _, feed := range t.tables {
+		feed.checkUnavailable()
+	}
 	for _, branch := range t.branches {
 		if err := t.runSteps(ctx, branch); err != nil {
 			return err
 		}
-		if t.encode == nil {
+		if branch.stage != nil {
 			branch.prepare(t.fail)
-		} else if err := t.encodeRows(ctx, branch.rows); err != nil {
+			continue
+		}
+		t.admitRows(branch)
+		if t.encode == nil {
+			continue
+		}
+		if err := t.encodeRows(ctx, branch); err != nil {
 			return err
 		}
 	}
@@ -165,20 +181,32 @@ func (t *route) runSteps(ctx context.Context, b *branch) (err error) {
 
 var errRecordTooLarge = fmt.Errorf("the rows that the query makes of this record take more than %d MB", budget.Record/budget.Megabyte)
 
-func (t *route) encodeRows(ctx context.Context, rows *flow.Rows) error {
+// admitRows drops or fails the rows for a sink that its INSERT's Admit doesn't let in.
+func (t *route) admitRows(b *branch) {
 	r := t.reading
-	for i, from := range rows.From {
-		remove := r.rows.Weights[from] < 0
-		if t.admit != nil && !remove {
-			admitted, err := t.admit(&r.env, rows.Row(i))
-			if err != nil {
-				t.fail(from, err)
-			}
-			if err != nil || !admitted.Bool() {
-				continue
-			}
+	b.dropped = append(b.dropped[:0], make([]bool, len(b.rows.From))...)
+	if t.admit == nil {
+		return
+	}
+	for i, from := range b.rows.From {
+		if r.rows.Weights[from] < 0 {
+			continue
 		}
-		tuples, err := t.encode(ctx, &r.env, t.tuples, rows.Row(i), remove)
+		admitted, err := t.admit(&r.env, b.rows.Row(i))
+		if err != nil {
+			t.fail(from, err)
+		}
+		b.dropped[i] = err != nil || !admitted.Bool()
+	}
+}
+
+func (t *route) encodeRows(ctx context.Context, b *branch) error {
+	r := t.reading
+	for i, from := range b.rows.From {
+		if b.dropped[i] {
+			continue
+		}
+		tuples, err := t.encode(ctx, &r.env, t.tuples, b.rows.Row(i), false)
 		if _, ok := errors.AsType[*Blocked](err); ok {
 			return err
 		}
@@ -186,7 +214,7 @@ func (t *route) encodeRows(ctx context.Context, rows *flow.Rows) error {
 			t.fail(from, err)
 			continue
 		}
-		t.writes = append(t.writes, Write{tuples[len(t.tuples):], remove, r.unitOf[from]})
+		t.writes = append(t.writes, Write{Tuple: tuples[len(t.tuples):], Unit: r.unitOf[from]})
 		t.tuples = tuples
 	}
 	if len(t.branches) > 1 {
@@ -199,7 +227,8 @@ func (t *route) encodeRows(ctx context.Context, rows *flow.Rows) error {
 func (t *route) fold(b *Batch) {
 	if t.encode != nil {
 		t.copyRows(b)
-	} else {
+	}
+	if t.branches[0].stage != nil {
 		for _, branch := range t.branches {
 			branch.judge(b, t.outcomes)
 		}
@@ -207,8 +236,11 @@ func (t *route) fold(b *Batch) {
 			branch.fold(b, t.outcomes)
 		}
 	}
+	for _, feed := range t.tables {
+		feed.fold(b)
+	}
 	var counts [rejected + 1]int64
-	for unit, outcome := range t.outcomes {
+	for unit, outcome := range t.outcomes[:len(t.reading.records)] {
 		counts[outcome]++
 		if outcome >= partlyLate {
 			t.setAside(b, int32(unit), outcome)
@@ -234,6 +266,6 @@ func (t *route) copyRows(b *Batch) {
 			copies.Serials = append(copies.Serials, b.Counts.Records+int64(t.reading.units[write.Unit].record))
 		default:
 		}
-		copies.Writes = append(copies.Writes, Write{b.store.Keep(write.Tuple), write.Remove, int32(len(copies.Origins) - 1)})
+		copies.Writes = append(copies.Writes, Write{Tuple: b.store.Keep(write.Tuple), Unit: int32(len(copies.Origins) - 1)})
 	}
 }

@@ -46,6 +46,9 @@ type Origin struct {
 
 	Key      []byte // of the row's own group
 	Replaces bool   // the group had a published row in this window before
+
+	// Cause stands for all of the above in a row from a table of changes: it names the change.
+	Cause int32
 }
 
 // Row returns the i-th change's row.

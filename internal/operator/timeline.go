@@ -16,6 +16,9 @@ type Time struct {
 	Pending int64
 	// Finished is set if the input has ended, for now, and all that waits is to be published.
 	Finished bool
+	// Unfinished is set if the transaction stays open, since a snapshot or a source's
+	// transaction goes on in the next batch.
+	Unfinished bool
 }
 
 // Progress says how far an operator has come, on the wall clock. It is stored with each commit.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"time"
 
 	"pgweir/internal/sql/value"
 )
@@ -206,4 +207,22 @@ func (r *jsonReader) readItems(s *slot, i int) (v value.Value, end int, fault er
 	}
 	v, fault = r.pop(&s.target, height, fault)
 	return v, end, fault
+}
+
+// Row reads one JSON object into some columns. The row shares the text.
+func Row(ctx context.Context, text []byte, columns []value.Field, zone *time.Location) ([]value.Value, error) {
+	targets := make([]target, len(columns))
+	for i, column := range columns {
+		targets[i] = newTarget(column, i, zone)
+	}
+	rows := Rows{Width: len(columns), Arena: &value.Arena{}}
+	switch err := newJSON(&Part{Name: JSON}, targets, columns).decode(ctx, text, &rows); {
+	case err != nil:
+		return nil, err
+	case rows.Len() != 1:
+		return nil, malformed("it holds %d rows, not one", rows.Len())
+	case len(rows.Faults) > 0:
+		return nil, rows.Faults[0].Err
+	}
+	return rows.Row(0), nil
 }

@@ -17,7 +17,8 @@ type Change struct {
 	Offset int64
 	// KeyPerTopic is set if equal keys in different topics are different rows.
 	KeyPerTopic bool
-	// Cause is any number from 0 by which the caller knows the change. See the function Cause.
+	// Cause is any number from 0 by which the caller knows the change. It is the Cause in the
+	// origins of the rows that the change makes the operator emit or refuse.
 	Cause int32
 
 	// Rows is what the row after gave, end to end. A dead letter gave nothing.
@@ -93,7 +94,7 @@ func (b *Buffer) AddChange(c *Change) {
 	switch {
 	case c.Op == decode.NoOp:
 	case c.Op == decode.Truncate:
-		if c.Replay != ReplayKnown {
+		if c.Replay == FirstTime {
 			b.truncations = append(b.truncations, truncation{c.Topic, c.Provenance})
 			b.truncatesInherited = b.truncatesInherited || c.Inherited
 		}

@@ -11,6 +11,8 @@ func (t *table) replay(e *entry, change *edit) bool {
 	removes := change.op == decode.Delete || change.op == decode.Tombstone
 	isStored := e.worthKeeping()
 	switch {
+	case change.replay == ReplayUnknown && (!isStored || change.keyless || e.offset < change.offset):
+		t.applyNew(e, change)
 	case !isStored && change.inherited:
 		// The letter is as old as the rows that aren't stored, and joins them.
 		if removes {
@@ -18,8 +20,6 @@ func (t *table) replay(e *entry, change *edit) bool {
 		} else {
 			t.output.add(outgoing{key: e.key, rows: change.rows, weight: 1, cause: change.cause, rank: t.rank(change)})
 		}
-	case change.replay == ReplayUnknown && (!isStored || change.keyless || e.offset < change.offset):
-		t.applyNew(e, change)
 	case removes:
 		return false
 	case change.keyless:

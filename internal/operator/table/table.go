@@ -49,13 +49,10 @@ func (s Spec) New(env *operator.Env) operator.Operator {
 	return t
 }
 
-// Cause returns the Cause of the change that made the operator emit or refuse a row.
-func Cause(origin operator.Origin) int32 { return int32(origin.Hash) }
-
 // NoCause is the cause of the rows that a truncation takes back.
 const NoCause = -1
 
-func originOf(cause int32) operator.Origin { return operator.Origin{Hash: int64(cause)} }
+func originOf(cause int32) operator.Origin { return operator.Origin{Cause: cause} }
 
 // ErrInheritedRows reports a change to rows that are counted but not stored, which doesn't say
 // what those were: a truncation, or a change without its whole row before.
@@ -103,7 +100,7 @@ func (t *table) Apply(changes operator.Buffer, now *operator.Time) error {
 	if t.stuck {
 		return ErrInheritedRows
 	}
-	if now != nil {
+	if now != nil && !now.Unfinished {
 		if err := t.sweep(); err != nil {
 			return err
 		}
