@@ -97,6 +97,14 @@ func TestDeadLetterTakesBackTheRowThatItReplaces(t *testing.T) {
 	job.Expect(`TABLE mirror`, "1|1", "2|20", "3|30")
 }
 
+func TestLetterThatStillFailsIsDroppedOnceItIsSuperseded(t *testing.T) {
+	job := newTopicJob(t, items("id INT, v INT", fromDebezium)+totals)
+	job.feed(key(1), created(`{"id":1,"v":"one"}`), key(2), created(`{"id":2,"v":"two"}`), key(1), updated("null", item(1, 1)))
+	job.Command("replay", job.Path).Wait()
+	job.Expect(`SELECT record_offset, reason FROM pgweir.dead_letters`, `1|field v: "two" can't be read as INT`)
+	job.Expect(`TABLE totals`, "1|1|1")
+}
+
 func TestValueThatDebeziumLeftOutIsKept(t *testing.T) {
 	job := newTopicJob(t, items("id INT, v INT, body STRING", fromDebezium)+
 		into("mirror", "id INT, v INT, body STRING, size INT"+byID, "SELECT id, v, body, CHAR_LENGTH(body) FROM items")+

@@ -32,6 +32,8 @@ type Cause struct {
 	Watermark int64 // its partition's, before it
 	Counted   bool  // its outcome so far; otherwise it was filtered or set aside
 	SetAside  bool
+	// Failure is why a replayed letter can't be counted yet. It stays a letter unless it is superseded.
+	Failure error
 }
 
 // changeReading is the part of a reading that only a table of changes needs.
@@ -141,10 +143,14 @@ func (f *tableFeed) fold(b *Batch) {
 		unit := int32(i)
 		f.gather(unit)
 		change.Change = &r.changes.changes[i]
-		isSetAside := outcomes[i] >= late
-		if change.Op == decode.NoOp || isSetAside && change.Replay == table.ReplayKnown {
+		if change.Op == decode.NoOp {
 			continue
 		}
+		var failure error
+		if outcomes[i] == rejected && change.Replay == table.ReplayKnown {
+			failure = f.route.rejected[unit]
+		}
+		change.Fails = failure != nil
 		if outcomes[i] == filtered && (len(f.after) > 0 || change.After.Row == decode.NoRow && !followsDelete(r, change.Op)) {
 			outcomes[i] = counted
 		}
@@ -157,12 +163,39 @@ func (f *tableFeed) fold(b *Batch) {
 		change.BeforeRows = f.before
 		change.BeforeUnknown = change.Inherited && f.lacksBefore(change.Change)
 		change.Cause = table.NoCause
-		if keepsAll || change.Kept != nil {
-			change.Cause = b.addCause(Cause{
-				Origin: r.origin(unit), Watermark: r.units[i].watermark, Counted: outcomes[i] == counted || outcomes[i] == overdue, SetAside: isSetAside,
-			})
+		if keepsAll || change.Kept != nil || change.Fails {
+			change.Cause = f.route.causeOf(b, unit, failure)
 		}
 		buffer.AddChange(&change)
+	}
+}
+
+// causeOf keeps a record for the commit, once for all of the route's tables.
+func (t *route) causeOf(b *Batch, unit int32, failure error) int32 {
+	r, outcome := t.reading, t.outcomes[unit]
+	if len(t.causes) == 0 {
+		t.causes = slices.Repeat([]int32{table.NoCause}, len(r.records))
+	}
+	if t.causes[unit] == table.NoCause {
+		t.causes[unit] = b.addCause(Cause{
+			Origin: r.origin(unit), Watermark: r.units[unit].watermark, Failure: failure,
+			Counted: outcome == counted || outcome == overdue || failure != nil, SetAside: outcome >= late && failure == nil,
+		})
+	}
+	return t.causes[unit]
+}
+
+// foldTables gives the portion to each of the route's tables. A letter that has failed again
+// counts for now: the table will refuse it, unless a later change has made it needless.
+func (t *route) foldTables(b *Batch) {
+	t.causes = nil
+	for _, feed := range t.tables {
+		feed.fold(b)
+	}
+	for unit, cause := range t.causes {
+		if cause != table.NoCause && b.Causes[cause].Failure != nil {
+			t.outcomes[unit] = counted
+		}
 	}
 }
 

@@ -26,6 +26,7 @@ type route struct {
 
 	rejected map[int32]error // by unit
 	outcomes []outcome       // by unit
+	causes   []int32         // by unit, once one is kept
 	tuples   pgwire.Tuple
 	writes   []Write
 }
@@ -236,9 +237,7 @@ func (t *route) fold(b *Batch) {
 			branch.fold(b, t.outcomes)
 		}
 	}
-	for _, feed := range t.tables {
-		feed.fold(b)
-	}
+	t.foldTables(b)
 	var counts [rejected + 1]int64
 	for unit, outcome := range t.outcomes[:len(t.reading.records)] {
 		counts[outcome]++

@@ -34,6 +34,8 @@ type Change struct {
 	BeforeUnknown bool
 
 	Replay Replay
+	// Fails is set on a ReplayKnown that still gives no rows. It is refused unless it is superseded.
+	Fails bool
 }
 
 // Replay says whether a change is a dead letter that is taken in again.
@@ -77,9 +79,9 @@ type edit struct {
 	rank          uint64 // of a claim
 	copies        int64  // of a claim
 
-	keyless, repeatable, inherited bool
-	replay                         Replay
-	rare                           *rareFields
+	keyless, repeatable, inherited, fails bool
+	replay                                Replay
+	rare                                  *rareFields
 }
 
 // rareFields are kept apart so that the usual edit is small.
@@ -131,6 +133,7 @@ func (b *Buffer) add(c *Change, op decode.Op, key []byte) {
 	e.repeatable = c.Repeatable
 	e.inherited = c.Inherited
 	e.replay = c.Replay
+	e.fails = c.Fails
 	if op != decode.Delete {
 		e.rows = b.encode(c.Rows)
 	}

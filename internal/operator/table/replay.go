@@ -2,9 +2,12 @@ package table
 
 import (
 	"bytes"
+	"errors"
 
 	"pgweir/internal/format/decode"
 )
+
+var errStillFails = errors.New("the change still can't be counted")
 
 // replay applies a dead letter, unless a later change of its key has superseded it.
 func (t *table) replay(e *entry, change *edit) bool {
@@ -13,6 +16,15 @@ func (t *table) replay(e *entry, change *edit) bool {
 	switch {
 	case change.replay == ReplayUnknown && (!isStored || change.keyless || e.offset < change.offset):
 		t.applyNew(e, change)
+	case change.fails:
+		isWaiting := !isStored && change.inherited || e.isFrom(change)
+		if change.keyless && isStored {
+			isWaiting = e.withRows(nil) >= 0 || t.Mirror
+		}
+		if isWaiting {
+			t.env.Out.Refuse(originOf(change.cause), errStillFails)
+		}
+		return false
 	case !isStored && change.inherited:
 		// The letter is as old as the rows that aren't stored, and joins them.
 		if removes {
