@@ -77,6 +77,7 @@ func (s *Store) compare(tx *db.Tx, acceptChange bool) (change plan.Change, forma
 		return change, plan.FormatVersion, tx.Query(createJobSQL, []any{name, prefixFor(name), s.job.Definition, s.job.Settings.Zone.String()},
 			[]any{&s.uuid, &s.prefix, &s.revision}, nil)
 	}
+	s.job.Resume(stored)
 	change, err = s.job.Compare(stored)
 	switch {
 	case err != nil:

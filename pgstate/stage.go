@@ -1,11 +1,14 @@
 package pgstate
 
 import (
+	"errors"
+
 	"github.com/jackc/pgx/v5"
 
 	"pgweir/internal/dataflow"
 	"pgweir/internal/ingest"
 	"pgweir/internal/operator"
+	"pgweir/internal/operator/table"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate/db"
 	"pgweir/pgstate/sink"
@@ -50,6 +53,19 @@ func (s *Store) newGraph() {
 func (h host) Store(planned *plan.Stage) operator.Store       { return h.stages[planned].state }
 func (h host) Refusals(planned *plan.Stage) dataflow.Refusals { return h.stages[planned].publisher }
 func (h host) KeepAlive(work func() error) error              { return h.store.scope.Tx.KeepAlive(work) }
+
+func (h host) Changes(planned *plan.Stage) dataflow.Changes {
+	return sink.NewChanges(h.store.sinks, planned)
+}
+
+// Commit is the node's, but for an error that trying again won't mend.
+func (n *stageNode) Commit(fromSources operator.Buffer, republish bool) error {
+	err := n.Node.Commit(fromSources, republish)
+	if errors.Is(err, table.ErrInheritedRows) {
+		return db.Stopf("table %s: %v; start it afresh with: pgweir reset %s", n.Stage.Sources[0], err, n.store.job.Name)
+	}
+	return err
+}
 
 func (h host) Outlet(insert *plan.Insert, from *plan.Flow) dataflow.Outlet {
 	if h.store.sinks == nil {

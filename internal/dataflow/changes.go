@@ -10,6 +10,8 @@ import (
 // Changes is the host's side of a stage that stores a table of changes. What goes wrong with
 // one of its rows is the fault of the change that the row's origin names, and sets that aside.
 type Changes interface {
+	// Unfinished reports whether the transaction stays open for a further batch.
+	Unfinished() bool
 	// Watermark returns that of the change's partition, before the change. It returns false
 	// if the row is the effect of a truncation.
 	Watermark(origin operator.Origin) (int64, bool)

@@ -61,8 +61,6 @@ type Moment struct {
 	Partitions func(sources []string) []windows.Partition
 	// Finished is set if the job is at its end, so that every window is to be published.
 	Finished bool
-	// Unfinished is set if the transaction stays open for a further batch.
-	Unfinished bool
 }
 
 // Graph is a job's operators, wired together.

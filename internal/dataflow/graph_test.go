@@ -209,3 +209,6 @@ func TestStepThatFailsRefusesOnlyItsGroup(t *testing.T) {
 	require.Equal(t, []string{"0|2|6"}, h.result())
 	require.Len(t, h.refused, 1)
 }
+
+// Changes is never asked for: the jobs here have no table of changes.
+func (h *memoryHost) Changes(*plan.Stage) dataflow.Changes { return nil }

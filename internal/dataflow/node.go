@@ -108,8 +108,9 @@ func (n *Node) now() *operator.Time {
 	moment := &n.graph.Now
 	now := &operator.Time{
 		Clock:   windows.NewZone(n.Stage.Zone).Passed(moment.Cut.UnixMilli()),
-		Pending: n.pendingUpstream(), Finished: moment.Finished, Unfinished: moment.Unfinished,
+		Pending: n.pendingUpstream(), Finished: moment.Finished,
 	}
+	now.Unfinished = n.changes != nil && n.changes.changes.Unfinished()
 	now.Watermark, now.Idle = windows.Advance(windows.Dawn, moment.Partitions(n.Stage.Sources))
 	return now
 }

@@ -7,6 +7,7 @@ import (
 
 	"pgweir/internal/format/decode"
 	"pgweir/internal/operator/table"
+	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
@@ -29,11 +30,35 @@ const (
 // Cause is a change that may yet be set aside in the commit, when its effect is known.
 type Cause struct {
 	Origin
-	Watermark int64 // its partition's, before it
-	Counted   bool  // its outcome so far; otherwise it was filtered or set aside
+	Watermark int64  // its partition's, before it
+	Outcome   Counts // so far
 	SetAside  bool
 	// Failure is why a replayed letter can't be counted yet. It stays a letter unless it is superseded.
 	Failure error
+}
+
+// Withdraw returns what undoes the change's outcome so far, once it has another.
+func (c *Cause) Withdraw() Counts {
+	undone := Counts{Counted: -c.Outcome.Counted, Overdue: -c.Outcome.Overdue, Filtered: -c.Outcome.Filtered}
+	c.Outcome = Counts{}
+	return undone
+}
+
+// Mirror writes the rows of an INSERT's tables of changes in a batch's commit, and makes dead
+// letters of those that are refused.
+type Mirror interface {
+	// AddChange queues a row to put or remove. It copies the tuple.
+	AddChange(cause *Cause, tuple pgwire.Tuple, remove bool)
+	// WriteChanges takes the queued rows to the sink.
+	WriteChanges() error
+}
+
+// SetMirror says where the rows of an INSERT's tables of changes are to go.
+func (b *Batch) SetMirror(insert *plan.Insert, mirror Mirror) {
+	if b.Mirrors == nil {
+		b.Mirrors = map[*plan.Insert]Mirror{}
+	}
+	b.Mirrors[insert] = mirror
 }
 
 // changeReading is the part of a reading that only a table of changes needs.
@@ -179,8 +204,17 @@ func (t *route) causeOf(b *Batch, unit int32, failure error) int32 {
 	if t.causes[unit] == table.NoCause {
 		t.causes[unit] = b.addCause(Cause{
 			Origin: r.origin(unit), Watermark: r.units[unit].watermark, Failure: failure,
-			Counted: outcome == counted || outcome == overdue || failure != nil, SetAside: outcome >= late && failure == nil,
+			SetAside: outcome >= late && failure == nil,
 		})
+		counts := &b.Causes[t.causes[unit]].Outcome
+		switch {
+		case outcome == filtered:
+			counts.Filtered = 1
+		case outcome == overdue:
+			*counts = Counts{Counted: 1, Overdue: 1}
+		case outcome == counted || failure != nil:
+			counts.Counted = 1
+		}
 	}
 	return t.causes[unit]
 }
@@ -270,7 +304,7 @@ func (r *reading) replayRemoval(ctx context.Context, letter Letter) bool {
 	outcome := Counts{Counted: 1}
 	if err == nil {
 		letter.Headers = letter.Headers[:last]
-		cause := b.addCause(Cause{Origin: letter.Origin, Watermark: windows.Dawn, Counted: true})
+		cause := b.addCause(Cause{Origin: letter.Origin, Watermark: windows.Dawn, Outcome: outcome})
 		b.Buffers[feed.index].(*table.Buffer).AddRemoval(row, cause)
 	} else {
 		outcome = Counts{Rejected: 1}

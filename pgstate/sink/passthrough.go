@@ -6,6 +6,7 @@ import (
 
 	"pgweir/internal/budget"
 	"pgweir/internal/ingest"
+	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate/deadletter"
 	"pgweir/pgstate/result"
@@ -20,14 +21,22 @@ type PassThrough struct {
 	faults result.Faults
 	// withheld lists the replayed units that are not written, since their key has moved on.
 	withheld map[int32]bool
+
+	// The rows of a table of changes join the copies as the commit finds them; see mirror.go.
+	causes map[int32]*ingest.Cause // by unit
+	tuples pgwire.Store
+	queued int // how many of the last writes are yet to be written
 }
 
 // NewPassThroughs returns one for each INSERT into a sink, in the order to write them in.
 func (s *Set) NewPassThroughs(commit *Commit, sink *Sink) (passes []*PassThrough) {
 	for _, i := range insertsInto(s.job, sink.declared) {
-		passes = append(passes, &PassThrough{
-			sinks: s, sink: sink, Insert: s.job.Inserts[i], copies: commit.Batch.Copies[i], faults: result.Faults{}, withheld: map[int32]bool{},
-		})
+		pass := &PassThrough{
+			sinks: s, sink: sink, Insert: s.job.Inserts[i], copies: commit.Batch.Copies[i],
+			faults: result.Faults{}, withheld: map[int32]bool{}, causes: map[int32]*ingest.Cause{},
+		}
+		passes = append(passes, pass)
+		commit.Batch.SetMirror(pass.Insert, pass)
 	}
 	if len(passes) > 1 && len(sink.key) > 0 {
 		dropOverridden(passes)
@@ -54,22 +63,22 @@ func dropOverridden(passes []*PassThrough) {
 
 // Write takes the rows to the sink.
 func (p *PassThrough) Write(commit *Commit) error {
-	if topic := p.sink.declared.Topic; topic != nil && topic.Changes {
-		// A change event says by itself whether it adds or deletes its row.
-		for i := range p.copies.Writes {
-			p.copies.Writes[i].Remove = false
-		}
-	}
-	if err := p.withholdOutdated(commit); err != nil {
+	writes, err := p.withholdOutdated(commit, p.copies.Writes)
+	if err != nil {
 		return err
 	}
+	return p.apply(commit, writes)
+}
+
+// apply has the effect of some writes, and notes those that are refused.
+func (p *PassThrough) apply(commit *Commit, writes []ingest.Write) error {
 	onUndeletable := func(unit int32) func(result.Fault) error {
 		return func(found result.Fault) error {
 			p.faults[unit] = found
 			return nil
 		}
 	}
-	for writes := p.copies.Writes; len(writes) > 0; {
+	for len(writes) > 0 {
 		n := chunkEnd(writes)
 		refused, err := p.sink.apply(commit, writeSet{writes: writes[:n], onUndeletable: onUndeletable})
 		if err != nil {
@@ -93,8 +102,12 @@ func chunkEnd(writes []ingest.Write) int {
 
 // settle counts the rows, and returns a dead letter for each record whose row was refused.
 func (p *PassThrough) settle(commit *Commit) []deadletter.Letter {
+	undeleted := map[int32]pgwire.Tuple{}
 	for _, write := range p.copies.Writes {
-		if !write.Remove && !p.faults.Has(write.Unit) {
+		switch refused := p.faults.Has(write.Unit); {
+		case refused && write.Remove:
+			undeleted[write.Unit] = write.Tuple
+		case !refused && !write.Remove:
 			commit.Outcome.Published++
 		}
 	}
@@ -102,6 +115,9 @@ func (p *PassThrough) settle(commit *Commit) []deadletter.Letter {
 	for _, unit := range slices.Sorted(maps.Keys(p.faults)) {
 		origin := p.copies.Origins[unit]
 		found := p.faults[unit]
+		if tuple, isRemoval := undeleted[unit]; isRemoval {
+			origin = p.withRow(origin, tuple)
+		}
 		letters = append(letters, deadletter.Letter{
 			Letter: ingest.Letter{Origin: origin, Insert: p.Insert.Name, Reason: found.Reason},
 			Unit:   unit,
@@ -110,7 +126,12 @@ func (p *PassThrough) settle(commit *Commit) []deadletter.Letter {
 			Waits: found.MayPass() && (found.Kind != result.FaultConflict || origin.Part != 0),
 		})
 		commit.Batch.Letters = append(commit.Batch.Letters, letters[len(letters)-1].Letter)
-		commit.Outcome.Add(ingest.Counts{Counted: -1, Rejected: 1})
+		commit.Outcome.Rejected++
+		if cause := p.causes[unit]; cause != nil {
+			commit.Outcome.Add(cause.Withdraw())
+		} else {
+			commit.Outcome.Counted--
+		}
 	}
 	return letters
 }
@@ -142,6 +163,14 @@ func mergeLetters(a, b []deadletter.Letter) []deadletter.Letter {
 // DeadLetters counts the rows, and returns the INSERT's dead letters in order: those that failed
 // before they reached the sink, and those that it refused.
 func (p *PassThrough) DeadLetters(commit *Commit, failed []deadletter.Letter) ([]deadletter.Letter, error) {
+	if !slices.ContainsFunc(p.Insert.Flows, func(f *plan.Flow) bool { return f.Table == nil }) {
+		// The table operator knows which of its letters are superseded.
+		letters := mergeLetters(failed, p.settle(commit))
+		for i := range letters {
+			letters[i].RowKey = &noRowKey
+		}
+		return letters, nil
+	}
 	if err := p.findKeys(commit, failed); err != nil {
 		return nil, err
 	}

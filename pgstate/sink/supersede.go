@@ -19,6 +19,9 @@ import (
 // letter keeps a hash of its key, and a commit that writes that key marks it superseded.
 // Where the key couldn't be told, the age of the table's row decides.
 
+// noRowKey is the hash of a letter from a table of changes, which none of this applies to.
+var noRowKey int64
+
 func (s *Sink) isKeyedTable() bool { return s.table != nil && len(s.key) > 0 }
 
 // rowKeys returns the hash of each write's key.
@@ -35,18 +38,18 @@ func (s *Sink) rowKeys(commit *Commit, writes []ingest.Write) ([]int64, error) {
 // withholdOutdated takes out the writes of replayed letters whose keys have been written
 // since. One that is known to be superseded counts, as it would have in its time. One
 // that only may be stays a dead letter.
-func (p *PassThrough) withholdOutdated(commit *Commit) error {
+func (p *PassThrough) withholdOutdated(commit *Commit, writes []ingest.Write) ([]ingest.Write, error) {
 	if len(commit.Replayed) == 0 || !p.sink.isKeyedTable() {
-		return nil
+		return writes, nil
 	}
-	writes := p.copies.Writes
 	hashes, err := p.sink.rowKeys(commit, writes)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var doubtful []pgwire.Tuple
 	for place, write := range writes {
 		switch stored := commit.Replayed[p.copies.Origins[write.Unit].Place]; {
+		case stored.RowKey != nil && *stored.RowKey == noRowKey:
 		case stored.RowKey != nil && *stored.RowKey == hashes[place]:
 			p.withheld[write.Unit] = stored.Superseded
 		case stored.Transaction != nil:
@@ -63,9 +66,11 @@ func (p *PassThrough) withholdOutdated(commit *Commit) error {
 				"delete the letter, or set its transaction_id to NULL to have it replace that row"}
 		})
 	}
-	p.copies.Writes = result.Where(writes, func(w ingest.Write) bool { return !p.withheld[w.Unit] })
-	return err
+	p.copies.Writes = result.Where(p.copies.Writes, p.isWritten)
+	return result.Where(writes, p.isWritten), err
 }
+
+func (p *PassThrough) isWritten(write ingest.Write) bool { return !p.withheld[write.Unit] }
 
 // findKeys gives letters that never got as far as the table the keys that they were meant for.
 func (p *PassThrough) findKeys(commit *Commit, letters []deadletter.Letter) error {

@@ -57,7 +57,7 @@ func originOf(cause int32) operator.Origin { return operator.Origin{Cause: cause
 // ErrInheritedRows reports a change to rows that are counted but not stored, which doesn't say
 // what those were: a truncation, or a change without its whole row before.
 var ErrInheritedRows = errors.New("the job began before pgweir stored the rows that it counts, so it can't take back a TRUNCATE, " +
-	"a new snapshot, or a change that was made without REPLICA IDENTITY FULL; start it afresh with pgweir reset --truncate")
+	"a new snapshot, or a change that was made without REPLICA IDENTITY FULL")
 
 type table struct {
 	Spec
