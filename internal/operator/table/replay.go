@@ -59,7 +59,7 @@ func (e *entry) isFrom(change *edit) bool {
 		return false
 	}
 	fingerprint := e.versions[len(e.versions)-1].fingerprint
-	return fingerprint == 0 || change.after == 0 || fingerprint == change.after
+	return change.repeatable || fingerprint == change.after
 }
 
 // replayKeyless gives one of the equal rows that have given nothing the letter's rows.
