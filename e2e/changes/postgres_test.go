@@ -73,6 +73,24 @@ func TestReplayNeverBringsBackAnOldRow(t *testing.T) {
 	}
 }
 
+func TestMendedPayloadIsReplayed(t *testing.T) {
+	for name, key := range map[string]string{"keyed": "PRIMARY KEY", "keyless": ""} {
+		t.Run(name, func(t *testing.T) {
+			job := postgresJob(t, `CREATE TABLE items (id int `+key+`, v text); ALTER TABLE items REPLICA IDENTITY FULL`,
+				items("id INT, v INT", fromPostgres)+totals)
+			job.RunToEnd()
+			job.Query(`INSERT INTO items VALUES (1, 'bad1'), (2, '5'); UPDATE items SET v = 'bad2' WHERE id = 1`)
+			job.RunToEnd()
+			job.Query(`UPDATE pgweir.dead_letters SET payload = convert_to(replace(convert_from(payload, 'UTF8'), 'bad', '1'), 'UTF8')`)
+			job.Command("replay", job.Path).Exits(0)
+			job.Expect(`TABLE totals`, "1|2|17")
+			job.Query(`DELETE FROM items WHERE id = 1`)
+			job.RunToEnd()
+			job.Expect(`TABLE totals`, "1|1|5")
+		})
+	}
+}
+
 func TestRefusedDeletionIsTriedAgain(t *testing.T) {
 	job := postgresJob(t, `CREATE TABLE items (id int PRIMARY KEY, v int); INSERT INTO items VALUES (1, 10), (2, 20), (3, 30)`,
 		items("id INT, v INT", fromPostgres)+into("by_v", "v INT, id INT, PRIMARY KEY (v) NOT ENFORCED", "SELECT v, id FROM items"))

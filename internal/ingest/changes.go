@@ -2,12 +2,15 @@ package ingest
 
 import (
 	"context"
+	"encoding/binary"
+	"encoding/hex"
 	"math"
 	"slices"
 
 	"pgweir/internal/format/decode"
 	"pgweir/internal/operator/table"
 	"pgweir/internal/pgwire"
+	"pgweir/internal/source"
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
@@ -67,6 +70,7 @@ type changeReading struct {
 	changes  []decode.Change // for each record of the portion
 	inherits bool            // the job has counted rows that it hasn't stored
 	replay   table.Replay
+	identity []byte // the identityHeader of the letter that is being replayed, or nil
 }
 
 func (r *reading) newChangeReading() *changeReading {
@@ -88,6 +92,7 @@ func (r *reading) decodeChanges(ctx context.Context) error {
 		}
 		if change.Op != decode.NoOp {
 			r.units[i].part = PartRow
+			c.restoreIdentity(change)
 		}
 		beforeUnit := int32(len(r.units))
 		switch {
@@ -111,6 +116,38 @@ func (r *reading) decodeChanges(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// identityHeader is added to a letter whose key and offset don't tell which stored row it
+// made, so that its payload may be mended. It holds the row's fingerprint and then its key, in hex.
+const identityHeader = "pgweir.change"
+
+// withIdentity returns a record's headers, with the identityHeader if its change needs one.
+func (c *changeReading) withIdentity(headers []source.Header, change *decode.Change) []source.Header {
+	if change.After.Fingerprint == 0 || change.Repeatable && !change.Keyless {
+		return headers
+	}
+	identity := append(binary.BigEndian.AppendUint64(nil, change.After.Fingerprint), change.Key...)
+	return append(slices.Clip(headers), source.Header{Key: []byte(identityHeader), Value: hex.AppendEncode(nil, identity)})
+}
+
+// takeIdentity is the reverse, for a letter that is about to be replayed.
+func (c *changeReading) takeIdentity(headers []source.Header) []source.Header {
+	c.identity = nil
+	last := len(headers) - 1
+	if last < 0 || string(headers[last].Key) != identityHeader {
+		return headers
+	}
+	c.identity, _ = hex.AppendDecode(nil, headers[last].Value) // what isn't hex matches no row
+	return headers[:last]
+}
+
+func (c *changeReading) restoreIdentity(change *decode.Change) {
+	const fingerprintBytes = 8
+	if len(c.identity) > fingerprintBytes {
+		change.After.Fingerprint = binary.BigEndian.Uint64(c.identity)
+		change.Key = c.identity[fingerprintBytes:]
+	}
 }
 
 // tableFeed is the way from a route's branches into one stage of the table operator.

@@ -243,5 +243,10 @@ func (r *reading) fold() {
 }
 
 func (r *reading) origin(unit int32) Origin {
-	return Origin{r.place, r.records[r.units[unit].record], r.units[unit].part}
+	record := r.units[unit].record
+	origin := Origin{Place: r.place, Record: r.records[record], Part: r.units[unit].part}
+	if r.changes != nil {
+		origin.Headers = r.changes.withIdentity(origin.Headers, &r.changes.changes[record])
+	}
+	return origin
 }

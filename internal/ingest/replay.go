@@ -48,6 +48,7 @@ func (p *Replayer) Replay(ctx context.Context, id int64, letter Letter) (bool, e
 func (r *reading) replayRecord(ctx context.Context, letter Letter) error {
 	r.part = letter.Part
 	if r.changes != nil {
+		letter.Headers = r.changes.takeIdentity(letter.Headers)
 		r.changes.replay = table.ReplayKnown
 		if letter.Part == partUnknown {
 			r.changes.replay = table.ReplayUnknown

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 
 	"pgweir/internal/format/decode"
@@ -43,9 +44,7 @@ func (t *table) replay(e *entry, change *edit) bool {
 			t.sendAgain(e, change, rows)
 		}
 		newest.rows = rows
-		if change.after != 0 {
-			newest.fingerprint = change.after
-		}
+		newest.fingerprint = cmp.Or(newest.fingerprint, change.after)
 	default:
 		return false
 	}
