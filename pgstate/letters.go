@@ -48,21 +48,26 @@ func (s *Store) LettersDue() bool { return s.lettersDue }
 
 // writeLetters stores the records that the batch and the result tables have set aside.
 func (s *Store) writeLetters(commit *openCommit, copied []*sink.PassThrough) error {
-	var late, dead []deadletter.Letter
-	failed := map[string][]deadletter.Letter{} // by INSERT
+	var late []deadletter.Letter
+	byInsert := map[string][]deadletter.Letter{}
 	for _, letter := range commit.batch.Letters {
 		if letter.Late {
 			late = append(late, deadletter.Letter{Letter: letter})
 		} else {
-			failed[letter.Insert] = append(failed[letter.Insert], deadletter.Letter{Letter: letter})
+			byInsert[letter.Insert] = append(byInsert[letter.Insert], deadletter.Letter{Letter: letter})
 		}
 	}
 	for _, pass := range copied {
-		letters, err := pass.DeadLetters(commit.sinks, failed[pass.Insert.Name])
+		letters, err := pass.DeadLetters(commit.sinks, byInsert[pass.Insert.Name])
 		if err != nil {
 			return err
 		}
-		dead = append(dead, letters...)
+		byInsert[pass.Insert.Name] = letters
+	}
+	// A row names its INSERTs in the plan's order, whatever order their sinks were written in.
+	dead := make([]deadletter.Letter, 0, len(commit.batch.Letters)-len(late))
+	for _, insert := range s.job.Inserts {
+		dead = append(dead, byInsert[insert.Name]...)
 	}
 	if len(dead) > 0 {
 		commit.report.Reason = db.Shorten(dead[len(dead)-1].Reason, db.MaxReason)

@@ -147,7 +147,7 @@ func TestReplay(t *testing.T) {
 	f.Command("replay", f.Path).Exits(1, "no job named")
 	f.send(0, event("a", 5, "00:10"), event("a", 0, "00:20"), `{"k":"a","v":2,"ts":"soon"}`)
 	f.RunToEnd()
-	f.Expect(`SELECT insert_name, record_offset FROM pgweir.dead_letters`, "counts|1", "counts|2", "copies|2")
+	f.Expect(`SELECT insert_name, record_offset FROM pgweir.dead_letters_by_insert`, "counts|1", "counts|2", "copies|2")
 
 	f.Write(edit(both, "10 / v", "10 / GREATEST(v, 1)"))
 	f.Command("replay", f.Path).Exits(1, "--accept-change")

@@ -141,7 +141,7 @@ func (r *run) expectCleanReset() {
 // mendAndReplay removes the causes of the dead letters and refused rows, most of which
 // the released program set aside.
 func mendAndReplay(r *run) {
-	r.Expect(`SELECT insert_name, count(*) FROM pgweir.dead_letters GROUP BY insert_name`, "copies|5", "minutes|2")
+	r.Expect(`SELECT insert_name, count(*) FROM pgweir.dead_letters_by_insert GROUP BY insert_name`, "copies|5", "minutes|2")
 	r.Expect(`SELECT count(*) FROM pgweir.refused_rows`, r.Value(`SELECT count(*) FROM batch.minutes WHERE k = 'b'`))
 	r.Query(`ALTER TABLE copies DROP CONSTRAINT picky;
 		ALTER TABLE minutes DROP CONSTRAINT picky;

@@ -118,14 +118,15 @@ func (t *Totals) retried(report *pgstate.Report, letters int) {
 	t.Corrected += report.Corrected
 }
 
-// refill replays letters until the batch is full, and returns it.
+// refill replays letters until the batch is full, and returns it. The letters of one record
+// share an id, and go into one batch, since the next batch begins after that id.
 func refill(ctx context.Context, replayer *ingest.Replayer, letters []deadletter.Stored) (*ingest.Batch, error) {
-	for _, letter := range letters {
+	for i, letter := range letters {
 		full, err := replayer.Replay(ctx, letter.ID, letter.Letter)
 		if err != nil {
 			return nil, final(err)
 		}
-		if full {
+		if full && i+1 < len(letters) && letters[i+1].ID != letter.ID {
 			break
 		}
 	}

@@ -1,7 +1,9 @@
 package ingest
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"pgweir/internal/pgwire"
 	"pgweir/internal/source"
@@ -17,12 +19,31 @@ type Origin struct {
 	Part int32
 }
 
-// Letter is a record that an INSERT set aside.
+// Letter is a record that an INSERT set aside. The letters that several INSERTs make of
+// one record share its bytes.
 type Letter struct {
 	Origin
 	Insert string
 	Reason string
 	Late   bool // it came too late; otherwise it is bad
+
+	position letterPosition
+}
+
+// letterPosition is where a letter stands in a batch that lanes fill: they add a portion
+// at a time, and within it an INSERT at a time.
+type letterPosition struct {
+	portion int64 // how many records the batch had taken before the portion
+	insert  int
+	unit    int32
+}
+
+func (l Letter) compareTo(other letterPosition) int {
+	return cmp.Or(
+		cmp.Compare(l.position.portion, other.portion),
+		cmp.Compare(l.position.insert, other.insert),
+		cmp.Compare(l.position.unit, other.unit),
+	)
 }
 
 // Copies is what an INSERT without aggregation writes. It keeps the records too,
@@ -42,7 +63,7 @@ type Write struct {
 
 func (t *route) setAside(b *Batch, unit int32, outcome outcome) {
 	r := t.reading
-	letter := Letter{Origin: b.keep(r.origin(unit)), Insert: r.Job.Inserts[t.insert].Name, Late: outcome != rejected}
+	letter := Letter{Insert: r.Job.Inserts[t.insert].Name, Late: outcome != rejected, position: t.positionOf(b, unit)}
 	switch settings := r.Job.Settings; {
 	case outcome == rejected:
 		letter.Reason = t.rejected[unit].Error()
@@ -55,6 +76,35 @@ func (t *route) setAside(b *Batch, unit int32, outcome outcome) {
 	default:
 		letter.Reason = fmt.Sprintf("its windows' state was deleted: pgweir.state-retention is %s", settings.Retention)
 	}
+	earlier := t.earlierLetter(b, unit)
+	if earlier == nil {
+		letter.Origin = b.keep(r.origin(unit))
+	} else {
+		letter.Origin = earlier.Origin
+		b.bytes += letterOverhead
+	}
 	b.bytes += len(letter.Reason)
 	b.Letters = append(b.Letters, letter)
+}
+
+// letterOverhead is the memory of a Letter without its bytes, in a slice that grows.
+const letterOverhead = 250
+
+func (t *route) positionOf(b *Batch, unit int32) letterPosition {
+	return letterPosition{portion: b.Counts.Records, insert: t.insert, unit: unit}
+}
+
+// earlierLetter returns the letter that an earlier INSERT has made of a unit, or nil.
+func (t *route) earlierLetter(b *Batch, unit int32) *Letter {
+	routes := t.reading.routes
+	for _, earlier := range routes[:slices.Index(routes, t)] {
+		if earlier.outcomes[unit] < partlyLate {
+			continue
+		}
+		i, found := slices.BinarySearchFunc(b.Letters, earlier.positionOf(b, unit), Letter.compareTo)
+		if found {
+			return &b.Letters[i]
+		}
+	}
+	return nil
 }

@@ -9,30 +9,7 @@ import (
 	"pgweir/pgstate/db"
 )
 
-// Take deletes the dead letters that a batch has replayed, and reads what other
-// commits may have changed in them. It reports whether all were there: if one is gone,
-// another replay has counted it.
-func Take(tx *db.Tx, job string, ids []int64, replayed Replayed) (all bool, err error) {
-	if len(ids) == 0 {
-		return true, nil
-	}
-	var (
-		id    int64
-		state letterState
-	)
-	taken := map[int64]letterState{}
-	err = tx.Query(deleteLettersSQL, []any{job, ids},
-		[]any{&id, &state.setAsideAt, &state.retryAt, &state.RowKey, &state.Superseded, &state.Transaction}, func() { taken[id] = state })
-	if err == nil && len(taken) != len(ids) {
-		return false, nil
-	}
-	for _, letter := range replayed {
-		letter.letterState = taken[letter.ID]
-	}
-	return true, err
-}
-
-// Stored is a dead letter with its id.
+// Stored is a dead letter of one INSERT, with the id that all letters of its record share.
 type Stored struct {
 	ID int64
 	ingest.Letter
@@ -43,14 +20,13 @@ type Stored struct {
 type letterState struct {
 	setAsideAt  time.Time
 	retryAt     *time.Time
+	waits       bool
 	RowKey      *int64
 	Superseded  bool
 	Transaction *uint32
+	// untried is set if the batch has tried the record only in other INSERTs.
+	untried bool
 }
-
-// Replayed holds the letters that a batch was made from. Each has a Place of its
-// own, by which the batch's records lead back to it.
-type Replayed map[*ingest.Place]*Stored
 
 // Read returns the next few megabytes of a job's dead letters with ids in (after, last].
 func Read(ctx context.Context, conn *db.Conn, job string, after, last int64) ([]Stored, error) {
@@ -64,26 +40,30 @@ func Claim(ctx context.Context, conn *db.Conn, job string, after int64, all bool
 
 func readLetters(ctx context.Context, conn *db.Conn, sql string, args ...any) (letters []Stored, err error) {
 	var (
-		row           Stored
+		letter        Stored
+		inserts       []string
 		place         ingest.Place
 		sent          *time.Time
 		names, values [][]byte
 	)
 	err = conn.Use(ctx, func(tx *db.Tx) error {
 		return tx.Query(sql, args, []any{
-			&row.ID, &row.Insert, &place.Source, &place.Topic, &place.Number, &row.Offset, &row.Part, &sent,
-			&row.Key, &row.Value, &names, &values,
+			&letter.ID, &place.Source, &place.Topic, &place.Number, &letter.Offset, &letter.Part, &sent,
+			&letter.Key, &letter.Value, &names, &values, &inserts,
 		}, func() {
-			row.Place = new(place)
-			row.Timestamp = -1
-			row.Headers = nil
+			letter.Timestamp = -1
+			letter.Headers = nil
 			if sent != nil {
-				row.Timestamp = sent.UnixMilli()
+				letter.Timestamp = sent.UnixMilli()
 			}
 			for i := range min(len(names), len(values)) {
-				row.Headers = append(row.Headers, source.Header{Key: names[i], Value: values[i]})
+				letter.Headers = append(letter.Headers, source.Header{Key: names[i], Value: values[i]})
 			}
-			letters = append(letters, row)
+			for _, insert := range inserts {
+				letter.Insert = insert
+				letter.Place = new(place)
+				letters = append(letters, letter)
+			}
 		})
 	})
 	return letters, err

@@ -1,4 +1,4 @@
-SELECT {{template "letter columns"}}
+SELECT {{template "record columns"}}, insert_name || other_inserts
 FROM (
     SELECT *, {{template "bytes before"}}
     FROM (SELECT * FROM pgweir.dead_letters WHERE job = $1 AND id > $2 AND id <= $3 ORDER BY id LIMIT 5000) AS page

@@ -1,0 +1,1 @@
+SELECT trends, warnings FROM pgweir.jobs WHERE name = $1
