@@ -36,10 +36,14 @@ func TestNotNullInASink(t *testing.T) {
 
 func TestNotNullLetsADeleteByKeyThrough(t *testing.T) {
 	const columns = "id INT PRIMARY KEY NOT ENFORCED, name STRING NOT NULL"
-	f := newFixture(t, columns, table("mirror", columns)+"INSERT INTO mirror SELECT * FROM events /*+ OPTIONS('format' = 'debezium-json') */")
-	f.run(`{"op":"c","after":{"id":1,"name":"a"}}`, `{"op":"c","after":{"id":2,"name":"b"}}`, `{"op":"d","before":{"id":1}}`, `{"op":"c","after":{"id":3}}`)
-	f.Expect("TABLE mirror", "2|b")
-	f.Expect(deadLetters, `{"op":"c","after":{"id":3}}`)
+	for name, source := range map[string]string{"in both": columns, "in the sink": "id INT PRIMARY KEY NOT ENFORCED, name STRING"} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, source, table("mirror", columns)+"INSERT INTO mirror SELECT * FROM events /*+ OPTIONS('format' = 'debezium-json') */")
+			f.run(`{"op":"c","after":{"id":1,"name":"a"}}`, `{"op":"c","after":{"id":2,"name":"b"}}`, `{"op":"d","before":{"id":1}}`, `{"op":"c","after":{"id":3}}`)
+			f.Expect("TABLE mirror", "2|b")
+			f.Expect(deadLetters, `{"op":"c","after":{"id":3}}`)
+		})
+	}
 }
 
 func TestTimestampTextIsReadIntoAnEpochColumn(t *testing.T) {
