@@ -22,7 +22,7 @@ type openCommit struct {
 	batch  *ingest.Batch
 	report *Report
 	sinks  *sink.Commit
-	final  pgx.Batch
+	final  pgx.Batch // the statements that go with COMMIT, in one round trip
 
 	replayed deadletter.Replayed
 	scope    sink.RetryScope
@@ -64,6 +64,7 @@ func (s *Store) leave() {
 	s.scope.Tx = nil
 }
 
+// commit is the one transaction in which a job changes.
 func (s *Store) commit(commit *openCommit) error {
 	// 1. Fence: the same job, the same owner and offsets, no state gone since.
 	moved, err := s.fence(commit)
@@ -140,6 +141,8 @@ func (s *Store) commitStages(commit *openCommit, insert *plan.Insert) error {
 	return nil
 }
 
+// fence takes the job's lock, and makes sure that the batch was made from what is stored.
+// It returns the offsets that the batch moves.
 func (s *Store) fence(commit *openCommit) (moved []*offset, err error) {
 	send := func(reads *pgx.Batch) error {
 		s.queueWaiting(commit, reads)

@@ -16,8 +16,8 @@ import (
 // The limits of Postgres, as it is normally built. A select list may have 1,664
 // entries, which leaves room for what queries add to a table's columns.
 const (
-	mostTableColumns = 1600
-	mostRowBytes     = 8160
+	maxTableColumns = 1600
+	maxRowBytes     = 8160
 )
 
 // CheckLimits refuses a job whose tables Postgres could never create or fill. It
@@ -84,8 +84,8 @@ func checkSinkLimits(sink *plan.Sink, flows []*plan.Flow) error {
 }
 
 func checkColumnCount(what string, columns int) error {
-	if columns > mostTableColumns {
-		return fmt.Errorf("%s needs %d columns, and Postgres allows %d", what, columns, mostTableColumns)
+	if columns > maxTableColumns {
+		return fmt.Errorf("%s needs %d columns, and Postgres allows %d", what, columns, maxTableColumns)
 	}
 	return nil
 }
@@ -101,8 +101,8 @@ func checkOwnTable(what string, columns []statement.Column) error {
 	if err := checkColumnCount(what, len(columns)); err != nil {
 		return err
 	}
-	if size := smallestRow(columns); size > mostRowBytes {
-		return fmt.Errorf("%s needs at least %d bytes for a row of its %d columns, and a page of Postgres holds %d", what, size, len(columns), mostRowBytes)
+	if size := smallestRow(columns); size > maxRowBytes {
+		return fmt.Errorf("%s needs at least %d bytes for a row of its %d columns, and a page of Postgres holds %d", what, size, len(columns), maxRowBytes)
 	}
 	return nil
 }

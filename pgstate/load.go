@@ -12,7 +12,10 @@ import (
 
 // snapshot is the job as stored, read under its lock.
 type snapshot struct {
-	started, republish, troubled, tailed bool
+	started   bool // its startup modes have been applied
+	republish bool // its retained rows are to be published again
+	troubled  bool // an instance has left a note of trouble
+	tailed    bool // pgweir tail is listening
 
 	watermark int64
 	offsets   map[ingest.Place]*offset
@@ -35,7 +38,8 @@ func (s *Store) read(tx *db.Tx, send func(*pgx.Batch) error) (*snapshot, error) 
 			(*db.WallTime)(&stored.watermark), &stored.tailed, &stored.trends, &stored.nullColumns}, nil)
 	})
 	queries.Queue(readOffsetsSQL, s.job.Name).Query(stored.scanOffsets)
-	switch err := s.readStages(tx, &queries, send); {
+	err := s.readStages(tx, &queries, send)
+	switch {
 	case err != nil:
 		return nil, err
 	case uuid != s.uuid:

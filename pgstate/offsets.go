@@ -8,11 +8,11 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pgweir/internal/ingest"
-	"pgweir/internal/source"
 	"pgweir/pgstate/db"
 	"pgweir/windows"
 )
 
+// offset is a row of pgweir.offsets: how far the job has read a partition, and which instance reads it.
 type offset struct {
 	ingest.Cursor
 	owner string
@@ -69,6 +69,7 @@ func (stored *snapshot) caughtUp(owner string) bool {
 	return true
 }
 
+// queueOffsets queues the storing of some partitions' rows.
 func (s *Store) queueOffsets(queries *pgx.Batch, rows []*offset) {
 	if len(rows) == 0 {
 		return
@@ -118,54 +119,6 @@ func (stored *snapshot) lag() (lag int64) {
 		lag += max(row.End-row.Next, 0)
 	}
 	return lag
-}
-
-// Claim says what a process wants to read.
-type Claim struct {
-	// Partitions lists all of the job's, with their topic ids and ends. Next is
-	// where to begin one that the job doesn't know yet.
-	Partitions []ingest.Cursor
-	Own        func(ingest.Place) bool
-	// Take makes this process the owner. Without it, it must be so already.
-	Take bool
-	// Skip, if set, moves a partition past records that are gone.
-	Skip *source.GapError
-}
-
-func (s *Store) claim(stored *snapshot, claim Claim, writes *pgx.Batch) (own []ingest.Cursor, err error) {
-	var changed []*offset
-	for _, seen := range claim.Partitions {
-		row, known := stored.offsets[seen.Place]
-		if !known {
-			seen.Watermark = windows.Dawn
-			row = &offset{Cursor: seen}
-		}
-		if row.TopicID != seen.TopicID && row.TopicID != "" && seen.TopicID != "" {
-			return nil, fmt.Errorf("%s: %w", seen.Topic, source.ErrRecreated)
-		}
-		if claim.Own(seen.Place) {
-			if !claim.Take && row.owner != s.owner {
-				return nil, fmt.Errorf("%w %s", ErrNotOwner, seen.Partition)
-			}
-			if gap := claim.Skip; gap != nil && gap.Partition == seen.Partition && row.Next < gap.To {
-				writes.Queue(recordGapSQL, s.job.Name, seen.Source, seen.Topic, seen.Number, row.Next, gap.To-1)
-				row.Next = gap.To
-			}
-			if row.TopicID == "" {
-				row.TopicID = seen.TopicID
-			}
-			// Whether it is idle is for its new owner to see.
-			row.owner = s.owner
-			row.End = seen.End
-			row.Idle = false
-			own = append(own, row.Cursor)
-		} else if known {
-			continue
-		}
-		changed = append(changed, row)
-	}
-	s.queueOffsets(writes, changed)
-	return own, nil
 }
 
 func (stored *snapshot) scanOffsets(rows pgx.Rows) error {

@@ -27,8 +27,8 @@ type Report struct {
 	Took      time.Duration
 }
 
-// queueProgress queues nothing if nothing has changed, so that an idle job writes
-// no WAL.
+// queueProgress completes the report, and queues the job's new watermark, counts and trends.
+// It queues nothing if nothing has changed, so that an idle job writes no WAL.
 func (s *Store) queueProgress(commit *openCommit) {
 	name := s.job.Name
 	report := commit.report

@@ -87,7 +87,9 @@ func (s *Store) Enlist(ctx context.Context) (number int, alone bool, err error) 
 		if err := tx.Query(listInstancesSQL, []any{prefix}, []any{&name}, func() { taken = append(taken, name) }); err != nil {
 			return err
 		}
-		for number, alone = 1, len(taken) == 0; slices.Contains(taken, prefix+strconv.Itoa(number)); {
+		alone = len(taken) == 0
+		number = 1
+		for slices.Contains(taken, prefix+strconv.Itoa(number)) {
 			number++
 		}
 		s.number = number

@@ -9,7 +9,6 @@ import (
 
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/value"
-	"pgweir/pgstate/db"
 	"pgweir/pgstate/statement"
 )
 
@@ -58,38 +57,4 @@ func (t *Table) AdviseUnfilled(column *Column) string {
 
 func (t *Table) advise(column *Column, fault, change string) string {
 	return fmt.Sprintf("column %s of table %s %s; to mend it: ALTER TABLE %[2]s ALTER COLUMN %[1]s %[4]s;", statement.Ident(column.Name), t.Quoted(), fault, change)
-}
-
-// CheckKey makes sure that ON CONFLICT has a unique index on these columns to go by.
-func (t *Table) CheckKey(tx *db.Tx, key []string) (problems []string, _ error) {
-	var (
-		indexed, drops                                     []string
-		constraint                                         string
-		primary, immediate, keepsPrimary, matched, blocked bool
-	)
-	err := tx.Query(readKeysSQL, []any{t.OID}, []any{&indexed, &primary, &immediate, &constraint}, func() {
-		within := !slices.ContainsFunc(indexed, func(name string) bool { return !slices.Contains(key, name) })
-		same := within && len(indexed) == len(key)
-		// ON CONFLICT refuses to go by a deferrable key, even beside a proper one.
-		matched = matched || same && immediate
-		blocked = blocked || same && !immediate
-		if within && constraint != "" { // it is deferrable, or would refuse rows that differ in the rest of the key
-			drops = append(drops, "DROP CONSTRAINT "+statement.Ident(constraint)+", ")
-		} else {
-			keepsPrimary = keepsPrimary || primary
-		}
-	})
-	if err != nil || matched && !blocked {
-		return nil, err
-	}
-	kind := "PRIMARY KEY"
-	columns := make([]string, len(key))
-	if keepsPrimary {
-		kind = "UNIQUE"
-	}
-	for i, name := range key {
-		columns[i] = statement.Ident(name)
-	}
-	return []string{fmt.Sprintf("table %s has no key on (%s), the job file's PRIMARY KEY, that an upsert can use; to mend it: ALTER TABLE %[1]s %[3]sADD %[4]s (%[2]s);",
-		t.Quoted(), strings.Join(columns, ", "), strings.Join(drops, ""), kind)}, nil
 }

@@ -14,7 +14,8 @@ import (
 // created it without one.
 func (t *Table) GiveIdentity(tx *db.Tx) error {
 	var ours bool
-	if err := tx.Query(createdWithoutIdentitySQL, []any{t.OID}, []any{&ours}, nil); err != nil || !ours {
+	err := tx.Query(createdWithoutIdentitySQL, []any{t.OID}, []any{&ours}, nil)
+	if err != nil || !ours {
 		return err
 	}
 	return tx.Script("ALTER TABLE " + t.Quoted() + " REPLICA IDENTITY FULL")

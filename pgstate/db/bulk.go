@@ -27,45 +27,73 @@ type Request struct {
 	Parameters [][]byte
 }
 
-// Pipeline runs statements in one round trip, after those that wait if they have no
+// Pipeline runs statements in one round trip, which the queued ones share unless they have
 // parameters. It gives each row of the last one's result to each.
-func (tx *Tx) Pipeline(each func([][]byte), statements ...Request) error {
+func (tx *Tx) Pipeline(each func([][]byte), requests ...Request) error {
 	if !slices.ContainsFunc(tx.queued, func(q *pgx.QueuedQuery) bool { return len(q.Arguments) > 0 }) {
-		for _, waiting := range slices.Backward(tx.queued) {
-			statements = slices.Insert(statements, 0, Request{SQL: waiting.SQL})
+		for _, queued := range slices.Backward(tx.queued) {
+			requests = slices.Insert(requests, 0, Request{SQL: queued.SQL})
 		}
 		tx.queued = nil
 	}
-	binary := []int16{pgx.BinaryFormatCode}
 	return tx.Call(func(ctx context.Context) error {
-		if only := statements[0]; len(statements) == 1 && tx.prepared[only.SQL] != nil {
-			return drain(tx.Pgx.PgConn().ExecPrepared(ctx, tx.prepared[only.SQL].Name, only.Parameters, binary, binary), each)
-		} else if len(statements) == 1 {
-			return drain(tx.Pgx.PgConn().ExecParams(ctx, only.SQL, only.Parameters, nil, binary, binary), each)
+		if len(requests) == 1 {
+			return tx.runOne(ctx, requests[0], each)
 		}
-		pipeline := tx.Pgx.PgConn().StartPipeline(ctx)
-		for _, next := range statements {
-			if kept := tx.prepared[next.SQL]; kept != nil {
-				pipeline.SendQueryPrepared(kept.Name, next.Parameters, binary, binary)
-			} else {
-				pipeline.SendQueryParams(next.SQL, next.Parameters, nil, binary, binary)
-			}
-		}
-		err := pipeline.Sync()
-		for i := 0; i < len(statements) && err == nil; i++ {
-			result, failure := pipeline.GetResults()
-			if reader, ok := result.(*pgconn.ResultReader); ok && i == len(statements)-1 {
-				failure = drain(reader, each)
-			} else if ok {
-				failure = drain(reader, nil)
-			}
-			err = failure
-		}
-		return cmp.Or(err, pipeline.Close())
+		return tx.runMany(ctx, requests, each)
 	})
 }
 
-// ReadAlone is bulk for a query outside any transaction, with our time limits in place of
+// allBinary gives the format of all parameters, or of all result columns.
+var allBinary = []int16{pgx.BinaryFormatCode}
+
+func (tx *Tx) runOne(ctx context.Context, request Request, each func([][]byte)) error {
+	server := tx.Pgx.PgConn()
+	if prepared := tx.prepared[request.SQL]; prepared != nil {
+		return drain(server.ExecPrepared(ctx, prepared.Name, request.Parameters, allBinary, allBinary), each)
+	}
+	return drain(server.ExecParams(ctx, request.SQL, request.Parameters, nil, allBinary, allBinary), each)
+}
+
+func (tx *Tx) runMany(ctx context.Context, requests []Request, each func([][]byte)) error {
+	pipeline := tx.Pgx.PgConn().StartPipeline(ctx)
+	for _, request := range requests {
+		if prepared := tx.prepared[request.SQL]; prepared != nil {
+			pipeline.SendQueryPrepared(prepared.Name, request.Parameters, allBinary, allBinary)
+		} else {
+			pipeline.SendQueryParams(request.SQL, request.Parameters, nil, allBinary, allBinary)
+		}
+	}
+	err := readResults(pipeline, len(requests), each)
+	return cmp.Or(err, pipeline.Close())
+}
+
+// readResults sends a pipeline's requests and reads their results. It gives the rows of the last to each.
+func readResults(pipeline *pgconn.Pipeline, requests int, each func([][]byte)) error {
+	if err := pipeline.Sync(); err != nil {
+		return err
+	}
+	for i := range requests {
+		result, err := pipeline.GetResults()
+		if err != nil {
+			return err
+		}
+		reader, ok := result.(*pgconn.ResultReader)
+		if !ok {
+			continue
+		}
+		var take func([][]byte)
+		if i == requests-1 {
+			take = each
+		}
+		if err := drain(reader, take); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReadAlone is Bulk for a query outside any transaction, with our time limits in place of
 // the role's. They are set in the query's implicit transaction, so a pooler keeps none.
 func (tx *Tx) ReadAlone(sql string, types []pgwire.Type, tuples []pgwire.Tuple, each func([][]byte)) error {
 	limits := Request{timeLimitsSQL, [][]byte{[]byte(tx.serverTimeout())}}
@@ -77,6 +105,7 @@ func (tx *Tx) serverTimeout() string {
 	return strconv.FormatInt((tx.Timeout + time.Second).Milliseconds(), 10)
 }
 
+// drain reads a result to its end, and gives its rows to each unless that is nil.
 func drain(result *pgconn.ResultReader, each func([][]byte)) error {
 	for each != nil && result.NextRow() {
 		each(result.Values())
@@ -85,23 +114,26 @@ func drain(result *pgconn.ResultReader, each func([][]byte)) error {
 	return err
 }
 
-// Fetch reads a cursor to its end and closes it, with a pause after each page in
+// Fetch reads an SQL cursor to its end and closes it, with a pause after each page in
 // which other statements may run.
-func (tx *Tx) Fetch(cursor string, each func([][]byte), pause func() error) error {
-	for rows := budget.ChunkRows; rows == budget.ChunkRows; {
-		rows = 0
-		err := tx.Bulk("FETCH "+strconv.Itoa(budget.ChunkRows)+" FROM "+cursor, nil, nil, func(fields [][]byte) {
+func (tx *Tx) Fetch(cursorName string, each func([][]byte), pause func() error) error {
+	fetch := "FETCH " + strconv.Itoa(budget.ChunkRows) + " FROM " + cursorName
+	for {
+		rows := 0
+		err := tx.Bulk(fetch, nil, nil, func(fields [][]byte) {
 			rows++
 			each(fields)
 		})
-		if err == nil {
-			err = pause()
-		}
 		if err != nil {
 			return err
 		}
+		if err := pause(); err != nil {
+			return err
+		}
+		if rows < budget.ChunkRows {
+			return tx.Script("CLOSE " + cursorName)
+		}
 	}
-	return tx.Script("CLOSE " + cursor)
 }
 
 // CopyRows appends tuples to a table.

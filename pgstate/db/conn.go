@@ -11,8 +11,10 @@ import (
 
 const (
 	connectTimeout = 5 * time.Second
-	// A call gets twice as long after each timeout, so that a dead link is noticed
-	// soon and a slow statement still gets through in the end.
+
+	// FirstTimeout is how long a call may take at first. It gets twice as long after each
+	// timeout, up to LongestTimeout, so that a dead connection is noticed soon and a slow
+	// statement still gets through in the end.
 	FirstTimeout   = 10 * time.Second
 	LongestTimeout = 10 * time.Minute
 )
@@ -39,9 +41,9 @@ func ParseURL(url string) (*pgx.ConnConfig, error) {
 // Conn is one connection that is made again after any failure.
 type Conn struct {
 	Config   *pgx.ConnConfig
-	Pgx      *pgx.Conn
-	Timeout  time.Duration
-	prepared map[string]*pgconn.StatementDescription // on conn, by their SQL
+	Pgx      *pgx.Conn                               // nil while it is closed
+	Timeout  time.Duration                           // of each call
+	prepared map[string]*pgconn.StatementDescription // by their SQL; nil if the server can't keep any
 }
 
 // New returns a connection to a postgres:// URL, which connects when it is first used.

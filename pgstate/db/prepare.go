@@ -11,9 +11,10 @@ import (
 // a pooler it does nothing.
 func (tx *Tx) Prepare(statements ...string) error {
 	// A pooler gives its clients process ids of its own, and may change the server's
-	// session between transactions.
+	// process between transactions.
 	var pid uint32
-	if err := tx.Query(processIdSQL, nil, []any{&pid}, nil); err != nil || pid != tx.Pgx.PgConn().PID() {
+	err := tx.Query(processIDSQL, nil, []any{&pid}, nil)
+	if err != nil || pid != tx.Pgx.PgConn().PID() {
 		return err
 	}
 	tx.prepared = map[string]*pgconn.StatementDescription{}

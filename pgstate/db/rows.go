@@ -21,7 +21,8 @@ func NewRowSet(types ...pgwire.Type) *RowSet { return &RowSet{Types: types} }
 
 // Add adds a row whose values are known to fit their types.
 func (r *RowSet) Add(row ...value.Value) {
-	if err := r.TryAdd(row); err != nil && r.Err == nil {
+	err := r.TryAdd(row)
+	if err != nil && r.Err == nil {
 		r.Err = err
 	}
 }

@@ -9,7 +9,7 @@ import (
 // Statements of one line.
 const (
 	liftLockTimeoutSQL = `SELECT set_config('lock_timeout', '0', true)`
-	processIdSQL       = `SELECT pg_backend_pid()`
+	processIDSQL       = `SELECT pg_backend_pid()`
 )
 
 // The files in sql/.

@@ -12,6 +12,7 @@ import (
 	"pgweir/windows"
 )
 
+// The types of columns that many statements have.
 var (
 	timeType   = pgwire.For(value.TimestampType(3))
 	BigintType = pgwire.For(value.BigIntType)

@@ -8,12 +8,13 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Tx is one piece of work on a connection. Each call has a deadline.
+// Tx is one piece of work on a connection: a transaction, or a few statements outside
+// one. Each call to the server has a deadline.
 type Tx struct {
 	*Conn
 	Context   context.Context
-	longest   time.Duration
-	OpenScans int                // how many scans are under way
+	longest   time.Duration      // of its calls
+	OpenScans int                // how many SQL cursors are open, which numbers the next
 	lastCall  time.Time          // when the server last heard from us
 	queued    []*pgx.QueuedQuery // to go ahead of the next statement
 }
@@ -77,7 +78,8 @@ func (tx *Tx) Begin(job string, then ...*pgx.QueuedQuery) error {
 		start.Queue(liftLockTimeoutSQL)
 		start.Queue("SET CONSTRAINTS ALL IMMEDIATE") // so that the row at fault can be found
 		start.QueuedQueries = append(start.QueuedQueries, then...)
-		if err := tx.Send(&start); !HasCode(err, CodeLockTimeout) {
+		err := tx.Send(&start)
+		if !HasCode(err, CodeLockTimeout) {
 			return err
 		}
 		if err := tx.Script("ROLLBACK"); err != nil {

@@ -59,7 +59,8 @@ func (t *Table) rowFault(err error) (Fault, bool) {
 	return t.explain(failure), true
 }
 
-// explain goes by an error's fields, since the language of its message is the server's.
+// explain turns an error into a fault. It goes by the error's fields, since
+// the language of its message is the server's.
 func (t *Table) explain(failure *pgconn.PgError) Fault {
 	table := Unquoted(t.BareName)
 	violates := func(kind string) string {

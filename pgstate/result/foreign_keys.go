@@ -55,22 +55,22 @@ func InsertTogether(tx *db.Tx, groups []*Orphans) (bool, error) {
 		if !slices.ContainsFunc(groups, func(g *Orphans) bool { return len(g.Puts) > 0 }) {
 			return false, nil
 		}
-		hopeless := make([]Faults, len(groups))
+		parentless := make([]Faults, len(groups))
 		err := runOnOrphans(tx, groups, findParentless(groups), func(fields [][]byte) {
 			group := PlaceIn(fields[1:])
-			if hopeless[group] == nil {
-				hopeless[group] = Faults{}
+			if parentless[group] == nil {
+				parentless[group] = Faults{}
 			}
-			hopeless[group][groups[group].Puts[PlaceIn(fields)].Unit] = Fault{}
+			parentless[group][groups[group].Puts[PlaceIn(fields)].Unit] = Fault{}
 		})
 		if err != nil {
 			return false, ignoreRowFault(groups[0].Table, err)
 		}
-		if !slices.ContainsFunc(hopeless, func(f Faults) bool { return f != nil }) {
+		if !slices.ContainsFunc(parentless, func(f Faults) bool { return f != nil }) {
 			return writeTogether(tx, groups)
 		}
 		for i, group := range groups {
-			group.Puts = Where(group.Puts, func(put ingest.Write) bool { return !hopeless[i].Has(put.Unit) })
+			group.Puts = Where(group.Puts, func(put ingest.Write) bool { return !parentless[i].Has(put.Unit) })
 		}
 	}
 	return false, nil
@@ -147,12 +147,13 @@ func runOnOrphans(tx *db.Tx, groups []*Orphans, sql string, each func([][]byte))
 		}
 		arrays = append(arrays, pgwire.Arrays(append(statement.TypesOf(group.Table.Columns), db.IntType), tuples)...)
 	}
-	return groups[0].Table.guarded(tx, func() error { return tx.Pipeline(each, db.Request{SQL: sql, Parameters: arrays}) })
+	return groups[0].Table.inSavepoint(tx, func() error { return tx.Pipeline(each, db.Request{SQL: sql, Parameters: arrays}) })
 }
 
-// ignoreRowFault is for a second try at rows that stay refused if it fails.
+// ignoreRowFault returns nil for an error that some row is at fault for. It serves a second
+// try at rows, which keep their first refusal if that fails.
 func ignoreRowFault(t *Table, err error) error {
-	if _, isRows := t.rowFault(err); isRows {
+	if _, isRowFault := t.rowFault(err); isRowFault {
 		return nil
 	}
 	return err

@@ -121,7 +121,7 @@ func PlaceIn(fields [][]byte) int { return int(db.IntType.Decode(fields[0]).Int(
 func (t *Table) WrittenSince(tx *db.Tx, probes []pgwire.Tuple, found func(place int)) error {
 	given := append(slices.Clone(t.Keys), statement.NewColumn("pgweir_transaction", value.BigIntType, ""), PlaceColumn)
 	sql := writtenSinceSQL.Render(t.statement(nil, given))
-	return t.guarded(tx, func() error {
+	return t.inSavepoint(tx, func() error {
 		return tx.Bulk(sql, statement.TypesOf(given), probes, func(fields [][]byte) { found(PlaceIn(fields)) })
 	})
 }

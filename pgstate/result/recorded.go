@@ -19,7 +19,8 @@ const (
 // readContents looks into a table, given its quoted name.
 func readContents(tx *db.Tx, table string) (contents, error) {
 	var readable bool
-	if err := tx.Query(mayReadTableSQL, []any{table}, []any{&readable}, nil); err != nil || !readable {
+	err := tx.Query(mayReadTableSQL, []any{table}, []any{&readable}, nil)
+	if err != nil || !readable {
 		return unreadable, err
 	}
 	hasRows, err := HasRows(tx, table)

@@ -15,50 +15,6 @@ import (
 	"pgweir/pgstate/statement"
 )
 
-// rowStatement is the data of a statement that takes many rows to a result table.
-type rowStatement struct {
-	*Table
-	template *statement.Template[rowStatement]
-	Given    []statement.Column // the fields of the tuples
-	// Source is a select list that gives the tuples as rows.
-	Source string
-	// Returning asks for the rows as the table has or had them.
-	Returning bool
-	// Equal and Null are the columns that "retract" finds a row by.
-	Equal, Null []statement.Column
-}
-
-func (t *Table) statement(template *statement.Template[rowStatement], given []statement.Column) rowStatement {
-	return rowStatement{Table: t, template: template, Given: given, Source: statement.Unnest(1, given)}
-}
-
-// runAll runs the statement on all the writes or on none.
-func (s rowStatement) runAll(tx *db.Tx, writes []ingest.Write, each func([][]byte)) error {
-	s.Returning = each != nil
-	return s.guarded(tx, func() error { return tx.Bulk(s.template.Render(s), statement.TypesOf(s.Given), TuplesOf(writes), each) })
-}
-
-// run runs the statement on all the units that the table takes, and returns the others.
-func (s rowStatement) run(tx *db.Tx, writes []ingest.Write) (Faults, error) {
-	if len(writes) == 0 {
-		return Faults{}, nil
-	}
-	return s.recoverFrom(tx, writes, s.runAll(tx, writes, nil))
-}
-
-// recoverFrom is the rest of run, after an attempt at all the writes has ended in err.
-func (s rowStatement) recoverFrom(tx *db.Tx, writes []ingest.Write, err error) (Faults, error) {
-	found, isRows := s.rowFault(err)
-	switch {
-	case !isRows:
-		return Faults{}, err
-	case UnitsEnd(writes, 1) == len(writes):
-		return Faults{writes[0].Unit: found}, nil
-	default:
-		return s.search(tx, writes)
-	}
-}
-
 type searchBlock struct {
 	Given     []statement.Column
 	Statement string
@@ -67,7 +23,7 @@ type searchBlock struct {
 // search has the server go through the writes in order, and halve each stretch that
 // fails until it has the unit at fault. The round trips are the same few however many
 // rows are refused. It uses a DO block, which needs no right and leaves nothing in
-// the session; that takes no parameters, so cursors carry the rows in and the faults out.
+// the connection; that takes no parameters, so SQL cursors carry the rows in and the faults out.
 func (s rowStatement) search(tx *db.Tx, writes []ingest.Write) (Faults, error) {
 	carriers := statement.TypesOf(s.Given)
 	s.Given, writes = jsonAsText(s.Given, writes)
@@ -84,7 +40,7 @@ func (s rowStatement) search(tx *db.Tx, writes []ingest.Write) (Faults, error) {
 	block := searchSQL.Render(searchBlock{s.Given, s.template.Render(s)})
 
 	refused := Faults{}
-	err = s.guarded(tx, func() error {
+	err = s.inSavepoint(tx, func() error {
 		if err := tx.Bulk(declarePagesSQL.Render(s), types, tuples, nil); err != nil {
 			return err
 		}
@@ -97,8 +53,8 @@ func (s rowStatement) search(tx *db.Tx, writes []ingest.Write) (Faults, error) {
 				Severity: "ERROR", Code: string(fields[1]), Message: string(fields[2]),
 				TableName: string(fields[3]), ColumnName: string(fields[4]), ConstraintName: string(fields[5]),
 			}
-			found, isRows := s.rowFault(failure)
-			if !isRows {
+			found, isRowFault := s.rowFault(failure)
+			if !isRowFault {
 				general = failure
 			}
 			refused[writes[db.IntType.Decode(fields[0]).Int()-1].Unit] = found

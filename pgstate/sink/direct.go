@@ -57,17 +57,19 @@ func (d *directOutlet) keyTuple(commit *Commit, env *expr.Env, head []value.Valu
 
 func (d *directOutlet) put(commit *Commit, env *expr.Env, origin operator.Origin, row []value.Value) (err error) {
 	d.tuple, err = d.encode(commit.Context, env, d.tuple[:0], row, false)
-	if err == nil {
-		d.puts = append(d.puts, ingest.Write{Tuple: d.store.Keep(d.tuple), Unit: int32(len(d.origins))})
-		d.origins = append(d.origins, origin)
+	if err != nil {
+		return err
 	}
-	return err
+	d.puts = append(d.puts, ingest.Write{Tuple: d.store.Keep(d.tuple), Unit: int32(len(d.origins))})
+	d.origins = append(d.origins, origin)
+	return nil
 }
 
 func (d *directOutlet) full() bool { return outletIsFull(len(d.puts), d.store.Bytes) }
 
 func (d *directOutlet) flush(commit *Commit, publisher *Publisher) error {
-	_, err := d.sink.publish(commit, publisher, append(d.removes, d.puts...), d.origins, func(i int) func(result.Fault) error { return publisher.undeletable(d.cleared[i]) })
+	onUndeletable := func(i int) func(result.Fault) error { return publisher.undeletable(d.cleared[i]) }
+	_, err := d.sink.publish(commit, publisher, append(d.removes, d.puts...), d.origins, onUndeletable)
 	d.removes = d.removes[:0]
 	d.puts = d.puts[:0]
 	d.origins = d.origins[:0]

@@ -7,15 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
-	"pgweir/internal/operator"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/value"
 	"pgweir/pgstate/db"
 	"pgweir/pgstate/result"
 	"pgweir/pgstate/statement"
-	"pgweir/windows"
 )
 
 // Where a table's key is loose, rows whose keys differ for the job may compete for one
@@ -29,56 +25,10 @@ type looseStatement struct {
 	Given       []statement.Column
 }
 
-// keyIndex names the index that the ledger needs, or is "" if it needs none. The name
-// changes with the types of the table's key.
-func (l *ledger) keyIndex() string {
-	if !l.sink.hasLooseKey() {
-		return ""
-	}
-	return fmt.Sprintf("%s_key_%08x", strings.TrimSuffix(l.BareName, "_written"), uint32(xxhash.Sum64String(l.sink.table.HeldKey(""))))
-}
-
-func (l *ledger) keyIndexes(tx *db.Tx) (names []string, err error) {
-	var name string
-	err = tx.Query(keyIndexesSQL, []any{l.Name}, []any{&name}, func() { names = append(names, name) })
-	return names, err
-}
-
-// dropKeyIndex drops an index that was made for other types.
-func (l *ledger) dropKeyIndex(tx *db.Tx) error {
-	names, err := l.keyIndexes(tx)
-	for _, name := range names {
-		if name != l.keyIndex() {
-			tx.Later("DROP INDEX " + statement.Ident("pgweir", name))
-		}
-	}
-	return err
-}
-
-func (l *ledger) createKeyIndex(tx *db.Tx) error {
-	if l.keyIndex() == "" {
-		return nil
-	}
-	if names, err := l.keyIndexes(tx); err != nil || len(names) > 0 {
-		return err
-	}
-	return tx.Script(createKeyIndexSQL.Render(looseStatement{Relation: l.Relation, Table: l.sink.table, Bare: statement.Ident(l.BareName), Index: l.keyIndex()}))
-}
-
-// originKey is an origin without what doesn't tell it from others.
-type originKey struct {
-	windows.Span
-	hash  int64
-	stage int
-}
-
-func keyOf(origin operator.Origin) originKey {
-	return originKey{origin.Span, origin.Hash, origin.Stage}
-}
-
 // looseConflict is what a flush does to one spelling of a key in one window.
 type looseConflict struct {
-	gone, put *entry
+	gone      *entry  // the newest row that the flush takes out of the ledger
+	put       *entry  // the newest that it adds
 	newest    *entry  // the row that wins the key now, of any spelling and window
 	spellings []entry // the newest row of each spelling in the window
 }
@@ -89,7 +39,7 @@ func (l *ledgerOutlet) replaceLooseWinners(commit *Commit, publisher *Publisher,
 	if err := l.record(commit, l.puts); err != nil {
 		return err
 	}
-	rivalries, err := l.findRivals(commit, gone)
+	conflicts, err := l.findConflicts(commit, gone)
 	if err != nil {
 		return err
 	}
@@ -102,20 +52,22 @@ func (l *ledgerOutlet) replaceLooseWinners(commit *Commit, publisher *Publisher,
 			winners = append(winners, *row)
 		}
 	}
-	is := func(a, b *entry) bool {
-		return a != nil && keyOf(a.Origin) == keyOf(b.Origin) && bytes.Equal(a.tuple, b.tuple)
+	sameRow := func(a, b *entry) bool {
+		return a != nil && originKeyOf(a.Origin) == originKeyOf(b.Origin) && bytes.Equal(a.tuple, b.tuple)
 	}
 	refused := map[originKey]bool{}
-	for _, conflict := range rivalries {
+	for _, conflict := range conflicts {
 		switch {
 		case conflict.newest == nil && conflict.put != nil:
 			win(conflict.put) // the table can't hold its key, and will say why
 		case conflict.newest == nil:
 			removed = append(removed, *conflict.gone)
-		case is(conflict.gone, conflict.newest) && !publisher.HasRefusals:
-		case is(conflict.put, conflict.newest):
+		case sameRow(conflict.gone, conflict.newest) && !publisher.HasRefusals:
+			// The table has the winner already.
+		case sameRow(conflict.put, conflict.newest):
 			win(conflict.put)
-		case conflict.put != nil && keyOf(conflict.put.Origin) == keyOf(conflict.newest.Origin), conflict.gone != nil && compareOrigins(conflict.gone.Origin, conflict.newest.Origin) >= 0:
+		case conflict.put != nil && originKeyOf(conflict.put.Origin) == originKeyOf(conflict.newest.Origin),
+			conflict.gone != nil && compareOrigins(conflict.gone.Origin, conflict.newest.Origin) >= 0:
 			win(conflict.newest)
 		}
 		l.refuseLosers(publisher, conflict, refused)
@@ -123,28 +75,30 @@ func (l *ledgerOutlet) replaceLooseWinners(commit *Commit, publisher *Publisher,
 	return l.replace(commit, publisher, removed, winners)
 }
 
-func (l *ledgerOutlet) findRivals(commit *Commit, gone []entry) ([]*looseConflict, error) {
+// findConflicts asks the ledger who else has the keys of the rows that have gone and that are put.
+func (l *ledgerOutlet) findConflicts(commit *Commit, gone []entry) ([]*looseConflict, error) {
 	var (
-		rivalries []*looseConflict
+		conflicts []*looseConflict
 		wanted    []pgwire.Tuple
 	)
 	known := map[string]*looseConflict{}
 	window := originColumns[1:3]
-	rivalryOf := func(row *entry) *looseConflict {
-		probe, _ := pgwire.Encode(row.tuple.Pick(nil, l.sink.key), statement.TypesOf(window), []value.Value{db.Timestamp(row.Start), db.Timestamp(row.End)}) // times fit
+	conflictFor := func(row *entry) *looseConflict {
+		bounds := []value.Value{db.Timestamp(row.Start), db.Timestamp(row.End)}
+		probe, _ := pgwire.Encode(row.tuple.Pick(nil, l.sink.key), statement.TypesOf(window), bounds) // times fit
 		if known[string(probe)] == nil {
 			known[string(probe)] = &looseConflict{}
-			wanted = append(wanted, result.WithPlace(probe, len(rivalries)))
-			rivalries = append(rivalries, known[string(probe)])
+			wanted = append(wanted, result.WithPlace(probe, len(conflicts)))
+			conflicts = append(conflicts, known[string(probe)])
 		}
 		return known[string(probe)]
 	}
 	for i := range gone {
-		conflict := rivalryOf(&gone[i])
+		conflict := conflictFor(&gone[i])
 		conflict.gone = newer(conflict.gone, &gone[i])
 	}
 	for i := range l.puts {
-		conflict := rivalryOf(&l.puts[i])
+		conflict := conflictFor(&l.puts[i])
 		conflict.put = newer(conflict.put, &l.puts[i])
 	}
 	if len(wanted) == 0 {
@@ -152,8 +106,8 @@ func (l *ledgerOutlet) findRivals(commit *Commit, gone []entry) ([]*looseConflic
 	}
 	given := slices.Concat(l.Keys, window, []statement.Column{result.PlaceColumn})
 	sql := findRivalsSQL.Render(looseStatement{Relation: l.Relation, Table: l.sink.table, Given: given})
-	return rivalries, commit.Bulk(sql, statement.TypesOf(given), wanted, func(fields [][]byte) {
-		conflict := rivalries[result.PlaceIn(fields)]
+	return conflicts, commit.Bulk(sql, statement.TypesOf(given), wanted, func(fields [][]byte) {
+		conflict := conflicts[result.PlaceIn(fields)]
 		found := parseEntry(&l.store, fields[2:])
 		if isNewest := fields[1][0] != 0; isNewest {
 			conflict.newest = &found
@@ -177,10 +131,10 @@ func (l *ledgerOutlet) refuseLosers(publisher *Publisher, conflict *looseConflic
 		publisher.lifted = append(publisher.lifted, winner.Origin)
 	}
 	for _, loser := range conflict.spellings[1:] {
-		if refused[keyOf(loser.Origin)] {
+		if refused[originKeyOf(loser.Origin)] {
 			continue
 		}
-		refused[keyOf(loser.Origin)] = true
+		refused[originKeyOf(loser.Origin)] = true
 		publisher.addRefusal(refusal{
 			Origin: loser.Origin,
 			label:  l.keyText(loser),

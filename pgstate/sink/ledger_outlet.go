@@ -1,10 +1,8 @@
 package sink
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"slices"
 
 	"pgweir/internal/ingest"
 	"pgweir/internal/operator"
@@ -12,7 +10,6 @@ import (
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/value"
 	"pgweir/pgstate/db"
-	"pgweir/pgstate/result"
 	"pgweir/pgstate/statement"
 )
 
@@ -115,156 +112,4 @@ func putsOf(entries []entry) ([]ingest.Write, []operator.Origin) {
 		origins[i] = row.Origin
 	}
 	return writes, origins
-}
-
-// replaceRows corrects a sink without a key, whose ledger holds just the rows that are
-// in it. A row that comes out the same as before is left alone.
-func (l *ledgerOutlet) replaceRows(commit *Commit, publisher *Publisher, gone []entry) error {
-	surplus := map[string]int{}
-	for _, row := range gone {
-		surplus[string(row.tuple)]++
-	}
-	var kept, fresh, stale []entry
-	for _, row := range l.puts {
-		if surplus[string(row.tuple)] > 0 {
-			surplus[string(row.tuple)]--
-			kept = append(kept, row)
-		} else {
-			fresh = append(fresh, row)
-		}
-	}
-	for _, row := range gone {
-		if surplus[string(row.tuple)] > 0 {
-			surplus[string(row.tuple)]--
-			stale = append(stale, row)
-		}
-	}
-	removes, _ := putsOf(stale)
-	stay, err := l.sink.retract(commit, removes)
-	if err != nil {
-		return err
-	}
-	// A row that can't be deleted stays in the ledger, and its successor waits.
-	held := map[originKey]bool{}
-	for unit, found := range stay {
-		kept = append(kept, stale[unit])
-		held[keyOf(stale[unit].Origin)] = true
-		publisher.addRefusal(undeletableRow(stale[unit].Origin, found))
-	}
-	fresh = slices.DeleteFunc(fresh, func(row entry) bool { return held[keyOf(row.Origin)] })
-	written, err := l.add(commit, publisher, fresh)
-	if err != nil {
-		return err
-	}
-	return l.record(commit, append(kept, written...))
-}
-
-// add puts entries in a sink without a key, and returns those that it took, as it
-// stored them.
-func (l *ledgerOutlet) add(commit *Commit, publisher *Publisher, fresh []entry) (written []entry, err error) {
-	var refused result.Faults
-	writes, origins := putsOf(fresh)
-	if table := l.sink.table; table != nil && table.Rewrites {
-		refused, err = table.PutAndRead(commit.Tx, writes)
-		if err != nil {
-			return nil, err
-		}
-		writes = result.Where(writes, func(w ingest.Write) bool { return w.Tuple != nil })
-		publisher.countOutcomes(origins, refused)
-		err = l.sink.announce(commit, nil, writes, func(unit int32) bool { return origins[unit].Replaces })
-	} else {
-		refused, err = l.sink.publish(commit, publisher, writes, origins, nil)
-	}
-	for _, write := range result.Accepted(writes, refused) {
-		written = append(written, entry{origins[write.Unit], write.Tuple})
-	}
-	return written, err
-}
-
-// keyConflict is the rows that have held, and that will hold, one key of the sink.
-type keyConflict struct {
-	before, after *entry
-}
-
-func newer(holder, rival *entry) *entry {
-	if holder == nil || compareOrigins(rival.Origin, holder.Origin) > 0 {
-		return rival
-	}
-	return holder
-}
-
-// replaceWinners corrects a sink with a key.
-func (l *ledgerOutlet) replaceWinners(commit *Commit, publisher *Publisher, gone []entry) error {
-	var keys []pgwire.Tuple
-	conflicts := map[string]*keyConflict{}
-	conflictFor := func(row *entry) *keyConflict {
-		l.tuple = row.tuple.Pick(l.tuple[:0], l.sink.key)
-		if conflicts[string(l.tuple)] == nil {
-			keys = append(keys, l.store.Keep(l.tuple))
-			conflicts[string(l.tuple)] = &keyConflict{}
-		}
-		return conflicts[string(l.tuple)]
-	}
-	for i := range gone {
-		conflict := conflictFor(&gone[i])
-		conflict.before = newer(conflict.before, &gone[i])
-	}
-	// Of one origin's rows with one key, only the greatest is recorded.
-	slices.SortFunc(l.puts, func(a, b entry) int {
-		return cmp.Or(compareOrigins(a.Origin, b.Origin), bytes.Compare(b.tuple, a.tuple))
-	})
-	var kept []entry
-	for i := range l.puts {
-		if conflict := conflictFor(&l.puts[i]); newer(conflict.after, &l.puts[i]) != conflict.after {
-			conflict.after = &l.puts[i]
-			kept = append(kept, l.puts[i])
-		}
-	}
-	if len(keys) == 0 {
-		return nil
-	}
-	err := commit.Bulk(l.SQL(newestRowsOfKeysSQL), statement.TypesOf(l.Keys), keys, func(fields [][]byte) {
-		other := parseEntry(&l.store, fields)
-		conflict := conflictFor(&other)
-		conflict.before = newer(conflict.before, &other)
-		conflict.after = newer(conflict.after, &other)
-	})
-	if err != nil {
-		return err
-	}
-	var removed, winners []entry
-	for _, key := range keys {
-		conflict := conflicts[string(key)]
-		// A row that was refused is in the ledger but not in the sink.
-		if conflict.before != nil && conflict.after != nil && !publisher.HasRefusals && bytes.Equal(conflict.before.tuple, conflict.after.tuple) {
-			continue
-		}
-		if conflict.before != nil {
-			removed = append(removed, *conflict.before)
-		}
-		if conflict.after != nil {
-			winners = append(winners, *conflict.after)
-		}
-	}
-	if err := l.replace(commit, publisher, removed, winners); err != nil {
-		return err
-	}
-	return l.record(commit, kept)
-}
-
-// replace removes the keys of some entries from the sink, unless a winner takes them. A
-// row that can't be deleted goes back into the ledger, where the next try finds it.
-func (l *ledgerOutlet) replace(commit *Commit, publisher *Publisher, removed, winners []entry) error {
-	var writes []ingest.Write
-	for i, row := range removed {
-		writes = append(writes, ingest.Write{Tuple: row.tuple, Remove: true, Unit: removalUnit(i)})
-	}
-	puts, origins := putsOf(winners)
-	_, err := l.sink.publish(commit, publisher, append(writes, puts...), origins, func(i int) func(result.Fault) error {
-		stays := removed[i]
-		return func(found result.Fault) error {
-			return cmp.Or(l.record(commit, []entry{stays}), publisher.undeletable(stays.Origin)(found))
-		}
-	})
-	return err
 }

@@ -32,7 +32,8 @@ func (p *Publisher) addRefusal(r refusal) {
 	p.refused = append(p.refused, r)
 }
 
-// undeletable returns a function that records at once why an origin's earlier row stays.
+// undeletable returns a function that stores a refusal, which says why an origin's earlier row
+// stays in the table. It is not queued, since the stage may have flushed by then.
 func (p *Publisher) undeletable(origin operator.Origin) func(result.Fault) error {
 	origin.Key = slices.Clone(origin.Key) // the function may outlast the chunk
 	return func(found result.Fault) error { return p.insertRefusals([]refusal{undeletableRow(origin, found)}) }

@@ -127,7 +127,8 @@ func (s *Sink) applyToTopic(commit *Commit, set writeSet) error {
 			records[i] = pgwire.AppendField(write.Tuple.Pick(nil, s.key), nil) // a tombstone
 		}
 	}
-	if _, err := s.topic.write(commit, nil, records); err != nil || !commit.Tailed {
+	err := s.topic.write(commit, records)
+	if err != nil || !commit.Tailed {
 		return err
 	}
 	return s.announce(commit, result.TuplesOf(result.Where(writes, isRemove)), result.Where(writes, isPut), set.corrects)

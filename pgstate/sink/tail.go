@@ -6,6 +6,7 @@ import (
 	"pgweir/internal/replication/outbox"
 	"pgweir/internal/sql/value"
 	"pgweir/pgstate/result"
+	"pgweir/pgstate/statement"
 )
 
 // tailMessage is a message for pgweir tail.
@@ -19,29 +20,40 @@ func (s *Sink) newTailMessage() *tailMessage {
 	return &tailMessage{message: message{prefix: s.uuid.TailPrefix()}, sink: s}
 }
 
+// add adds a line of JSON for each row.
 func (t *tailMessage) add(change outbox.Change, rows ...pgwire.Tuple) {
-	text := func(s string) { t.line = value.AppendJSON(t.line, value.StringType, value.String(pgwire.Printable(s))) }
 	for _, row := range rows {
-		t.line = append(append(append(t.line[:0], `{"change":"`...), change...), `","table":`...)
-		text(t.sink.declared.Name)
-		separator := `,"row":{`
+		t.line = append(t.line[:0], `{"change":"`...)
+		t.line = append(t.line, change...)
+		t.line = append(t.line, `","table":`...)
+		t.appendText(t.sink.declared.Name)
+		t.line = append(t.line, `,"row":{`...)
 		for i, field := range row.Fields() {
-			column := &t.sink.columns[i]
-			t.line = append(t.line, separator...)
-			separator = ","
-			text(column.Name)
-			t.line = append(t.line, ':')
-			switch v := column.Type.Decode(field); {
-			case !v.IsNull() && column.Type.Value.IsNested():
-				t.line = append(t.line, v.Text()...)
-			case !v.IsNull() && t.sink.declared.Topic != nil:
-				text(v.Text())
-			default:
-				t.line = value.AppendJSON(t.line, column.Type.Value, v)
+			if i > 0 {
+				t.line = append(t.line, ',')
 			}
+			t.appendField(&t.sink.columns[i], field)
 		}
-		t.message.add(append(t.line, "}}\n"...))
+		t.line = append(t.line, "}}\n"...)
+		t.message.add(t.line)
 	}
+}
+
+func (t *tailMessage) appendField(column *statement.Column, field []byte) {
+	t.appendText(column.Name)
+	t.line = append(t.line, ':')
+	switch v := column.Type.Decode(field); {
+	case !v.IsNull() && column.Type.Value.IsNested():
+		t.line = append(t.line, v.Text()...)
+	case !v.IsNull() && t.sink.declared.Topic != nil:
+		t.appendText(v.Text())
+	default:
+		t.line = value.AppendJSON(t.line, column.Type.Value, v)
+	}
+}
+
+func (t *tailMessage) appendText(text string) {
+	t.line = value.AppendJSON(t.line, value.StringType, value.String(pgwire.Printable(text)))
 }
 
 func (s *Sink) announceAccepted(commit *Commit, puts []ingest.Write, refused result.Faults, corrects func(int32) bool) error {

@@ -61,8 +61,9 @@ func (t *topic) NewEncoder() ingest.Encoder {
 		if err == nil && (!remove || changes) {
 			body, err = encoder.Value(ctx, valueBuffer[:0], row)
 		}
-		switch _, rowsFault := errors.AsType[*encode.Unwritable](err); {
-		case rowsFault:
+		_, isRowFault := errors.AsType[*encode.Unwritable](err)
+		switch {
+		case isRowFault:
 			return dst, err
 		case err != nil:
 			return dst, &ingest.Blocked{Err: err}
@@ -79,18 +80,16 @@ func (t *topic) NewEncoder() ingest.Encoder {
 	}
 }
 
-func (t *topic) write(commit *Commit, removes, puts []pgwire.Tuple) ([]pgwire.Tuple, error) {
+// write leaves records in Postgres' log for the relay.
+func (t *topic) write(commit *Commit, records []pgwire.Tuple) error {
 	out := message{prefix: t.job.TopicPrefix(t.declared.Topic.Topic)}
-	for _, row := range removes {
-		key, _ := row.Cut(1)
-		out.add(pgwire.AppendField(key[:len(key):len(key)], nil))
+	for _, record := range records {
+		out.add(record)
 	}
-	for _, row := range puts {
-		out.add(row)
-	}
-	return removes, out.send(commit)
+	return out.send(commit)
 }
 
+// retract writes a change event that deletes each of some rows, which were written before.
 func (t *topic) retract(commit *Commit, rows []pgwire.Tuple) error {
 	retractions := make([]pgwire.Tuple, len(rows))
 	for i, row := range rows {
@@ -99,29 +98,5 @@ func (t *topic) retract(commit *Commit, rows []pgwire.Tuple) error {
 			retractions[i] = pgwire.AppendField(slices.Clip(key), t.encoder.Retraction(nil, written))
 		}
 	}
-	_, err := t.write(commit, nil, retractions)
-	return err
-}
-
-// message collects content for the log, in pieces that a reader can hold.
-type message struct {
-	prefix string
-	parts  [][]byte
-}
-
-func (m *message) add(content []byte) {
-	const maxPiece = 512 << 10
-	if len(m.parts) == 0 || len(m.parts[len(m.parts)-1]) >= maxPiece {
-		m.parts = append(m.parts, nil)
-	}
-	m.parts[len(m.parts)-1] = append(m.parts[len(m.parts)-1], content...)
-}
-
-func (m *message) send(commit *Commit) error {
-	for _, piece := range m.parts {
-		if _, err := commit.Exec(emitMessageSQL, m.prefix, piece, outbox.Digest(m.prefix, piece)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return t.write(commit, retractions)
 }

@@ -62,19 +62,21 @@ func (o *Observer) NewestRows(ctx context.Context, sink *plan.Sink, limit int) (
 func (o *Observer) AllRows(ctx context.Context, sink *plan.Sink, sorted bool) (*Rows, error) {
 	return o.rows(ctx, sink, func(tx *db.Tx, _ *catalog.Table, query *rowsQuery) (*statement.Template[*rowsQuery], []any, error) {
 		tx.Timeout = db.LongestTimeout
-		for i := 0; sorted && i < len(query.Columns); i++ {
-			query.Order = append(query.Order, query.Columns[i].Name)
+		if sorted {
+			for _, column := range query.Columns {
+				query.Order = append(query.Order, column.Name)
+			}
 		}
 		return allRowsSQL, []any{math.MaxInt32}, nil
 	})
 }
 
-// rows reads a sink's columns with the statement that choose names.
+// rows reads a sink's columns with the statement that choose returns.
 func (o *Observer) rows(ctx context.Context, sink *plan.Sink,
 	choose func(*db.Tx, *catalog.Table, *rowsQuery) (template *statement.Template[*rowsQuery], args []any, err error),
 ) (*Rows, error) {
 	rows := &Rows{Name: sink.Name, Cells: [][]*string{}}
-	return rows, o.look(ctx, func(tx *db.Tx) error {
+	return rows, o.inSnapshot(ctx, func(tx *db.Tx) error {
 		table, err := catalog.Find(tx, sink.Table.Schema, sink.Table.Name, nil)
 		if err != nil {
 			return err

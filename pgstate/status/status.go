@@ -12,27 +12,27 @@ import (
 // and takes no job's lock. Any goroutine may use it.
 type Observer struct {
 	mutex sync.Mutex
-	link  *db.Conn
+	conn  *db.Conn
 }
 
 // NewObserver returns an observer that has not connected yet.
 func NewObserver(url string) (*Observer, error) {
 	conn, err := db.New(url)
-	return &Observer{link: conn}, err
+	return &Observer{conn: conn}, err
 }
 
 // Close releases the connection.
 func (o *Observer) Close() {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	o.link.Close()
+	o.conn.Close()
 }
 
-// look runs work on one snapshot, so that a job's figures agree with each other.
-func (o *Observer) look(ctx context.Context, work func(*db.Tx) error) error {
+// inSnapshot runs work on one snapshot, so that a job's figures agree with each other.
+func (o *Observer) inSnapshot(ctx context.Context, work func(*db.Tx) error) error {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	return db.AtStart(o.link.Use(ctx, func(tx *db.Tx) error {
+	return db.AtStart(o.conn.Use(ctx, func(tx *db.Tx) error {
 		if err := tx.Script(beginObservingSQL); err != nil {
 			return err
 		}
@@ -54,8 +54,9 @@ func collect[T any](tx *db.Tx, sql string, args ...any) ([]T, error) {
 	return list, err
 }
 
+// observe is collect in a transaction of its own.
 func observe[T any](ctx context.Context, o *Observer, sql string, args ...any) (list []T, err error) {
-	err = o.look(ctx, func(tx *db.Tx) error {
+	err = o.inSnapshot(ctx, func(tx *db.Tx) error {
 		list, err = collect[T](tx, sql, args...)
 		return err
 	})
@@ -65,14 +66,19 @@ func observe[T any](ctx context.Context, o *Observer, sql string, args ...any) (
 // Status reports on the job with a name, or given "" on all jobs.
 func (o *Observer) Status(ctx context.Context, name string) ([]Job, error) {
 	jobs := []Job{}
-	err := o.look(ctx, func(tx *db.Tx) error {
+	err := o.inSnapshot(ctx, func(tx *db.Tx) error {
 		names, err := selectJobs(tx, name)
-		for i := 0; i < len(names) && err == nil; i++ {
-			var one []Job
-			one, err = collect[Job](tx, readStatusSQL, names[i])
-			jobs = append(jobs, one...)
+		if err != nil {
+			return err
 		}
-		return err
+		for _, name := range names {
+			found, err := collect[Job](tx, readStatusSQL, name)
+			if err != nil {
+				return err
+			}
+			jobs = append(jobs, found...)
+		}
+		return nil
 	})
 	return jobs, err
 }

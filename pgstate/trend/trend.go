@@ -15,7 +15,8 @@ type Trends struct {
 	Columns map[string]nullsTrend   `json:"columns,omitempty"`  // by columnKey; only those that are not steady
 }
 
-// Warnings returns the sentences of Report.Failing and Report.Lapsed.
+// Warnings returns a sentence for each INSERT that sets most of its records or rows aside,
+// and one for each source column that has stopped having values.
 func (t *Trends) Warnings(job *plan.Job) (failing, lapsed []string) {
 	for _, insert := range job.Inserts {
 		switch records := t.Records[insert.Name]; {

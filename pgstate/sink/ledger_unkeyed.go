@@ -1,0 +1,72 @@
+package sink
+
+import (
+	"slices"
+
+	"pgweir/internal/ingest"
+	"pgweir/pgstate/result"
+)
+
+// replaceRows corrects a sink without a key, whose ledger holds just the rows that are
+// in it. A row that comes out the same as before is left alone.
+func (l *ledgerOutlet) replaceRows(commit *Commit, publisher *Publisher, gone []entry) error {
+	surplus := map[string]int{}
+	for _, row := range gone {
+		surplus[string(row.tuple)]++
+	}
+	var kept, fresh, stale []entry
+	for _, row := range l.puts {
+		if surplus[string(row.tuple)] > 0 {
+			surplus[string(row.tuple)]--
+			kept = append(kept, row)
+		} else {
+			fresh = append(fresh, row)
+		}
+	}
+	for _, row := range gone {
+		if surplus[string(row.tuple)] > 0 {
+			surplus[string(row.tuple)]--
+			stale = append(stale, row)
+		}
+	}
+	removes, _ := putsOf(stale)
+	stay, err := l.sink.retract(commit, removes)
+	if err != nil {
+		return err
+	}
+	// A row that can't be deleted stays in the ledger, and its successor waits.
+	held := map[originKey]bool{}
+	for unit, found := range stay {
+		kept = append(kept, stale[unit])
+		held[originKeyOf(stale[unit].Origin)] = true
+		publisher.addRefusal(undeletableRow(stale[unit].Origin, found))
+	}
+	fresh = slices.DeleteFunc(fresh, func(row entry) bool { return held[originKeyOf(row.Origin)] })
+	written, err := l.add(commit, publisher, fresh)
+	if err != nil {
+		return err
+	}
+	return l.record(commit, append(kept, written...))
+}
+
+// add puts entries in a sink without a key, and returns those that it took, as it
+// stored them.
+func (l *ledgerOutlet) add(commit *Commit, publisher *Publisher, fresh []entry) (written []entry, err error) {
+	var refused result.Faults
+	writes, origins := putsOf(fresh)
+	if table := l.sink.table; table != nil && table.Rewrites {
+		refused, err = table.PutAndRead(commit.Tx, writes)
+		if err != nil {
+			return nil, err
+		}
+		writes = result.Where(writes, func(w ingest.Write) bool { return w.Tuple != nil })
+		publisher.countOutcomes(origins, refused)
+		err = l.sink.announce(commit, nil, writes, func(unit int32) bool { return origins[unit].Replaces })
+	} else {
+		refused, err = l.sink.publish(commit, publisher, writes, origins, nil)
+	}
+	for _, write := range result.Accepted(writes, refused) {
+		written = append(written, entry{origins[write.Unit], write.Tuple})
+	}
+	return written, err
+}
