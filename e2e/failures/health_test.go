@@ -82,7 +82,7 @@ func TestJobThatDropsMostRecordsAsLateIsUnhealthy(t *testing.T) {
 func TestTableThatRefusesMostRowsIsUnhealthyUntilReplay(t *testing.T) {
 	t.Parallel()
 	for table, c := range map[string]struct{ sql, columns, warning string }{
-		"counts": {counting, "window_start timestamp, k text, n bigint", "is refusing most of its result rows"},
+		"counts": {counting + edit(copying, source, ""), "window_start timestamp, k text, n bigint", "INSERT INTO counts is refusing most of its result rows"},
 		"copies": {copying, "k text, v int", "INSERT INTO copies is rejecting most of its records"},
 	} {
 		t.Run(table, func(t *testing.T) {
