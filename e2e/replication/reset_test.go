@@ -67,9 +67,8 @@ func TestSourceInAnotherDatabase(t *testing.T) {
 	job.Start("--name", "rival").Exits(1, "that this job didn't make")
 
 	// While nobody may connect to the application's database, the slot stays on record.
-	// The rival has the same result table, so the rows have to stay.
 	state.Query(`ALTER DATABASE ` + database + ` ALLOW_CONNECTIONS false`)
-	job.Command("reset", harness.Name, "--postgres", state.URL, "--keep-rows").Exits(1, slot, "--source")
+	job.Command("reset", harness.Name, "--postgres", state.URL).Exits(1, slot, "--source")
 	state.Query(`ALTER DATABASE ` + database + ` ALLOW_CONNECTIONS true`)
 	job.Command("reset", harness.Name, "--postgres", state.URL, "--source", login.String()).Exits(0)
 	application.Expect(slots, "0")

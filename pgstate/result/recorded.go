@@ -37,7 +37,7 @@ type Recorded struct {
 	Empty   bool // false also if the role may not look
 	HadRows bool // before the job first wrote it
 
-	OtherJobs              []string // that write it too
+	OtherJobs              []string // that write it too, and have written rows
 	Role                   string
 	MayTruncate, MayDelete bool
 }
