@@ -2,6 +2,7 @@ package statement
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -23,14 +24,22 @@ var functions = template.FuncMap{
 type Template[Data any] struct{ parsed *template.Template }
 
 // Parse reads a template, with the fragments that it includes. It is for package
-// variables, and panics on a syntax error.
+// variables, and panics on a syntax error or a fragment that is missing.
 func Parse[Data any](text string, fragments ...string) *Template[Data] {
 	parsed := template.Must(template.New("").Funcs(functions).Parse(text))
 	for _, fragment := range fragments {
 		template.Must(parsed.New("fragments").Parse(fragment))
 	}
+	for _, include := range includePattern.FindAllStringSubmatch(text+strings.Join(fragments, ""), -1) {
+		if parsed.Lookup(include[1]) == nil {
+			panic(fmt.Sprintf("no SQL fragment is named %q", include[1]))
+		}
+	}
 	return &Template[Data]{parsed}
 }
+
+// includePattern finds the names of included fragments, which text/template looks up only as it runs.
+var includePattern = regexp.MustCompile(`\{\{-? *template "([^"]*)"`)
 
 // Render fills in the statement. Only a fault in the template can make that fail. The
 // text that Render then returns fails as SQL, with the cause in it.
