@@ -114,6 +114,16 @@ func TestLettersAreListedAsText(t *testing.T) {
 	require.Contains(t, f.letters("--reason", summary.Reasons[0].Reason), "job has 2 dead letters")
 }
 
+func TestSummaryJoinsReasonsThatDifferInAPosition(t *testing.T) {
+	f := setUp(t, copying, 1)
+	f.send(0, `{"k":"cut`, `{"k":"cut later`, `{"k" 1}`, `{ "k" 1}`)
+	f.RunToEnd()
+	summary := f.letters()
+	require.Regexp(t, `\n  2 .* it ends after \.\.\. bytes`, summary)
+	require.Regexp(t, `\n  2 .* at byte \.\.\.`, summary)
+	require.Contains(t, f.letters("--limit=1"), "and 1 more")
+}
+
 func TestPurgeTakesOnlyWhatItIsTold(t *testing.T) {
 	f := setUp(t, dividing, 1)
 	f.send(0, event("a", 0, "00:10"), "broken", event("b", 1, "00:10"), "broken")

@@ -6,7 +6,7 @@ WITH alike AS MATERIALIZED (
 ), reasons AS (
     SELECT kind.reason, kind.inserts, sum(records) AS records, min(oldest) AS oldest, max(newest) AS newest
     FROM alike AS letter, LATERAL (
-        SELECT regexp_replace(pgweir.without_values(outcome.reason), '\mbyte [0-9]+', 'byte ...', 'g') AS reason,
+        SELECT regexp_replace(pgweir.without_values(outcome.reason), '(?<=\mbyte )[0-9]+|(?<=\mafter )[0-9]+(?= byte)', '...', 'g') AS reason,
                array_agg(outcome.insert_name ORDER BY outcome.insert_name) AS inserts
         FROM {{template "outcomes"}} WHERE {{template "outcome matches"}}
         GROUP BY 1
