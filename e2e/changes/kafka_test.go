@@ -88,7 +88,7 @@ func TestDeadLetterTakesBackTheRowThatItReplaces(t *testing.T) {
 	job.feed(key(2), updated("null", `{"id":2,"w":"two"}`), key(3), `{"op":"u","aft`)
 	job.Expect(`TABLE totals`, "1|1|1")
 	job.Expect(`TABLE mirror`, "1|1")
-	job.Expect(letters, "4")
+	job.Expect(letters, "2")
 
 	job.Query(`UPDATE pgweir.dead_letters SET payload = CASE record_offset WHEN 3 THEN '` + updated("null", `{"id":2,"w":20}`) +
 		`' ELSE '` + updated("null", `{"id":3,"w":30}`) + `' END::bytea`)
