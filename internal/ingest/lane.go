@@ -117,10 +117,13 @@ func (r *reading) take(ctx context.Context, cursor *cursor, chunk *source.Chunk)
 		r.fold()
 		r.filling.Counts.Records += int64(len(records))
 		// A stream of changes can only resume between transactions, which share an offset.
-		if cursor.reached, cursor.Idle = reached, false; r.source.CDC != nil {
+		cursor.reached = reached
+		cursor.Idle = false
+		if r.source.CDC != nil {
 			cursor.unfinished = true
 		} else {
-			cursor.Next, cursor.Watermark = records[len(records)-1].Offset+1, reached
+			cursor.Next = records[len(records)-1].Offset + 1
+			cursor.Watermark = reached
 			cursor.Landmark = source.LandmarkOf(&records[len(records)-1])
 		}
 		r.mutex.Unlock()
