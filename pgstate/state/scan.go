@@ -28,6 +28,11 @@ type scanStatement struct {
 	Order      []statement.Column
 	Limit      int
 	Descending bool
+	// PinIndex is set if another index begins with the Between column. With stale statistics
+	// Postgres may take that one, and read all of it for each range. So the first column is
+	// compared with an array of one value, which keeps it in the ORDER BY, and only the right
+	// index gives that order.
+	PinIndex bool
 
 	sql string // of the query
 }
@@ -43,6 +48,11 @@ func (t *stateTable) statement(scan *operator.Scan) *scanStatement {
 		if scan.Between {
 			s.Between = &index[scan.Equal]
 			s.Bounds = append(s.Bounds, *s.Between, *s.Between)
+			beginsWithIt := func(other []statement.Column) bool { return other[0].Name == s.Between.Name }
+			s.PinIndex = scan.Equal > 0 && slices.ContainsFunc(t.Indexes, beginsWithIt)
+		}
+		if s.PinIndex {
+			s.Order = index
 		}
 		s.sql = scanSQL.Render(s)
 		t.scans[shape] = s

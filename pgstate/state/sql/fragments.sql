@@ -4,7 +4,9 @@ unnest({{range $i, $c := .Bounds}}{{if $i}}, {{end}}${{add $i 1}}::{{.Type.Name}
 {{- end}}
 
 {{define "in range" -}}
-{{range $i, $c := .Equal}}{{if $i}} AND {{end}}{{ident .Name}} = probe.pgweir_{{$i}}{{end}}
+{{range $i, $c := .Equal}}{{if $i}} AND {{end}}{{ident .Name}} =
+    {{- if and $.PinIndex (not $i)}} ANY (ARRAY[probe.pgweir_0]){{else}} probe.pgweir_{{$i}}{{end}}
+{{- end}}
 {{- with .Between}}{{if $.Equal}} AND {{end}}{{ident .Name}} BETWEEN probe.pgweir_{{len $.Equal}} AND probe.pgweir_{{add (len $.Equal) 1}}{{end}}
 {{- end}}
 
