@@ -118,7 +118,8 @@ func (b *eventBuffer) sorted() []event {
 	return net
 }
 
-func (b *eventBuffer) Bytes() int { return b.rows.Bytes + cap(b.events)*int(unsafe.Sizeof(event{})) }
+// Bytes counts the events twice, since they are one array, which is copied as it grows.
+func (b *eventBuffer) Bytes() int { return b.rows.Bytes + 2*cap(b.events)*int(unsafe.Sizeof(event{})) }
 
 func (b *eventBuffer) Admitted(rule *windows.Lateness, watermark int64) bool {
 	for i := range b.events {
