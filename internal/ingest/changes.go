@@ -197,7 +197,7 @@ func (f *tableFeed) fold(b *Batch) {
 	buffer := b.Buffers[f.index].(*table.Buffer)
 	change := table.Change{
 		Topic: int32(max(slices.Index(r.source.Topics, r.place.Topic), 0)), KeyPerTopic: r.source.Schema.PrimaryKey == nil,
-		Inherited: r.changes.inherits, Replay: r.changes.replay,
+		Partition: r.place.Number, Inherited: r.changes.inherits, Replay: r.changes.replay,
 	}
 	keepsAll := f.maySetAside()
 	clear(f.next)

@@ -13,8 +13,9 @@ import (
 // Change is a change to a source row, with what the steps made of that row.
 type Change struct {
 	*decode.Change
-	Topic  int32 // its number among the table's topics
-	Offset int64
+	Topic     int32 // its number among the table's topics
+	Partition int32
+	Offset    int64
 	// KeyPerTopic is set if equal keys in different topics are different rows.
 	KeyPerTopic bool
 	// Cause is any number from 0 by which the caller knows the change. It is the Cause in the
@@ -70,8 +71,9 @@ type edit struct {
 
 	op decode.Op
 	decode.Provenance
-	topic  int32
-	offset int64
+	topic     int32
+	partition int32
+	offset    int64
 	// truncations is how many of its buffer's came before it.
 	truncations   int
 	before, after uint64 // the rows' fingerprints
@@ -125,6 +127,7 @@ func (b *Buffer) add(c *Change, op decode.Op, key []byte) {
 	e.op = op
 	e.Provenance = c.Provenance
 	e.topic = c.Topic
+	e.partition = c.Partition
 	e.offset = c.Offset
 	e.truncations = len(b.truncations)
 	e.before = c.Before.Fingerprint

@@ -14,6 +14,9 @@ type entry struct {
 	// shifts or swaps keys there may be several, and only the newest is visible. In a table
 	// without a key all are visible, and no two have the same rows.
 	versions []version
+	// early holds, in a table without a key, the deletes that found no row. Such a row is
+	// lost with its topic's head, or is yet to come through another partition.
+	early []earlyDelete
 
 	// The last change that was applied.
 	decode.Provenance
@@ -39,6 +42,11 @@ const (
 	mayHaveOlderRow
 )
 
+type earlyDelete struct {
+	partition int32
+	position  int64
+}
+
 // version is one source row, or in a table without a key several equal ones.
 type version struct {
 	fingerprint uint64
@@ -59,7 +67,9 @@ func (e *entry) visible() []version {
 	return e.versions[len(e.versions)-1:]
 }
 
-func (e *entry) worthKeeping() bool { return len(e.versions) > 0 || e.has(inherited) }
+func (e *entry) worthKeeping() bool {
+	return len(e.versions) > 0 || len(e.early) > 0 || e.has(inherited)
+}
 
 // reset makes e the entry of a key that has none.
 func (e *entry) reset(key []byte) { *e = entry{key: key, versions: e.versions[:0]} }
@@ -71,6 +81,10 @@ func (e *entry) appendBody(dst []byte) []byte {
 		uint64(e.Transaction), uint64(e.Position), uint64(e.Millis), uint64(e.topic), uint64(e.offset), uint64(e.digest), e.mark,
 	} {
 		dst = binary.AppendUvarint(dst, n)
+	}
+	dst = binary.AppendUvarint(dst, uint64(len(e.early)))
+	for _, early := range e.early {
+		dst = binary.AppendVarint(binary.AppendVarint(dst, int64(early.partition)), early.position)
 	}
 	for i := range e.versions {
 		v := &e.versions[i]
@@ -98,6 +112,10 @@ func (e *entry) decode(key, body []byte) {
 	e.offset = int64(r.uvarint())
 	e.digest = uint32(r.uvarint())
 	e.mark = r.uvarint()
+	for range r.uvarint() {
+		partition := int32(r.varint())
+		e.early = append(e.early, earlyDelete{partition, r.varint()})
+	}
 	for len(r) > 0 {
 		v := version{fingerprint: binary.LittleEndian.Uint64(r.take(8))}
 		countAndRecent := r.uvarint()

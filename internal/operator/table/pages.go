@@ -24,6 +24,8 @@ type pages struct {
 	// filled, if it isn't nil, has a bit set for every bucket that may have pages.
 	filled []uint64
 
+	added int64 // how many rows the table has gained since its owner last looked
+
 	writer operator.Writer
 	entry  entry  // the one at hand
 	body   []byte // its encoding
@@ -228,10 +230,12 @@ func (p *pages) write(replaced *operator.Row) {
 		} else {
 			p.writer.Insert([]value.Value{value.Int(hash), page})
 			p.markFilled(hash)
+			p.added++
 		}
 	}
 	if replaced != nil {
 		p.writer.Delete(replaced.ID)
+		p.added--
 	}
 	p.built = p.built[:0]
 }

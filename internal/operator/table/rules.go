@@ -148,9 +148,19 @@ func (t *table) applyKeyless(e *entry, change *edit) {
 			e.uncount(len(e.versions) - 1)
 		} else if change.inherited {
 			t.takeBackBefore(e, change)
+		} else if change.repeatable {
+			e.early = append(e.early, earlyDelete{change.partition, change.Position})
 		}
 	}
-	if change.op != decode.Delete {
+	if change.op == decode.Delete {
+		return
+	}
+	overtaken := slices.IndexFunc(e.early, func(early earlyDelete) bool {
+		return early.partition != change.partition && early.position >= change.Position
+	})
+	if overtaken >= 0 {
+		e.early = slices.Delete(e.early, overtaken, overtaken+1)
+	} else {
 		e.count(change.rows)
 	}
 }

@@ -105,10 +105,19 @@ func (t *table) Apply(changes operator.Buffer, now *operator.Time) error {
 			return err
 		}
 	}
+	t.count()
 	if t.claims != nil {
 		return t.claims.apply()
 	}
 	return nil
+}
+
+// count files all pages under one slice, for status to count.
+func (t *table) count() {
+	if t.rows.added != 0 {
+		t.env.Store.TouchSlices([]operator.Slice{{Start: windows.Dawn, Reach: windows.Span{Start: windows.Dawn, End: windows.Forever}, Rows: t.rows.added}})
+		t.rows.added = 0
+	}
 }
 
 // applyChanges brings an entry up to date, and queues the difference that makes.

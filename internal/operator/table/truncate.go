@@ -67,6 +67,7 @@ func (t *truncations) catchUp(e *entry, count int) {
 	for ; seen < uint64(count); seen++ {
 		if next := t.open[seen]; next.topic == e.topic && !precedes(next.Provenance, e.Provenance) {
 			e.versions = e.versions[:0]
+			e.early = nil
 		}
 	}
 	e.mark = t.base + seen
@@ -123,9 +124,11 @@ func (t *truncations) finish(rows *pages) error {
 	}
 	for _, id := range stored {
 		rows.writer.Delete(id)
+		rows.added--
 	}
 	if encoded != nil {
 		rows.writer.Insert([]value.Value{value.Int(floorsHash), value.Bytes(encoded)})
+		rows.added++
 	}
 	return rows.writer.Flush()
 }
