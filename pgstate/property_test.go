@@ -20,6 +20,7 @@ import (
 	"pgweir/internal/operator/groupby"
 	"pgweir/internal/operator/session"
 	"pgweir/internal/sql/aggregate"
+	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/value"
 	"pgweir/pgstate"
 )
@@ -488,7 +489,8 @@ func (c *propertyCase) checkOpenView(w *world) {
 	}
 	third := "NULL"
 	var calls []aggregate.Call
-	switch spec := w.job.Stages[0].Operator.(type) {
+	first := slices.IndexFunc(w.job.Stages, func(stage *plan.Stage) bool { return stage.Number == 1 })
+	switch spec := w.job.Stages[first].Operator.(type) {
 	case groupby.Spec:
 		calls = spec.Calls
 	case session.Spec:
