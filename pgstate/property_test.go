@@ -310,7 +310,7 @@ func (c *propertyCase) counted(filter, insert string) string {
 	if !c.retention || c.lateness >= 0 {
 		return filter
 	}
-	return filter + " AND (part, place) NOT IN (SELECT partition, record_offset FROM pgweir.late_events WHERE insert_name = '" + insert + "')"
+	return filter + " AND (part, place) NOT IN (SELECT partition, record_offset FROM pgweir.late_events WHERE '" + insert + "' = ANY (insert_name || other_inserts))"
 }
 
 // draft is a query as it was before an edit: with one more column, and with other
