@@ -43,7 +43,7 @@ func TestPostgresSourceExample(t *testing.T) {
 	t.Parallel()
 	job := example(t, "postgres_source")
 	job.Query(`CREATE TABLE sales (id bigint PRIMARY KEY, shop text, amount numeric(10, 2), sold_at timestamp);
-		ALTER TABLE sales REPLICA IDENTITY FULL; INSERT INTO sales VALUES (1, 'a', 2, '2026-01-01 10:30')`)
+		INSERT INTO sales VALUES (1, 'a', 2, '2026-01-01 10:30')`)
 	job.Start()
 	job.Await(`TABLE hourly_sales`, "2026-01-01 10:00:00|a|1|2.00")
 	job.Query(`UPDATE sales SET sold_at = '2026-01-01 09:30'`)

@@ -4,47 +4,44 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"pgweir/e2e/harness"
 )
 
 const partitionedOrders = `CREATE TABLE orders (id bigint PRIMARY KEY, shop text, amount numeric(10, 2), at timestamp) PARTITION BY RANGE (id);
-	CREATE TABLE first PARTITION OF orders FOR VALUES FROM (0) TO (10); ALTER TABLE first REPLICA IDENTITY FULL;
+	CREATE TABLE first PARTITION OF orders FOR VALUES FROM (0) TO (10);
 	CREATE TABLE second PARTITION OF orders FOR VALUES FROM (10) TO (20) PARTITION BY HASH (id);
 	CREATE TABLE nested PARTITION OF second FOR VALUES WITH (MODULUS 1, REMAINDER 0); ALTER TABLE nested REPLICA IDENTITY FULL;
-	CREATE TABLE loose (at timestamp, amount numeric(10, 2), shop text, id bigint PRIMARY KEY); ALTER TABLE loose REPLICA IDENTITY FULL;
+	CREATE TABLE loose (at timestamp, amount numeric(10, 2), shop text, id bigint PRIMARY KEY);
 	INSERT INTO orders VALUES (1, 'a', 1), (11, 'b', 2);`
 
 const attachLoose = `ALTER TABLE orders ATTACH PARTITION loose FOR VALUES FROM (20) TO (30);`
 
-func TestRowsThatComeOrGoWithAPartitionStopTheJob(t *testing.T) {
-	t.Parallel()
-	const fillLoose = `INSERT INTO loose (id, shop) VALUES (21, 'c');`
-	for name, c := range map[string]struct{ change, says string }{
-		"truncate":          {`TRUNCATE nested`, "truncated"},
-		"drop":              {`DROP TABLE first`, "public.first has been detached or dropped"},
-		"detach":            {`ALTER TABLE orders DETACH PARTITION second`, "has been detached or dropped"},
-		"attach":            {fillLoose + attachLoose, "public.loose has been attached as a partition with rows"},
-		"attach and delete": {fillLoose + attachLoose + `DELETE FROM loose`, "with rows in it"},
-		"come and gone":     {attachLoose + fillLoose + `DROP TABLE loose`, "has been detached or dropped since"},
-		"detach for a while": {`ALTER TABLE orders DETACH PARTITION first; UPDATE first SET amount = 9;
-			ALTER TABLE orders ATTACH PARTITION first FOR VALUES FROM (0) TO (10)`, "public.first has been detached"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			job := newJob(t, partitionedOrders, totalsJob)
-			run := job.Start()
-			job.Await(streaming, "1")
-			job.Await(`TABLE totals`, "a|1|1.00", "b|1|2.00")
-			job.Query(c.change)
-			run.Exits(1, c.says)
-			job.Start("--until-end").Exits(1, c.says)
-			job.Expect(`TABLE totals`, "a|1|1.00", "b|1|2.00")
+const fillLoose = `INSERT INTO loose (id, shop, amount) VALUES (21, 'c', 3), (22, 'c', 4);`
 
-			job.Command("reset", harness.Name, "--truncate").Exits(0)
-			job.RunToEnd()
-			job.Expect(differences("TABLE totals", sumByShop), "0")
-		})
+func TestRowsComeAndGoWithAPartition(t *testing.T) {
+	t.Parallel()
+	for name, u := range map[string]upheaval{
+		"truncate all":      {change: `TRUNCATE orders`},
+		"truncate one":      {change: `TRUNCATE nested`, cause: "has been truncated"},
+		"detach":            {change: `ALTER TABLE orders DETACH PARTITION first`, cause: "public.first has been detached or dropped"},
+		"attach":            {change: fillLoose + attachLoose, cause: "public.loose has been attached as a partition with rows"},
+		"attach and delete": {change: fillLoose + attachLoose + `DELETE FROM loose`, cause: "with rows in it"},
+		"come and gone":     {change: attachLoose + fillLoose + `DROP TABLE loose`, cause: "has been detached or dropped since"},
+		"detach for a while": {cause: "public.first has been detached", change: `ALTER TABLE orders DETACH PARTITION first; UPDATE first SET amount = 9;
+			ALTER TABLE orders ATTACH PARTITION first FOR VALUES FROM (0) TO (10)`},
+	} {
+		t.Run(name, func(t *testing.T) { survive(t, partitionedOrders, u) })
 	}
+}
+
+func TestAttachedRowsStopAnAppendOnlyJob(t *testing.T) {
+	t.Parallel()
+	job := newJob(t, partitionedOrders, appendOnlyJob)
+	job.RunToEnd()
+	job.Query(fillLoose + attachLoose)
+	job.Start("--until-end").Exits(1, "with rows in it", "pgweir reset job")
 }
 
 func TestEmptyPartitionsAndRewritesDoNoHarm(t *testing.T) {
@@ -69,13 +66,10 @@ func TestEmptyPartitionsAndRewritesDoNoHarm(t *testing.T) {
 		writer.Query(`COMMIT`)
 		job.Await(differences("TABLE totals", sumByShop), "0")
 	}
-	first.AwaitLog("ALTER TABLE public.p1000 REPLICA IDENTITY FULL")
 	first.Stop()
-	job.Query(`DELETE FROM orders WHERE id = 21`)
+	job.Query(`DELETE FROM orders WHERE id IN (21, 1000)`)
 	job.Await(differences("TABLE totals", sumByShop), "0")
-
-	job.Query(`DELETE FROM orders WHERE id = 1000`)
-	standby.Exits(1, "under another replica identity")
+	require.NotContains(t, first.Log()+standby.Log(), newSnapshot)
 }
 
 func TestUnloggedPartitionIsRefused(t *testing.T) {

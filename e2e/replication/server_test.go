@@ -56,14 +56,7 @@ func TestSourceOnAnotherServer(t *testing.T) {
 	t.Cleanup(func() { require.NoError(t, server.Close()) })
 	application, state := harness.Open(t, server.URL()), harness.NewDB(t)
 	application.Query(orders)
-	login, err := url.Parse(server.URL())
-	require.NoError(t, err)
-	password, _ := login.User.Password()
-	job := harness.NewJobOn(state, nil, cdcTable("orders", orderColumns, fmt.Sprintf(
-		", 'hostname' = '%s', 'port' = '%s', 'database-name' = 'postgres', 'username' = '%s', 'password' = '%s'",
-		login.Hostname(), login.Port(), login.User.Username(), password))+
-		strings.Replace(jdbcTable("totals", totalColumns), "jdbc:postgresql://postgres/postgres", state.URL, 1)+
-		"INSERT INTO totals "+sumByShop, "PGWEIR_POSTGRES=")
+	job := harness.NewJobOn(state, nil, totalsJobBetween(t, application, state), "PGWEIR_POSTGRES=")
 
 	run := job.Start()
 	job.Await(`TABLE totals`, "a|2|15.50", "b|1|1.00")
@@ -79,4 +72,43 @@ func TestSourceOnAnotherServer(t *testing.T) {
 	application.Expect(slots, "1")
 	job.Command("reset", harness.Name, "--postgres", state.URL, "--source", server.URL()).Exits(0)
 	application.Expect(`SELECT slot_name FROM pg_replication_slots UNION ALL SELECT pubname FROM pg_publication`)
+}
+
+// The new server has no slot, other oids, and a log that ends before the old one's.
+func TestSourceIsRestoredOnAnotherServer(t *testing.T) {
+	t.Parallel()
+	server, err := embedded.StartPostgres(t.Context(), slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, server.Close()) })
+	original := harness.NewDB(t)
+	state := harness.NewDB(t)
+	original.Query(keyedOrders + `INSERT INTO orders VALUES (4, 'lost', 1); SELECT pg_switch_wal()`)
+	job := harness.NewJobOn(state, nil, totalsJobBetween(t, original, state), "PGWEIR_POSTGRES=")
+	job.RunToEnd()
+
+	restored := harness.Open(t, server.URL())
+	restored.Query(keyedOrders)
+	job.Write(totalsJobBetween(t, restored, state))
+	run := job.Start()
+	job.Await(`TABLE totals`, "a|2|15.50", "b|1|1.00")
+	job.Expect(`SELECT offset_shift > 0 FROM pgweir.replication_slots`, "t")
+	restored.Query(`DELETE FROM orders WHERE id = 1`)
+	job.Await(`TABLE totals`, "a|1|5.50", "b|1|1.00")
+	run.Stop()
+
+	job.Command("reset", harness.Name, "--postgres", state.URL, "--source", server.URL()).Exits(0)
+	restored.Expect(slots, "0")
+}
+
+// totalsJobBetween returns totalsJob with an address for its source, and another for its results.
+func totalsJobBetween(t *testing.T, source, results *harness.DB) string {
+	t.Helper()
+	login, err := url.Parse(source.URL)
+	require.NoError(t, err)
+	password, _ := login.User.Password()
+	options := fmt.Sprintf(", 'hostname' = '%s', 'port' = '%s', 'database-name' = '%s', 'username' = '%s', 'password' = '%s'",
+		login.Hostname(), login.Port(), strings.TrimPrefix(login.Path, "/"), login.User.Username(), password)
+	return cdcTable("orders", orderColumns, options) +
+		strings.Replace(jdbcTable("totals", totalColumns), "jdbc:postgresql://postgres/postgres", results.URL, 1) +
+		"INSERT INTO totals " + sumByShop
 }

@@ -14,7 +14,7 @@ import (
 
 func TestChangesMoveRowsBetweenWindows(t *testing.T) {
 	t.Parallel()
-	job := newJob(t, orders, cdcTable("orders", orderColumns+", WATERMARK FOR `at` AS `at`", "")+
+	job := newJob(t, keyedOrders, cdcTable("orders", orderColumns+", WATERMARK FOR `at` AS `at`", "")+
 		jdbcTable("hourly", "window_start TIMESTAMP(3), shop STRING, n BIGINT, total DECIMAL(20, 2)")+`
 		INSERT INTO hourly SELECT window_start, shop, COUNT(*), SUM(amount)
 		FROM TABLE(TUMBLE(TABLE orders, DESCRIPTOR(`+"`at`"+`), INTERVAL '1' HOUR)) GROUP BY window_start, window_end, shop`)
@@ -88,6 +88,20 @@ func TestMirrorWithDefaultIdentity(t *testing.T) {
 	job.Expect(differences("TABLE mirror", "TABLE notes"), "0")
 }
 
+func TestAggregateOfLargeValuesWithDefaultIdentity(t *testing.T) {
+	t.Parallel()
+	const query = "SELECT SUBSTRING(body FROM 1 FOR 1), COUNT(*), SUM(n * CHAR_LENGTH(body)) FROM notes WHERE body <> '' GROUP BY SUBSTRING(body FROM 1 FOR 1)"
+	job := newJob(t, `CREATE TABLE notes (id int PRIMARY KEY, n int, body text); ALTER TABLE notes ALTER body SET STORAGE EXTERNAL;
+		INSERT INTO notes SELECT i, 0, repeat((i % 2)::text, 9000 + i) FROM generate_series(1, 5) AS i`,
+		cdcTable("notes", "id INT, n INT, body STRING", "")+jdbcTable("sizes", "head STRING, notes BIGINT, size INT, PRIMARY KEY (head) NOT ENFORCED")+
+			"INSERT INTO sizes "+query)
+	job.RunToEnd()
+	job.Query(`UPDATE notes SET n = 1; UPDATE notes SET id = 12 WHERE id = 2; DELETE FROM notes WHERE id = 3; INSERT INTO notes VALUES (2, 1, 'x')`)
+	job.Query(`UPDATE notes SET n = 2 WHERE id = 4; UPDATE notes SET body = repeat('y', 9000) WHERE id = 4`)
+	job.RunToEnd()
+	job.Expect(differences("TABLE sizes", query), "0")
+}
+
 func TestTypesReadAlikeFromSnapshotAndStream(t *testing.T) {
 	t.Parallel()
 	const (
@@ -136,13 +150,16 @@ func TestLatestOffsetSkipsTheSnapshot(t *testing.T) {
 	job.Expect(`TABLE totals`, "a|1|2.00")
 }
 
-func TestLatestOffsetTakesRowsBackIfTheTableWasEmpty(t *testing.T) {
+func TestLatestOffsetTakesBackOnlyWhatItHasSeen(t *testing.T) {
 	t.Parallel()
-	job := newJob(t, orders+`DELETE FROM orders`, fromLatest(totalsJob))
+	job := newJob(t, keyedOrders, fromLatest(totalsJob))
 	job.RunToEnd()
-	job.Query(`INSERT INTO orders VALUES (4, 'a', 2), (5, 'a', 3); DELETE FROM orders WHERE id = 4`)
+	job.Query(`INSERT INTO orders VALUES (4, 'a', 2), (5, 'a', 3); DELETE FROM orders WHERE id IN (1, 4); UPDATE orders SET amount = 7 WHERE id = 3`)
 	job.RunToEnd()
-	job.Expect(`TABLE totals`, "a|1|3.00")
+	job.Expect(`TABLE totals`, "a|1|3.00", "b|1|7.00")
+	job.Query(`TRUNCATE orders; INSERT INTO orders VALUES (1, 'c', 1)`)
+	job.RunToEnd()
+	job.Expect(`TABLE totals`, "c|1|1.00")
 }
 
 func fromLatest(sql string) string {
@@ -194,21 +211,12 @@ func TestStandbyTakesOver(t *testing.T) {
 
 func TestRefusalsLeaveTheTableUnpublished(t *testing.T) {
 	t.Parallel()
-	const alter = "ALTER TABLE public.orders REPLICA IDENTITY FULL;"
-	mirror := func(query string) string {
-		return cdcTable("orders", orderColumns, "") + jdbcTable("copies", "id BIGINT, shop STRING, PRIMARY KEY (id) NOT ENFORCED") + "INSERT INTO copies " + query
-	}
-	const keyOnly = `ALTER TABLE orders REPLICA IDENTITY DEFAULT;`
 	for name, c := range map[string]struct{ setup, job, says string }{
-		"aggregate":       {keyOnly, totalsJob, alter},
-		"filtered mirror": {keyOnly, mirror("SELECT id, shop FROM orders WHERE amount > 2"), alter},
-		"other key":       {keyOnly, mirror("SELECT id / 2, shop FROM orders"), alter},
-		"no identity":     {keyOnly + `ALTER TABLE orders DROP CONSTRAINT orders_pkey`, appendOnlyJob, "would make your own UPDATE and DELETE fail"},
-		"no table":        {`ALTER TABLE orders RENAME TO "Orders"; CREATE VIEW orders AS TABLE "Orders"`, totalsJob, "no such table"},
-		"skipped rows":    {"", fromLatest(totalsJob), "what was never counted"},
-		"inherited":       {`CREATE TABLE chunk () INHERITS (orders)`, totalsJob, "other tables inherit from it"},
-		"no column":       {`ALTER TABLE orders DROP amount`, totalsJob, `no column "amount"`},
-		"generated":       {`ALTER TABLE orders DROP amount, ADD amount numeric GENERATED ALWAYS AS (id * 2) STORED`, totalsJob, "is generated"},
+		"no identity": {`ALTER TABLE orders REPLICA IDENTITY DEFAULT, DROP CONSTRAINT orders_pkey`, appendOnlyJob, "would make your own UPDATE and DELETE fail"},
+		"no table":    {`ALTER TABLE orders RENAME TO "Orders"; CREATE VIEW orders AS TABLE "Orders"`, totalsJob, "no such table"},
+		"inherited":   {`CREATE TABLE chunk () INHERITS (orders)`, totalsJob, "other tables inherit from it"},
+		"no column":   {`ALTER TABLE orders DROP amount`, totalsJob, `no column "amount"`},
+		"generated":   {`ALTER TABLE orders DROP amount, ADD amount numeric GENERATED ALWAYS AS (id * 2) STORED`, totalsJob, "is generated"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -262,27 +270,27 @@ var appendOnlyJob = cdcTable("orders", orderColumns, ", 'pgweir.append-only' = '
 
 func TestWhatCannotBeFollowedStopsTheJob(t *testing.T) {
 	t.Parallel()
-	const slot = ` FROM pg_replication_slots WHERE database = current_database()`
+	const appendOnly, skipped = "declared append-only", "started at latest-offset"
 	for name, c := range map[string]struct {
-		job, change, says string
-		stopped           bool // the change needs the slot to be free
+		job, change string
+		says        []string
+		stopped     bool // the change needs the slot to be free
 	}{
-		"update of append-only": {job: appendOnlyJob, change: `ALTER TABLE orders REPLICA IDENTITY DEFAULT; UPDATE orders SET amount = 0`, says: "has had an UPDATE or DELETE"},
-		"truncate":              {job: totalsJob, change: `TRUNCATE orders`, says: "truncated"},
-		"type":                  {job: totalsJob, change: `ALTER TABLE orders ALTER amount TYPE numeric(10, 0)`, says: "from numeric(10,2) to numeric(10,0)"},
-		"column replaced":       {job: totalsJob, change: `ALTER TABLE orders DROP amount, ADD amount numeric(10, 2)`, says: "has been replaced"},
-		"recreated":             {job: totalsJob, change: `DROP TABLE orders;` + orders, says: "replaced by another table"},
-		"identity lost":         {job: appendOnlyJob, change: `ALTER TABLE orders REPLICA IDENTITY NOTHING`, says: "pgweir reset job"},
-		"identity lapsed": {job: totalsJob, says: "under another replica identity",
-			change: `ALTER TABLE orders REPLICA IDENTITY DEFAULT; DELETE FROM orders WHERE id = 1; ALTER TABLE orders REPLICA IDENTITY FULL`},
-		"slot dropped":  {job: totalsJob, change: `SELECT pg_drop_replication_slot(slot_name)` + slot, says: "has been dropped", stopped: true},
-		"slot advanced": {job: totalsJob, change: `SELECT pg_replication_slot_advance(slot_name, pg_current_wal_flush_lsn())` + slot, says: "something else has read", stopped: true},
+		"column dropped":        {job: totalsJob, change: `ALTER TABLE orders DROP amount`, says: []string{`no column "amount"`}},
+		"update of append-only": {job: appendOnlyJob, change: `ALTER TABLE orders REPLICA IDENTITY DEFAULT; UPDATE orders SET amount = 0`, says: []string{"pgweir.append-only"}},
+		"truncate":              {job: appendOnlyJob, change: `TRUNCATE orders`, says: []string{"truncated", appendOnly}},
+		"identity lost":         {job: appendOnlyJob, change: `ALTER TABLE orders REPLICA IDENTITY NOTHING`, says: []string{"pgweir reset job"}},
+		"slot dropped":          {job: appendOnlyJob, change: dropSlot, says: []string{"has been dropped", appendOnly}, stopped: true},
+		"log gone back":         {job: fromLatest(totalsJob), change: rewindLog, says: []string{"as after a restore", skipped}, stopped: true},
+		"using":                 {job: fromLatest(totalsJob), change: `ALTER TABLE orders ALTER amount TYPE numeric(10, 2) USING 0`, says: []string{"the table rewritten", skipped}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			job := newJob(t, orders, c.job)
 			run := job.Start()
-			job.Await(`SELECT count(*) FROM totals`, "2")
+			job.Await(`SELECT next_offset > 0 FROM pgweir.offsets`, "t")
+			job.Query(`INSERT INTO orders VALUES (4, 'c', 1)`)
+			job.Await(`SELECT n FROM totals WHERE shop = 'c'`, "1")
 			before := job.Query(`TABLE totals`)
 			if c.stopped {
 				run.Stop()
@@ -290,16 +298,17 @@ func TestWhatCannotBeFollowedStopsTheJob(t *testing.T) {
 			}
 			job.Query(c.change)
 			if !c.stopped {
-				run.Exits(1, c.says)
+				run.Exits(1, c.says...)
 			}
-			job.Start().Exits(1, c.says, "Postgres keeps its log")
+			job.Start("--until-end").Exits(1, append(c.says, "Postgres keeps its log")...)
 			job.Expect(`TABLE totals`, before...)
 			job.Query(`UPDATE orders SET shop = 'z'`)
 
-			job.Query(`ALTER TABLE orders REPLICA IDENTITY FULL`)
-			job.Command("reset", harness.Name, "--truncate").Exits(0)
+			job.Query(`ALTER TABLE orders REPLICA IDENTITY FULL, ADD IF NOT EXISTS amount numeric`)
+			job.Command("reset", harness.Name).Exits(0)
+			job.Write(totalsJob)
 			job.RunToEnd()
-			job.Expect(`SELECT coalesce(sum(n), 0) = (SELECT count(*) FROM orders) FROM totals`, "t")
+			job.Expect(differences("TABLE totals", sumByShop), "0")
 		})
 	}
 }

@@ -87,8 +87,10 @@ func (n *needs) baselineOf(t *table) slotstore.Baseline {
 		if !c.used() {
 			continue
 		}
-		if c.identifies {
+		if c.identifies && c.inKey {
 			baseline.Key = append(baseline.Key, c.Name)
+		} else if c.identifies { // by its text in the row, which depends on how it is declared
+			baseline.Key = append(baseline.Key, c.Name+" "+c.declared.String())
 		}
 		stored := slotstore.SourceColumn{Number: c.Number, Type: c.Type, TypeID: c.TypeID, AlteredBy: c.AlteredBy, Default: c.Default, Labels: c.Labels}
 		if c.HasMissing && !n.canResync() {

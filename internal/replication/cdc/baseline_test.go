@@ -111,7 +111,7 @@ func TestEveryDeclaredColumnIdentifiesARowWithoutAKey(t *testing.T) {
 	n := notesNeeds()
 	n.read = []string{"n"}
 	require.Equal(t, []string{"id"}, n.baselineOf(notesTable(t, n, "id")).Key)
-	require.Equal(t, []string{"n", "body"}, n.baselineOf(notesTable(t, n)).Key)
+	require.Equal(t, []string{"n INT", "body STRING"}, n.baselineOf(notesTable(t, n)).Key)
 	n.retracts = false
 	require.Empty(t, n.baselineOf(notesTable(t, n, "id")).Key)
 }

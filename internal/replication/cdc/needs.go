@@ -25,27 +25,38 @@ type needs struct {
 	// noResync says why a new snapshot can't be compared with the stored rows, or is empty.
 	noResync string
 
-	// A job that trusts the earlier row in the log needs all of it, unless it only mirrors the
-	// table under the table's key.
+	// A job that began without stored rows trusts the earlier row in the log. It needs all of
+	// that row, unless it only mirrors the table under the table's key.
 	trustsBefore bool
 	onlyMirrors  bool
 	mirrorKeys   [][]string // for each mirror, the columns that its sink's key copies
-
-	// fromEmpty is set if an aggregation that takes rows back is to start without a snapshot.
-	fromEmpty bool
 }
 
 func needsOf(job *plan.Job, sources []*plan.Source) needs {
-	n := needs{CDC: sources[0].CDC, trustsBefore: true, noResync: "the job has no stored rows to compare a new snapshot with"}
+	n := needs{CDC: sources[0].CDC, trustsBefore: job.Definition.InheritsRows}
 	for _, s := range sources {
 		n.addSource(s)
 	}
-	retracting := func(f *plan.Flow) bool { return slices.Contains(sources, f.Source) && f.Source.Retracts }
-	n.onlyMirrors = true
-	for _, stage := range job.Stages {
-		n.onlyMirrors = n.onlyMirrors && !slices.ContainsFunc(stage.Inputs, retracting)
-		n.fromEmpty = n.fromEmpty || slices.ContainsFunc(stage.Inputs, func(f *plan.Flow) bool { return retracting(f) && !f.Source.CDC.Snapshot })
+	appendOnly := slices.ContainsFunc(sources, func(s *plan.Source) bool { return !s.Retracts })
+	n.storesRows = !appendOnly && !n.trustsBefore
+	switch {
+	case appendOnly:
+		n.noResync = "the table is declared append-only, so no rows are stored to compare a new snapshot with"
+	case n.trustsBefore:
+		n.noResync = "the job began before pgweir stored the rows that it counts, so it can't compare a new snapshot with them"
+	case slices.ContainsFunc(sources, func(s *plan.Source) bool { return !s.CDC.Snapshot }):
+		n.noResync = "the job started at latest-offset, so a new snapshot would add the rows that it has skipped"
 	}
+	if n.trustsBefore {
+		n.findMirrors(job, sources)
+	}
+	return n
+}
+
+// findMirrors notes where the changes of some sources go.
+func (n *needs) findMirrors(job *plan.Job, sources []*plan.Source) {
+	retracting := func(f *plan.Flow) bool { return slices.Contains(sources, f.Source) && f.Source.Retracts }
+	n.onlyMirrors = !slices.ContainsFunc(job.Stages, func(s *plan.Stage) bool { return slices.ContainsFunc(s.Inputs, retracting) })
 	for _, insert := range job.Inserts {
 		for _, f := range insert.Flows {
 			if retracting(f) {
@@ -53,7 +64,6 @@ func needsOf(job *plan.Job, sources []*plan.Source) needs {
 			}
 		}
 	}
-	return n
 }
 
 func (n *needs) addSource(s *plan.Source) {

@@ -97,7 +97,7 @@ func (r *Reader) prepare(ctx context.Context, conn *pgx.Conn) error {
 	if r.slot.Ready {
 		err = r.checkLogAtStart(ctx, conn)
 	} else {
-		err = r.admit(ctx, conn, t)
+		err = r.needs.check(t) // before anything has been published or has to be cleaned up
 	}
 	if err != nil {
 		return err
@@ -137,8 +137,6 @@ func (r *Reader) Resolve(ctx context.Context, _ []string, bound source.Bound) (m
 	var err error
 	switch {
 	case bound.Mode == source.FromEarliest:
-	case bound.Opening && r.needs.fromEmpty:
-		// The snapshot of a table that was empty holds just the rows that have come since.
 	case bound.Opening:
 		offset, err = r.markEnd(ctx)
 	default:

@@ -22,19 +22,6 @@ func (r *Reader) loadSlot(ctx context.Context) error {
 	return nil
 }
 
-// admit refuses a table before anything has been published or has to be cleaned up.
-func (r *Reader) admit(ctx context.Context, conn *pgx.Conn, t *table) error {
-	if err := r.needs.check(t); err != nil || !r.needs.fromEmpty {
-		return err
-	}
-	var hasRows bool
-	if err := replication.Scan(ctx, conn, "SELECT EXISTS ("+t.selectFrom(nil)+")", nil, &hasRows); err != nil || !hasRows {
-		return err
-	}
-	return replication.Stop("it has rows that the job is told to skip, and an UPDATE or DELETE of one would take back what was never counted; " +
-		"set 'scan.startup.mode' = 'initial', or if no row is ever updated or deleted, 'pgweir.append-only' = 'true'")
-}
-
 // provideSlot makes the slot and the publication, unless the job has them. It takes
 // advisory locks, which last until the caller closes the connection.
 func (r *Reader) provideSlot(ctx context.Context, conn *pgx.Conn, t *table) error {

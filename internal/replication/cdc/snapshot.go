@@ -43,7 +43,7 @@ func (r *Reader) requireSnapshot(ctx context.Context, next int64, cause *outOfSy
 
 // stopForReset returns the error of a job that can't take a new snapshot, and needs one.
 func (r *Reader) stopForReset(cause string) error {
-	return replication.Stop("%s; %s, so to start again: pgweir reset %s --truncate", cause, r.needs.noResync, r.job.Name)
+	return replication.Stop("%s; %s; to start again: pgweir reset %s", cause, r.needs.noResync, r.job.Name)
 }
 
 // snapshot delivers the table's rows as of some position in the log, in one run of
