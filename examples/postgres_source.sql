@@ -1,9 +1,8 @@
 -- Keeps hourly sales by shop for an application's table, with no Kafka. The totals
 -- follow every INSERT, UPDATE and DELETE. The server needs wal_level = logical, and
--- the table has to log whole rows:
+-- the table a primary key:
 --
 --   CREATE TABLE sales (id bigint PRIMARY KEY, shop text, amount numeric(10, 2), sold_at timestamp);
---   ALTER TABLE sales REPLICA IDENTITY FULL;
 --
 --   pgweir run examples/postgres_source.sql --postgres postgres://...
 

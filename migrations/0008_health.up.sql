@@ -18,7 +18,7 @@ COMMENT ON COLUMN pgweir.sources.startup IS 'The scan.startup.mode of the job''s
 ALTER TABLE pgweir.result_tables ADD COLUMN had_rows boolean NOT NULL DEFAULT false;
 COMMENT ON COLUMN pgweir.result_tables.had_rows IS 'The table was seen to hold rows before the job first wrote it.';
 
--- The function pgstate.WithoutValues does the same for the log. This one also meets
+-- The function db.WithoutValues does the same for the log. This one also meets
 -- reasons from before schema version 8, which spell numbers and times without quotes.
 CREATE FUNCTION pgweir.without_values(reason text) RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 BEGIN

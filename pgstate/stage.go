@@ -59,10 +59,10 @@ func (h host) Changes(planned *plan.Stage) dataflow.Changes {
 }
 
 // Commit is the node's, but for an error that trying again won't mend.
-func (n *stageNode) Commit(fromSources operator.Buffer, republish bool) error {
-	err := n.Node.Commit(fromSources, republish)
+func (s *stageNode) Commit(fromSources operator.Buffer, republish bool) error {
+	err := s.Node.Commit(fromSources, republish)
 	if errors.Is(err, table.ErrInheritedRows) {
-		return db.Stopf("table %s: %v; start it afresh with: pgweir reset %s", n.Stage.Sources[0], err, n.store.job.Name)
+		return db.Stopf("table %s: %v; start it afresh with: pgweir reset %s", s.Stage.Sources[0], err, s.store.job.Name)
 	}
 	return err
 }

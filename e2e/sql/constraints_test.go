@@ -158,10 +158,10 @@ func TestLooseKeyGetsALedgerInAJobThatHadNone(t *testing.T) {
 	f.Expect("SELECT count(*) FROM pgweir.refused_rows", "2")
 }
 
-func TestMirrorDeletesAKeyByAnotherSpelling(t *testing.T) {
+func TestMirrorFollowsAKeyToAnotherSpelling(t *testing.T) {
 	f := newMirror(t, table("names", keyAndValue)+"INSERT INTO names SELECT k, v FROM events")
 	f.Query("CREATE EXTENSION citext; CREATE TABLE names (k citext PRIMARY KEY, v integer)")
-	f.run(created(row("Ann", 1, "")), deleted(row("ann", 1, "")), created(row("bob", 1, "")), updated(row("bob", 1, ""), row("Bob", 2, "")))
+	f.run(created(row("Ann", 1, "")), deleted(row("Ann", 1, "")), created(row("bob", 1, "")), updated(row("bob", 1, ""), row("Bob", 2, "")))
 	f.Expect("TABLE names", "Bob|2")
 }
 

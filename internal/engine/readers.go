@@ -24,7 +24,7 @@ func (e *Engine) openFeeds(ctx context.Context) (feeds []*feed, err error) {
 		}
 	}
 	for _, f := range feeds {
-		f.inStep = topicsOfKeyedCopies(e.job, f.sources)
+		f.inStep = append(topicsOfKeyedCopies(e.job, f.sources), topicsOfChangeEvents(f.sources)...)
 		f.Reader, err = e.openReader(ctx, f.sources)
 		if err != nil {
 			return nil, err
@@ -45,6 +45,17 @@ func topicsOfKeyedCopies(job *plan.Job, tables []*plan.Source) (topics []string)
 			if slices.Contains(tables, flow.Source) && flow.Source.CDC == nil {
 				topics = append(topics, flow.Source.Topics...)
 			}
+		}
+	}
+	return topics
+}
+
+// topicsOfChangeEvents returns the topics that hold Debezium's events. A truncation, or a change
+// without a record key, may be in another partition than the earlier changes of its rows.
+func topicsOfChangeEvents(tables []*plan.Source) (topics []string) {
+	for _, table := range tables {
+		if table.Retracts && table.CDC == nil && !table.Format.Upsert {
+			topics = append(topics, table.Topics...)
 		}
 	}
 	return topics

@@ -13,9 +13,7 @@ import (
 type Origin struct {
 	*Place
 	source.Record
-	// Part is 0, except in a stream of changes, where the rows before and after
-	// an update are parts 1 and 2. Each has its own outcome: a row that was never
-	// counted must not be taken back, and its successor must still count.
+	// Part is 0, except in a table of changes: see PartRow.
 	Part int32
 }
 

@@ -69,7 +69,8 @@ func Open(tx *db.Tx, declared *plan.Sink, flows []*plan.Flow) (*Table, error) {
 		}
 		problems = append(problems, unkeyed...)
 	}
-	if len(t.key) > 0 || lineage.NeedsLedger(declared, flows) {
+	mirrors := slices.ContainsFunc(flows, func(f *plan.Flow) bool { return f.Table != nil })
+	if len(t.key) > 0 || mirrors || lineage.NeedsLedger(declared, flows) {
 		unidentified, err := found.CheckIdentity(tx)
 		if err != nil {
 			return nil, err

@@ -22,7 +22,7 @@ type outlet interface {
 	// put adds a row. Its error is the row's fault, unless it is *ingest.Blocked.
 	put(commit *Commit, env *expr.Env, origin operator.Origin, row []value.Value) error
 	full() bool
-	// flush does the clears and then the puts. It tells p of each row's fate.
+	// flush does the clears and then the puts. It tells the publisher of each row's fate.
 	flush(commit *Commit, publisher *Publisher) error
 }
 

@@ -63,7 +63,7 @@ func (p *PassThrough) withholdOutdated(commit *Commit, writes []ingest.Write) ([
 			unit := writes[place].Unit
 			p.withheld[unit] = true
 			p.faults[unit] = result.Fault{Reason: "table " + result.Unquoted(table.BareName) + " has a row of its key that may be newer; " +
-				"delete the letter, or set its transaction_id to NULL to have it replace that row"}
+				"purge the letter, or set its transaction_id to NULL to have it replace that row"}
 		})
 	}
 	p.copies.Writes = result.Where(p.copies.Writes, p.isWritten)
