@@ -209,9 +209,9 @@ func TestParquet(t *testing.T) {
 		messages, lines, err := readAll(save(t, "rows", content))
 		require.NoError(t, err)
 		require.Equal(t, []string{
-			`{"id":9223372036854775808,"at":"1970-01-01 00:00:01.500","day":"1970-01-02","fare":-1.05,"miles":1.0,` +
+			`{"id":9223372036854775808,"at":"1970-01-01 00:00:01.500Z","day":"1970-01-02","fare":-1.05,"miles":1.0,` +
 				`"stops":[{"zone":"a","marks":[1,2]},{"zone":null,"marks":[]}],"tags":{"1":"x"}}`,
-			`{"id":0,"at":"1970-01-01 00:00:00.000001","day":"1970-01-01","fare":0.00,"miles":null,"stops":[],"tags":{}}`,
+			`{"id":0,"at":"1970-01-01 00:00:00.000001Z","day":"1970-01-01","fare":0.00,"miles":null,"stops":[],"tags":{}}`,
 		}, messages)
 		require.Equal(t, []int{1, 2}, lines)
 	}

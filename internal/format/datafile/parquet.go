@@ -165,6 +165,9 @@ func leafWriter(kind parquet.Kind, logical format.LogicalTypeValue) func([]byte,
 			return appendTime(dst, timeOf(integer(v), t.Unit), time.TimeOnly)
 		}
 	case *format.TimestampType:
+		if t.IsAdjustedToUTC {
+			return func(dst []byte, v parquet.Value) []byte { return appendInstant(dst, timeOf(v.Int64(), t.Unit)) }
+		}
 		return func(dst []byte, v parquet.Value) []byte {
 			return appendTime(dst, timeOf(v.Int64(), t.Unit), time.DateTime)
 		}
@@ -253,6 +256,12 @@ func appendTime(dst []byte, t time.Time, layout string) []byte {
 		layout += ".000"
 	}
 	return append(t.UTC().AppendFormat(append(dst, '"'), layout), '"')
+}
+
+// appendInstant marks a time as UTC, so that no job reads it in its own zone.
+func appendInstant(dst []byte, t time.Time) []byte {
+	dst = appendTime(dst, t, time.DateTime)
+	return append(dst[:len(dst)-1], `Z"`...)
 }
 
 func appendDecimal(dst []byte, v parquet.Value, scale int32) []byte {
