@@ -78,8 +78,11 @@ func TestBackfill(t *testing.T) {
 		f := setUp(t, counting, 1)
 		now := time.Now()
 		f.send(0, dated(now.Add(-time.Hour)), dated(now.Add(-10*time.Minute)))
-		f.Start(briefRetention)
+		expiring := f.Start(briefRetention)
 		f.Await(`SELECT expiries > 0 FROM pgweir.stages`, "t")
+		// With brief retention, the old window could expire between two of its events.
+		expiring.Stop()
+		f.Start()
 		f.send(0, times(3, dated(now.AddDate(-1, 0, 0)))...)
 		f.Await(`SELECT n FROM counts`, "1", "1", "3")
 		f.Expect(late)
