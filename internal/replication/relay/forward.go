@@ -81,13 +81,19 @@ func (f *forwarder) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	witnesses, err := f.store.ReadWitnesses(ctx, purpose)
+	if err != nil {
+		return err
+	}
 	for prefix, topic := range f.topics {
 		p, err := newProducer(topic, fmt.Sprintf("pgweir-%.100s-%s-%s", f.name, f.store.UUID(), topic.Topic))
 		if err != nil {
 			return fmt.Errorf("topic %s on %s: %w", topic.Topic, topic.Kafka, err)
 		}
 		f.producers[prefix] = p
-		p.sent = max(p.sent, f.stored.Sent)
+		if err := p.resume(f.stored, witnesses[topic.Topic]); err != nil {
+			return p.withTopic(err)
+		}
 	}
 	return f.checkRestored(ctx)
 }
@@ -142,6 +148,9 @@ func (f *forwarder) send(message outbox.Logged) error {
 
 // commit ends the open Kafka transactions, and then copies their position to Postgres.
 func (f *forwarder) commit(ctx context.Context) error {
+	if err := f.storeWitnesses(ctx); err != nil {
+		return err
+	}
 	for _, p := range f.producers {
 		if err := p.commit(); err != nil {
 			return err
@@ -153,6 +162,20 @@ func (f *forwarder) commit(ctx context.Context) error {
 	f.admitted = true
 	f.stored.Sent = f.last
 	return f.store.WriteSent(ctx, f.conn, purpose, f.last)
+}
+
+// storeWitnesses notes a record of each open transaction in Postgres.
+func (f *forwarder) storeWitnesses(ctx context.Context) error {
+	witnesses := map[string]slotstore.Witness{}
+	for _, p := range f.producers {
+		if p.inTransaction() {
+			witnesses[p.topic] = p.openWitness()
+		}
+	}
+	if len(witnesses) == 0 {
+		return nil
+	}
+	return f.store.WriteWitnesses(ctx, f.conn, purpose, witnesses)
 }
 
 // noRecords is content that is not a list of records.

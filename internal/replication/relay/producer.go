@@ -36,8 +36,13 @@ type producer struct {
 	maxBatch    int             // in bytes; it shrinks until the topic takes a batch
 	sequences   map[int32]int32 // the next sequence number, for each partition
 	sent        replication.LSN // of the last message whose records the brokers have
+	committed   replication.LSN // of the last message whose records are committed
 	lastUsed    time.Time
 	records     []sarama.Record
+
+	// Where the last batch that a broker took begins.
+	lastPartition int32
+	lastOffset    int64
 }
 
 func newProducer(sink *plan.TopicSink, id string) (_ *producer, err error) {
@@ -130,6 +135,8 @@ func (p *producer) produce(records []sarama.Record) error {
 			default:
 				queues[partition] = queues[partition][count:]
 			}
+			p.lastPartition = partition
+			p.lastOffset = b.offset
 			p.sequences[partition] = (b.FirstSequence + int32(count)) & math.MaxInt32
 		}
 	}
@@ -147,7 +154,8 @@ func (p *producer) refuseRecord(record *sarama.Record) error {
 type batch struct {
 	sarama.RecordBatch
 	bytes    int
-	tooLarge bool // the leader has refused it, and so expects its sequence numbers again
+	offset   int64 // that the leader gave its first record
+	tooLarge bool  // the leader has refused it, and so expects its sequence numbers again
 }
 
 // newBatch takes as many of a queue's first records as fit, and at least one.
@@ -204,6 +212,7 @@ func (p *producer) deliver(batches map[int32]*batch) error {
 					return fmt.Errorf("partition %d: %w", partition, block.Err)
 				default:
 					batches[partition].tooLarge = false // an earlier attempt may have met a lower limit
+					batches[partition].offset = block.Offset
 				}
 			}
 			return nil
@@ -217,7 +226,11 @@ func (p *producer) commit() error {
 	if !p.inTransaction() {
 		return nil
 	}
-	return p.withTopic(p.transactor.commit(int64(p.sent)))
+	if err := p.transactor.commit(int64(p.sent)); err != nil {
+		return p.withTopic(err)
+	}
+	p.committed = p.sent
+	return nil
 }
 
 func (p *producer) withTopic(err error) error {

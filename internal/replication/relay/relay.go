@@ -5,8 +5,9 @@
 // transaction holds the position of its last message, and the slot is acknowledged
 // only after that. Whatever a crash makes the slot deliver again is thus known to have
 // been sent, and a consumer that reads committed records sees each once. Kafka forgets
-// the position after some days, so Postgres gets a copy. Postgres lets one process read
-// a slot, and that one fences the producers before it.
+// the position after some days, so Postgres gets a copy, and before each commit a witness
+// in case that copy is never made. Postgres lets one process read a slot, and that one
+// fences the producers before it.
 package relay
 
 import (
