@@ -67,9 +67,37 @@ func (n *Node) Commit(fromSources operator.Buffer, republish bool) error {
 }
 
 // Retry publishes again some origins whose rows were refused. Call it before the nodes
-// downstream commit.
+// downstream commit. An origin with Replaces has a row that is yet to be deleted. If the
+// operator has no state of it, as of a session that has since grown, the node withdraws it.
 func (n *Node) Retry(origins []operator.Origin) error {
-	return n.do(func() error { return n.Operator.Retry(origins) })
+	type place struct {
+		windows.Span
+		hash int64
+	}
+	var undeleted []operator.Origin
+	places := make([]operator.Origin, len(origins))
+	for i, origin := range origins {
+		places[i] = operator.Origin{Stage: origin.Stage, Span: origin.Span, Hash: origin.Hash}
+		if origin.Replaces && !n.Timeline.IsFinal(origin.Span) {
+			undeleted = append(undeleted, origin)
+		}
+	}
+	withdrawn := map[place]bool{}
+	n.watch = func(chunk *operator.Chunk) {
+		for _, origin := range chunk.Withdrawn {
+			withdrawn[place{origin.Span, origin.Hash}] = true
+		}
+	}
+	defer func() { n.watch = nil }()
+	if err := n.do(func() error { return n.Operator.Retry(places) }); err != nil {
+		return err
+	}
+	for _, origin := range undeleted {
+		if !withdrawn[place{origin.Span, origin.Hash}] {
+			n.out.Withdraw(origin)
+		}
+	}
+	return n.out.Flush()
 }
 
 // do calls the operator, and delivers all that it has emitted.

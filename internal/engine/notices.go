@@ -37,7 +37,7 @@ func (n *notices) consider(report *pgstate.Report) {
 	}
 	if report.Refused > 0 {
 		n.refused.Do(func() {
-			n.log.Warn("rows are being put in pgweir.refused_rows", "rows", report.Refused, "reason", db.WithoutValues(report.Reason))
+			n.log.Warn("rows are being put in pgweir.refused_rows", "rows", report.Refused, "reason", db.WithoutValues(report.RefusalReason))
 		})
 	}
 	if trend.InJanuary1970(report.Watermark) {

@@ -23,5 +23,6 @@ type Outcome struct {
 	ingest.Counts
 	Published, Corrected int64 // result rows
 	Refused              int64
-	Reason               string // of one record or row that was set aside; it may quote a value
+	// Reason is that of one rejected record, and RefusalReason of one refused row. Both may quote a value.
+	Reason, RefusalReason string
 }

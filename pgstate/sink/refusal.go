@@ -17,6 +17,16 @@ type refusal struct {
 	reason string
 	label  string // the key to show, if not the group's
 	waits  bool   // it is to be tried again
+	// undeleted is set if the refusal is of deleting the origin's earlier row.
+	undeleted bool
+}
+
+// undeletedKey returns the value of the column undeleted_key, where only nil is NULL.
+func (r refusal) undeletedKey() []byte {
+	if !r.undeleted {
+		return nil
+	}
+	return append([]byte{}, r.Key...)
 }
 
 // Refuse queues a refusal that only a new event, an edit or a replay can lift.
@@ -40,7 +50,7 @@ func (p *Publisher) undeletable(origin operator.Origin) func(result.Fault) error
 }
 
 func undeletableRow(origin operator.Origin, found result.Fault) refusal {
-	return refusal{Origin: origin, reason: "the earlier row can't be deleted: " + found.Reason, waits: found.MayPass()}
+	return refusal{Origin: origin, reason: "the earlier row can't be deleted: " + found.Reason, waits: found.MayPass(), undeleted: true}
 }
 
 // originArrays is some origins as a statement's parameters.
@@ -90,6 +100,7 @@ func (p *Publisher) insertRefusals(refused []refusal) error {
 		origins       []operator.Origin
 		keys, reasons []string
 		waits         []bool
+		undeletedKeys [][]byte
 	)
 	for _, r := range refused {
 		if r.label == "" {
@@ -99,12 +110,14 @@ func (p *Publisher) insertRefusals(refused []refusal) error {
 		keys = append(keys, db.Shorten(r.label, maxKeyText))
 		reasons = append(reasons, db.Shorten(r.reason, db.MaxReason))
 		waits = append(waits, r.waits)
+		undeletedKeys = append(undeletedKeys, r.undeletedKey())
 	}
 	p.HasRefusals = true
 	p.sinks.Current.Outcome.Refused += int64(len(refused))
-	p.sinks.Current.Outcome.Reason = reasons[0]
+	p.sinks.Current.Outcome.RefusalReason = reasons[0]
 	columns := arraysOf(origins)
-	_, err := p.sinks.Current.Exec(refuseRowsSQL, p.sinks.job.Name, columns.stages, columns.starts, columns.ends, columns.hashes, keys, reasons, waits)
+	_, err := p.sinks.Current.Exec(refuseRowsSQL, p.sinks.job.Name, columns.stages, columns.starts, columns.ends, columns.hashes,
+		keys, reasons, waits, undeletedKeys)
 	return err
 }
 

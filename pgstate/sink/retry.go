@@ -1,6 +1,8 @@
 package sink
 
 import (
+	"slices"
+
 	"pgweir/internal/operator"
 	"pgweir/pgstate/db"
 	"pgweir/windows"
@@ -15,7 +17,8 @@ type RetryScope struct {
 	Waiting bool // all that wait, due or not
 }
 
-// Retry tries the stage's refused rows again, by having publish make them anew.
+// Retry tries the stage's refused rows again, by having publish make them anew. An origin
+// whose earlier row could not be deleted has Replaces set, and its Key.
 func (p *Publisher) Retry(scope RetryScope, publish func([]operator.Origin) error) error {
 	commit := p.sinks.Current
 	if _, err := commit.Exec(readRefusalsSQL, p.sinks.job.Name, p.stage.Number, scope.All, scope.Waiting); err != nil {
@@ -29,7 +32,10 @@ func (p *Publisher) Retry(scope RetryScope, publish func([]operator.Origin) erro
 	)
 	return commit.Fetch("refusals", func(fields [][]byte) {
 		span := windows.Span{Start: db.DecodeMillis(fields[0]), End: db.DecodeMillis(fields[1])}
-		refused = append(refused, operator.Origin{Span: span, Hash: db.BigintType.Decode(fields[2]).Int(), Stage: p.stage.Number})
+		refused = append(refused, operator.Origin{
+			Span: span, Hash: db.BigintType.Decode(fields[2]).Int(), Stage: p.stage.Number,
+			Key: slices.Clone(fields[4]), Replaces: fields[4] != nil,
+		})
 		since = append(since, db.ReachedTime(db.DecodeMillis(fields[3])))
 	}, func() error {
 		if len(refused) == 0 {
