@@ -84,24 +84,30 @@ func (m *merger) ask(d *Delta) error {
 		// Rows that are only looked for take no memory, so one range of any size will do.
 		m.askRange(d, 0, 1)
 		return m.exchange(budget.ChunkRows)
-	case worthReading && d.Merged && m.hasRoomToRead(d):
-		d.Complete = true
-		ranges := d.Stored/budget.ChunkRows + 1
-		for i := range ranges {
-			m.askRange(d, i, ranges)
-			if err := m.exchange(budget.ChunkRows / 2); err != nil {
-				return err
-			}
-		}
-		return nil
+	case worthReading && d.Merged:
+		return m.readThrough(d)
 	default:
-		return m.probe(d)
+		return m.probe(d, 0)
 	}
 }
 
-// hasRoomToRead reports whether a scope's untouched rows may be held beside a delta's.
-func (m *merger) hasRoomToRead(d *Delta) bool {
-	return m.room > 0 && d.Stored <= int64(m.room/m.entryBytes())
+// readThrough brings all of a scope's stored rows into a delta, a range of hashes at a time.
+// Once the untouched ones leave no room, it probes for the rest of the delta's entries.
+func (m *merger) readThrough(d *Delta) error {
+	rowsAtOnce := int64(min(budget.ChunkRows, budget.Chunk/m.entryBytes()+1))
+	ranges := d.Stored/rowsAtOnce + 1
+	for i := range ranges {
+		if m.room <= 0 {
+			low, _ := HashRange(i, ranges)
+			return m.probe(d, low)
+		}
+		m.askRange(d, i, ranges)
+		if err := m.exchange(rowsAtOnce / 2); err != nil {
+			return err
+		}
+	}
+	d.Complete = true
+	return nil
 }
 
 // entryBytes is about what an entry of a delta takes, besides its key.
@@ -124,16 +130,19 @@ func HashRange(i, n int64) (low, high int64) {
 	return hashes * i / n, hashes*(i+1)/n - 1
 }
 
-// probe asks for each of a delta's entries, in the order of the index.
-func (m *merger) probe(d *Delta) error {
+// probe asks for each of a delta's entries from some hash on, in the order of the index.
+func (m *merger) probe(d *Delta, lowestHash int64) error {
 	var key []byte
 	scope, order := m.ScopeValue(d.Scope.ID), m.ByHash(d)
 	for i, ranked := range order {
 		d.WarmAhead(order, i)
 		key = d.Key(key[:0], ranked.Entry())
 		if m.order == nil {
-			hash := value.Int(m.Hash(key))
-			m.scan.Add(scope, hash, hash)
+			hash := m.Hash(key)
+			if hash < lowestHash {
+				continue
+			}
+			m.scan.Add(scope, value.Int(hash), value.Int(hash))
 			m.scanned = append(m.scanned, d)
 			m.expected++
 		} else {
