@@ -24,7 +24,8 @@ func TestUsersPublicationIsReadAndLeft(t *testing.T) {
 			job.Expect(`TABLE totals`, "a|1|5.50", "b|1|1.00")
 
 			job.Query(`TRUNCATE other, orders`)
-			job.Start("--until-end").Exits(1, "has been truncated")
+			job.RunToEnd()
+			job.Expect(`TABLE totals`)
 			job.Command("reset", harness.Name, "--truncate").Exits(0)
 			job.Expect(slots, "0")
 			job.Expect(publications, "mine")
@@ -55,10 +56,11 @@ func TestMissingPublicationIsMadeForEachTableThatNamesIt(t *testing.T) {
 	job.Expect(`TABLE totals`, "a|1|5.50", "b|2|0.00")
 }
 
-func TestTableReplacedUnderAPublicationOfAllTablesStopsTheJob(t *testing.T) {
+func TestTableReplacedUnderAPublicationOfAllTables(t *testing.T) {
 	t.Parallel()
 	job := newJob(t, orders+`CREATE PUBLICATION mine FOR ALL TABLES`, namedPublicationJob)
 	job.RunToEnd()
-	job.Query(`DROP TABLE orders;` + orders)
-	job.Start("--until-end").Exits(1, "replaced by another table")
+	job.Query(`DROP TABLE orders;` + orders + `DELETE FROM orders WHERE id = 1`)
+	job.Start("--until-end").Exits(0, "replaced by another table")
+	job.Expect(`TABLE totals`, "a|1|5.50", "b|1|1.00")
 }

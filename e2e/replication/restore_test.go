@@ -6,7 +6,7 @@ import "testing"
 // the job's position.
 func TestBoundedRunNoticesARestore(t *testing.T) {
 	t.Parallel()
-	job := newJob(t, orders, totalsJob)
+	job := newJob(t, orders, appendOnlyJob)
 	job.RunToEnd()
 	job.Await(streaming, "0")
 	job.Query(`UPDATE pgweir.offsets SET next_offset = next_offset + (1::bigint << 40)`)
