@@ -15,7 +15,7 @@ linters:
     depguard:
       rules:
         production:
-          files: ["!$test", "!**/internal/testenv/**", "!**/e2e/**"]
+          files: ["!$test", "!**/internal/testenv/**", "!**/e2e/**", "!**/operatortest/**"]
           deny:
             - pkg: pgweir/internal/testenv
               desc: it would link testcontainers into the program
