@@ -5,7 +5,6 @@ import (
 
 	"pgweir/internal/operator"
 	"pgweir/internal/sql/plan"
-	"pgweir/pgstate/statement"
 )
 
 // createState makes the stages' tables and views where they are missing, upgrades those of an
@@ -29,6 +28,11 @@ func (s *Store) createState(commit *openCommit, storedFormat int, edited bool) (
 	if upgrading {
 		if err := s.graph.Upgrade(); err != nil {
 			return false, fmt.Errorf("upgrade the job's state: %w", err)
+		}
+		for _, stage := range s.stages {
+			if err := stage.state.UpgradeView(commit.Tx); err != nil {
+				return false, err
+			}
 		}
 		for _, table := range old {
 			commit.Later("DROP TABLE " + table)
@@ -60,9 +64,6 @@ func (s *Store) rebuildEditable(commit *openCommit) error {
 // setOldTablesAside renames the tables that an upgrade replaces, and returns their new names. It
 // reports whether an edit has changed the values that one of them carries.
 func (s *Store) setOldTablesAside(commit *openCommit) (old []string, reshaped bool, err error) {
-	for _, stage := range s.stages {
-		commit.Later("DROP VIEW IF EXISTS " + statement.Ident("pgweir", s.scope.StageName(stage.Stage.Number, "open")))
-	}
 	for _, stage := range s.stages {
 		tables, changed, err := stage.state.SetOldTablesAside(commit.Tx)
 		if err != nil {

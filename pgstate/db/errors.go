@@ -53,6 +53,7 @@ const (
 	CodeNoRight      = "42501"
 	CodeReadOnly     = "25006"
 	CodeNoTable      = "42P01"
+	CodeDependents   = "2BP01"
 )
 
 // HasCode reports whether err is from Postgres, with one of some codes or classes.
@@ -74,6 +75,9 @@ func AtStart(err error) error {
 		// The server's answer alone: the rest lists the attempts with and without TLS.
 		refusal, _ := errors.AsType[*pgconn.PgError](err)
 		return Stopf("Postgres refuses the connection: %w; check the login and database in the job file, --postgres or PGWEIR_POSTGRES", refusal)
+	case HasCode(err, CodeDependents):
+		refusal, _ := errors.AsType[*pgconn.PgError](err)
+		return Stopf("the job must replace one of its own tables or views, but %s; drop what depends on it, and start the job again", refusal.Detail)
 	case unfit, HasCode(err, ClassRule, CodeUnsupported), errors.Is(err, migrations.ErrNewer):
 		return &Stop{err}
 	default:
