@@ -12,6 +12,7 @@ import (
 func (g *Graph) Upgrade() error {
 	// A node upgrades what it has stored before those upstream give it anything.
 	for _, node := range slices.Backward(g.Nodes) {
+		node.shareExpired()
 		if upgrader, ok := node.Operator.(operator.Upgrader); ok {
 			if err := g.restoreFrom(node, upgrader.Upgrade); err != nil {
 				return err
@@ -19,6 +20,19 @@ func (g *Graph) Upgrade() error {
 		}
 	}
 	return nil
+}
+
+// shareExpired tells the nodes that keep rows for this one which times it has expired. Format 1
+// had no such nodes, and they would otherwise start those windows again from nothing.
+func (n *Node) shareExpired() {
+	for _, from := range n.upstream {
+		if _, keepsRows := from.Operator.(operator.Replayer); !keepsRows {
+			continue
+		}
+		if grown := from.Timeline.Expire(n.Timeline.Expired); len(grown) > 0 {
+			from.Expiries++
+		}
+	}
 }
 
 // restoreFrom calls a node's operator, and has the nodes that it feeds store what it emits
