@@ -37,7 +37,7 @@ func newOverlappingDistinct(env *operator.Env, calls []aggregate.Call, sets []gr
 		o.byHash = set.IndexByHash()
 		distinctCalls = append(distinctCalls, calls[set.Call])
 	}
-	layout := aggregate.NewLayout(distinctCalls, env.Values, true)
+	layout := aggregate.NewExactLayout(distinctCalls, env.Values)
 	partials := groupstore.PartialColumns(layout)
 	partials[0].Comment = "Always 0."
 	for i := 1; i < len(partials); i++ {

@@ -37,6 +37,10 @@ type AggregatesSpec struct {
 // NewAggregates returns the state of calls over an operator's input.
 func NewAggregates(env *operator.Env, spec AggregatesSpec) *Aggregates {
 	a := &Aggregates{Layout: aggregate.NewLayout(spec.Calls, env.Values, env.Retracts), calls: spec.Calls}
+	if env.AfterWindows {
+		// Every correction of an earlier stage takes a row back, and such rows are few beside events.
+		a.Layout = aggregate.NewExactLayout(spec.Calls, env.Values)
+	}
 	table := TableSpec{
 		Name: spec.Name, Comment: spec.Comment, Scope: spec.Scope, HasFirstEnd: spec.HasFirstEnd,
 		Keys: env.Keys, Layout: a.Layout, Partials: PartialColumns(a.Layout),

@@ -41,3 +41,6 @@ func (c doubleDoubleSum) add(s *State, n doubleDouble) {
 	c.hi.put(s, sum.hi)
 	c.lo.put(s, sum.lo)
 }
+
+func (c doubleDoubleSum) merge(into, from *State) { c.add(into, c.of(from)) }
+func (c doubleDoubleSum) total() string           { return c.hi.total() }

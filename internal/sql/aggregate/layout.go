@@ -73,8 +73,20 @@ type boundCall struct {
 // NewLayout arranges calls over input values. With retracts, values may be
 // taken back, which costs floating-point sums more columns.
 func NewLayout(calls []Call, values []value.Field, retracts bool) *Layout {
+	return newLayout(calls, values, builder{retracts: retracts})
+}
+
+// NewExactLayout is NewLayout for values that may be taken back, with floating-point sums that
+// don't round. A result then depends only on the values that are left.
+func NewExactLayout(calls []Call, values []value.Field) *Layout {
+	return newLayout(calls, values, builder{retracts: true, exact: true})
+}
+
+func newLayout(calls []Call, values []value.Field, b builder) *Layout {
 	layout := &Layout{calls: make([]boundCall, len(calls))}
-	rows := (&builder{layout: layout, name: RowsColumn}).counter("")
+	b.layout = layout
+	b.name = RowsColumn
+	rows := b.counter("")
 	for i, call := range calls {
 		bound := &layout.calls[i]
 		bound.Call = call
@@ -88,8 +100,8 @@ func NewLayout(calls []Call, values []value.Field, retracts bool) *Layout {
 		}
 		declared := functions[call.Function]
 		// The number keeps partial columns apart from each other and from keys.
-		name := "a" + strconv.Itoa(i+1) + "_" + call.Name
-		bound.accumulator = declared.build(&builder{layout, name, retracts}, arg, call.Type)
+		b.name = "a" + strconv.Itoa(i+1) + "_" + call.Name
+		bound.accumulator = declared.build(&b, arg, call.Type)
 		if call.Distinct && declared.duplicates {
 			layout.Distinct = append(layout.Distinct, i)
 		} else {

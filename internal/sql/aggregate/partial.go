@@ -17,6 +17,7 @@ type builder struct {
 	layout   *Layout
 	name     string
 	retracts bool
+	exact    bool // floating-point sums don't round
 }
 
 // place is where a partial is, in a State and in a table. Column names are made of

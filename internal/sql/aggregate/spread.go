@@ -29,7 +29,7 @@ func newSpread(correction int64, root bool) func(*builder, value.Type, value.Typ
 		if arg.IsInteger() {
 			return &integerSpread{common, b.exactSum("_sum", 0), b.exactSum("_squares", 0)}
 		}
-		return &floatSpread{common, b.reversibleSum("_sum"), b.doubleDoubleSum("_squares"), arg}
+		return &floatSpread{common, b.reversibleSum("_sum"), b.finiteSum("_squares"), arg}
 	}
 }
 
@@ -100,7 +100,7 @@ func (a *integerSpread) sql() string {
 type floatSpread struct {
 	spread
 	sum     *reversibleSum
-	squares doubleDoubleSum
+	squares finiteSum
 	arg     value.Type
 }
 
@@ -121,7 +121,7 @@ func (a *floatSpread) add(s *State, v value.Value, e *Event) {
 func (a *floatSpread) merge(into, from *State) {
 	a.n.merge(into, from)
 	a.sum.merge(into, from)
-	a.squares.add(into, a.squares.of(from))
+	a.squares.merge(into, from)
 }
 
 func (a *floatSpread) result(s *State) (value.Value, error) {
@@ -151,4 +151,4 @@ func (a *floatSpread) result(s *State) (value.Value, error) {
 	return v, nil
 }
 
-func (a *floatSpread) sql() string { return a.sqlOf(a.sum.sql(), a.squares.hi.total()) }
+func (a *floatSpread) sql() string { return a.sqlOf(a.sum.sql(), a.squares.total()) }

@@ -171,15 +171,15 @@ func (a *reversibleTotal) result(s *State) (value.Value, error) {
 func (a *reversibleTotal) sql() string { return a.sqlOf(a.sum.sql()) }
 
 // reversibleSum is a floating-point sum from which values can be taken out again.
-// It has twice a DOUBLE's precision, so a large value that comes and goes leaves
-// the small ones, and it counts infinities apart, so they leave no NaN behind.
+// It has at least twice a DOUBLE's precision, so a large value that comes and goes
+// leaves the small ones, and it counts infinities apart, so they leave no NaN behind.
 type reversibleSum struct {
-	finite                                 doubleDoubleSum
+	finite                                 finiteSum
 	positiveInfinities, negativeInfinities counter // NaN counts as both
 }
 
 func (b *builder) reversibleSum(suffix string) *reversibleSum {
-	return &reversibleSum{b.doubleDoubleSum(suffix), b.counter(suffix + "_pos_inf"), b.counter(suffix + "_neg_inf")}
+	return &reversibleSum{b.finiteSum(suffix), b.counter(suffix + "_pos_inf"), b.counter(suffix + "_neg_inf")}
 }
 
 func (c *reversibleSum) add(s *State, f float64, weight int64) {
@@ -196,7 +196,7 @@ func (c *reversibleSum) add(s *State, f float64, weight int64) {
 }
 
 func (c *reversibleSum) merge(into, from *State) {
-	c.finite.add(into, c.finite.of(from))
+	c.finite.merge(into, from)
 	c.positiveInfinities.merge(into, from)
 	c.negativeInfinities.merge(into, from)
 }
@@ -216,7 +216,7 @@ func (c *reversibleSum) sql() string {
 	infinity := func(n counter, name string) string {
 		return " + CASE WHEN " + n.total() + " > 0 THEN '" + name + "'::float8 ELSE 0 END"
 	}
-	return "(" + c.finite.hi.total() + infinity(c.positiveInfinities, "Infinity") + infinity(c.negativeInfinities, "-Infinity") + ")"
+	return "(" + c.finite.total() + infinity(c.positiveInfinities, "Infinity") + infinity(c.negativeInfinities, "-Infinity") + ")"
 }
 
 func isFinite(f float64) bool { return math.Abs(f) <= math.MaxFloat64 }
