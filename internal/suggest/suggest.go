@@ -23,7 +23,8 @@ func Nearest(word string, known []string) string {
 			continue
 		}
 		if distance < limit || distance == limit && (best == "" || name < best) {
-			best, limit = name, distance
+			best = name
+			limit = distance
 		}
 	}
 	return best

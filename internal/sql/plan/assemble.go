@@ -15,7 +15,8 @@ func (p *planner) assemble(inserts []*insertDraft) error {
 	sourceNames := counter{}
 	for _, r := range p.readers {
 		r.Name = sourceNames.next(r.Name)
-		r.label, j.Sources = r.Name, append(j.Sources, r.Source)
+		r.label = r.Name
+		j.Sources = append(j.Sources, r.Source)
 	}
 	slices.SortStableFunc(j.Sinks, func(a, b *Sink) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.target(), b.target())) })
 	sinkNames := counter{}
@@ -32,7 +33,8 @@ func (p *planner) assemble(inserts []*insertDraft) error {
 	slices.SortStableFunc(inserts, func(a, b *insertDraft) int { return cmp.Compare(a.Name, b.Name) })
 	insertNames := counter{}
 	for _, insert := range inserts {
-		insert.Name, j.Inserts = insertNames.next(insert.Name), append(j.Inserts, insert.Insert)
+		insert.Name = insertNames.next(insert.Name)
+		j.Inserts = append(j.Inserts, insert.Insert)
 		p.number(insert.flows, insert.Insert)
 	}
 	if len(j.Stages) > maxStages {
@@ -44,7 +46,8 @@ func (p *planner) assemble(inserts []*insertDraft) error {
 	}
 	for _, insert := range inserts {
 		var err error
-		if insert.Flows, err = p.layOut(insert.flows, rows); err != nil {
+		insert.Flows, err = p.layOut(insert.flows, rows)
+		if err != nil {
 			return err
 		}
 		if err := p.enforceNotNull(insert); err != nil {
@@ -111,7 +114,8 @@ func (p *planner) number(flows []*draft, insert *Insert) {
 		}
 		p.number(f.stage.inputs, insert)
 		p.job.Stages = append(p.job.Stages, f.stage.Stage)
-		f.stage.Number, f.stage.Insert = len(p.job.Stages), insert
+		f.stage.Number = len(p.job.Stages)
+		f.stage.Insert = insert
 		f.stage.Final = insert.Sink.appendOnly() && p.emit != "on-update"
 	}
 }
@@ -124,7 +128,8 @@ func (p *planner) layOut(flows []*draft, sourceRows map[*reader][]int) ([]*Flow,
 			steps, err := p.layOutSteps(f, sourceRows[f.reader])
 			return &Flow{Source: f.reader.Source, Steps: steps}, err
 		}
-		if f.stage.Inputs, err = p.layOut(f.stage.inputs, sourceRows); err != nil {
+		f.stage.Inputs, err = p.layOut(f.stage.inputs, sourceRows)
+		if err != nil {
 			return nil, err
 		}
 		steps, err := p.layOutSteps(f, ids(f.stage.row))
@@ -143,7 +148,8 @@ func (p *planner) layOutSteps(f *draft, row []int) ([]Step, error) {
 			conditions := []*expr.Expr{place(s.Condition)}
 			if last := len(steps) - 1; last >= 0 {
 				if earlier, ok := steps[last].(*Filter); ok {
-					conditions, steps = []*expr.Expr{earlier.Condition, conditions[0]}, steps[:last]
+					conditions = []*expr.Expr{earlier.Condition, conditions[0]}
+					steps = steps[:last]
 				}
 			}
 			condition, err := p.conjunction(conditions)
@@ -153,7 +159,8 @@ func (p *planner) layOutSteps(f *draft, row []int) ([]Step, error) {
 			placed = &Filter{condition}
 		case *Project:
 			live := f.liveColumns(row)
-			placed, row = &Project{each(append(live, s.Columns...), place)}, ids(live)
+			placed = &Project{each(append(live, s.Columns...), place)}
+			row = ids(live)
 		case *Expand:
 			placed = &Expand{s.Window, place(s.Time)}
 		case *Repeat:
@@ -162,7 +169,8 @@ func (p *planner) layOutSteps(f *draft, row []int) ([]Step, error) {
 			l := *s
 			l.Probes, placed = each(s.Probes, place), &l
 		}
-		steps, row = append(steps, placed), slices.Concat(row, ids(s.adds))
+		steps = append(steps, placed)
+		row = slices.Concat(row, ids(s.adds))
 		if l, ok := placed.(*Lookup); ok && l.Condition != nil {
 			l.Condition = place(l.Condition)
 		}

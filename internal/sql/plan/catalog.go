@@ -104,13 +104,15 @@ func (s *script) insert(insert *syntax.Insert) error {
 	if len(s.inserts) == maxInserts {
 		return insert.Errorf("a job can have at most %d INSERTs; split it", maxInserts)
 	}
-	s.inserts, s.shared = append(s.inserts, pendingInsert{insert, s.catalog, s.place}), true
+	s.inserts = append(s.inserts, pendingInsert{insert, s.catalog, s.place})
+	s.shared = true
 	return nil
 }
 
 func (s *script) remove(name fullName) {
 	if s.shared {
-		s.catalog, s.shared = maps.Clone(s.catalog), false
+		s.catalog = maps.Clone(s.catalog)
+		s.shared = false
 	}
 	delete(s.catalog, name)
 }
@@ -196,7 +198,8 @@ func (n *names) find(path syntax.Path) (*entry, error) {
 	// Catalogs and databases mean nothing here, so any will do if only one has the name.
 	var found []*entry
 	for full, e := range n.catalog {
-		if known = append(known, full[2]); full[2] == name.Text {
+		known = append(known, full[2])
+		if full[2] == name.Text {
 			found = append(found, e)
 		}
 	}

@@ -62,7 +62,8 @@ func (d Definition) Compare(stored Definition) Change {
 	} {
 		differing := slices.Concat(prefixed("- ", without(part.old, part.new)), prefixed("+ ", without(part.new, part.old)))
 		if len(differing) > 0 {
-			change.Kind, change.Republish = max(change.Kind, part.kind), part.kind == ChangedAfter
+			change.Kind = max(change.Kind, part.kind)
+			change.Republish = part.kind == ChangedAfter
 			lines = append(lines, without(differing, lines)...)
 		}
 	}
@@ -81,7 +82,9 @@ func without(lines, others []string) []string {
 
 // include adds a part's lines. If it is pinned, those of Before are identity too.
 func (d *Definition) include(part Definition, pinned bool) {
-	d.Identity, d.Before, d.After = append(d.Identity, part.Identity...), append(d.Before, part.Before...), append(d.After, part.After...)
+	d.Identity = append(d.Identity, part.Identity...)
+	d.Before = append(d.Before, part.Before...)
+	d.After = append(d.After, part.After...)
 	if pinned {
 		d.Identity = append(d.Identity, part.Before...)
 	}

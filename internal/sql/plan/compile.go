@@ -145,7 +145,8 @@ func compile(files []syntax.File, options Options, spared serverSet) (*planner, 
 	}
 	inserts := make([]*insertDraft, len(script.inserts))
 	for i, insert := range script.inserts {
-		if inserts[i], err = p.insert(insert.Insert, &names{catalog: insert.catalog, place: insert.place}); err != nil {
+		inserts[i], err = p.insert(insert.Insert, &names{catalog: insert.catalog, place: insert.place})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -166,7 +167,8 @@ func (p *planner) read(files []syntax.File) (*script, error) {
 				return nil, err
 			}
 		}
-		texts, end = append(texts, parsed.Masked), parsed.End
+		texts = append(texts, parsed.Masked)
+		end = parsed.End
 	}
 	if len(s.inserts) == 0 {
 		return nil, end.Errorf("the job has no INSERT INTO statement, so it would do nothing; add one, or name the file that has it")
@@ -178,10 +180,12 @@ func (p *planner) read(files []syntax.File) (*script, error) {
 func (p *planner) nameJob(settings *option.Set, file string) error {
 	name, origin := p.options.Name, "--name"
 	if name == "" {
-		name, origin = settings.Text("pipeline.name"), "pipeline.name"
+		name = settings.Text("pipeline.name")
+		origin = "pipeline.name"
 	}
 	if name == "" {
-		name, origin = filepath.Base(file), file
+		name = filepath.Base(file)
+		origin = file
 		if extension := filepath.Ext(name); strings.EqualFold(extension, ".sql") {
 			name = strings.TrimSuffix(name, extension)
 		}
@@ -195,7 +199,8 @@ func (p *planner) nameJob(settings *option.Set, file string) error {
 
 // spend counts work against the limit.
 func (p *planner) spend(work int) error {
-	if p.work += work; p.work > maxWork {
+	p.work += work
+	if p.work > maxWork {
 		return p.at.Errorf("the job is too large once its views, WITH queries and columns are written out where they are used; " +
 			"use each fewer times, or split the job")
 	}

@@ -151,7 +151,8 @@ func (p *planner) topics(o *option.Set) []string {
 	o.Require("topic", "rides")
 	var topics []string
 	for topic := range strings.SplitSeq(strings.TrimRight(p.address(o, "topic", ""), "; "), ";") {
-		if topic = strings.TrimSpace(topic); !topicName.MatchString(topic) {
+		topic = strings.TrimSpace(topic)
+		if !topicName.MatchString(topic) {
 			o.Fail("topic", "a topic's name is made of letters, digits, '.', '_' and '-'; put ';' between several")
 		}
 		topics = append(topics, topic)
@@ -194,7 +195,8 @@ func (p *planner) jdbcTable(t *syntax.CreateTable, r role, o *option.Set) (optio
 	case p.overrides(declared):
 		// The file's currentSchema is part of the table's name, not of its address.
 		schema := address.Schema
-		if address = *p.override; address.Schema == "" {
+		address = *p.override
+		if address.Schema == "" {
 			address.Schema = schema
 		}
 	case !complete && p.options.Offline:
@@ -202,7 +204,8 @@ func (p *planner) jdbcTable(t *syntax.CreateTable, r role, o *option.Set) (optio
 	default:
 		o.Require("url", "jdbc:postgresql://localhost:5432/postgres")
 		var err error
-		if address, err = option.ParsePostgres(o.Text("url"), p.address(o, "username", ""), p.address(o, "password", "")); err != nil {
+		address, err = option.ParsePostgres(o.Text("url"), p.address(o, "username", ""), p.address(o, "password", ""))
+		if err != nil {
 			o.Fail("url", "'url' %v", err)
 		}
 	}

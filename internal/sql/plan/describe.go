@@ -190,7 +190,8 @@ func (p *planner) describeStep(s step) string {
 		for i, key := range st.Keys {
 			conditions = append(conditions, s.adds[key].Name+" = "+p.text(st.Probes[i]))
 		}
-		if slices.Sort(conditions); st.Condition != nil {
+		slices.Sort(conditions)
+		if st.Condition != nil {
 			conditions = append(conditions, p.text(st.Condition))
 		}
 		text := "JOIN " + st.Table.label() + " ON " + strings.Join(conditions, " AND ")

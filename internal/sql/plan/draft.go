@@ -168,7 +168,8 @@ func (n *projectNode) lower(p *planner, need columnSet, grouped bool) ([]*draft,
 	for _, f := range flows {
 		columns := make([]*expr.Expr, len(n.columns))
 		for i := range need {
-			if columns[i], err = p.inline(n.columns[i], f.columns); err != nil {
+			columns[i], err = p.inline(n.columns[i], f.columns)
+			if err != nil {
 				return nil, err
 			}
 		}

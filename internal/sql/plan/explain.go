@@ -51,7 +51,8 @@ func (p *planner) explainFlow(f *draft, names []string) []string {
 	}
 	identity := stage.identity()
 	lines = slices.Concat(lines, steps, []string{fmt.Sprintf("FROM %s: %s; %s", f.origin(), identity[0], stage.output)}, indented(identity[1:]))
-	if names = stage.inputNames(); stage.Window.Kind == windows.None || stage.Editable {
+	names = stage.inputNames()
+	if stage.Window.Kind == windows.None || stage.Editable {
 		names[0] = ""
 	}
 	for _, input := range stage.inputs {

@@ -54,7 +54,8 @@ func (n *groupNode) columns(input []column) []column {
 	for _, key := range n.keys {
 		c := column{typ: key.value.Type}
 		if key.value.Op == expr.OpColumn && input[key.value.Index].closes {
-			c.clock, c.closes = input[key.value.Index].clock, true
+			c.clock = input[key.value.Index].clock
+			c.closes = true
 		}
 		columns = append(columns, c)
 	}
@@ -84,10 +85,12 @@ func (n *groupNode) over(p *planner, grouped bool) (*grouping, error) {
 		return nil, err
 	}
 	g := &grouping{groupNode: n, flows: flows}
-	if g.keyTerms, err = p.terms(keys, flows); err != nil {
+	g.keyTerms, err = p.terms(keys, flows)
+	if err != nil {
 		return nil, err
 	}
-	if g.operands, err = tryEach(operands, func(exprs []*expr.Expr) ([]term, error) { return p.terms(exprs, flows) }); err != nil {
+	g.operands, err = tryEach(operands, func(exprs []*expr.Expr) ([]term, error) { return p.terms(exprs, flows) })
+	if err != nil {
 		return nil, err
 	}
 	return g, p.checkUniform(flows)
@@ -104,7 +107,8 @@ func (n *groupNode) lower(p *planner, _ columnSet, _ bool) ([]*draft, error) {
 		if n.keepsRows {
 			return nil, w.pos.Errorf("these sessions can't be formed; GROUP BY window_start, window_end and the PARTITION BY columns")
 		}
-		if g, err = n.over(p, false); err != nil {
+		g, err = n.over(p, false)
+		if err != nil {
 			return nil, err
 		}
 		shape, err = g.shape(p)

@@ -47,7 +47,8 @@ func (p *planner) join(left *relation, j *syntax.Join, n *names) (*relation, err
 	if err != nil {
 		return nil, err
 	}
-	if right, err = rename(right, j.Table.Columns); err != nil {
+	right, err = rename(right, j.Table.Columns)
+	if err != nil {
 		return nil, err
 	}
 	qualify(right, j.Table)
@@ -57,14 +58,16 @@ func (p *planner) join(left *relation, j *syntax.Join, n *names) (*relation, err
 		if i < width {
 			row = append(row, c.at(i))
 		} else {
-			columns[i].clock, row = noClock, append(row, values[i-width])
+			columns[i].clock = noClock
+			row = append(row, values[i-width])
 		}
 	}
 	on, err := p.scope(columns, "ON").condition(j.On)
 	if err != nil {
 		return nil, err
 	}
-	if on, err = p.inline(on, row); err != nil {
+	on, err = p.inline(on, row)
+	if err != nil {
 		return nil, err
 	}
 	if err := join.match(p, on, j.On.Pos); err != nil {
@@ -150,7 +153,8 @@ func (n *joinNode) addKey(condition *expr.Expr) bool {
 	for side, key := range condition.Args {
 		probe, widened := condition.Args[1-side], false
 		if key.Op == "CAST" && key.Type.IsNumeric() && key.Args[0].Type.IsExact() && widens(key.Args[0].Type, key.Type) {
-			key, widened = key.Args[0], true
+			key = key.Args[0]
+			widened = true
 		}
 		if key.Op != expr.OpColumn || key.Index < n.width || key.Type.IsNested() || slices.Contains(n.Keys, key.Index-n.width) ||
 			refersTo(probe, func(i int) bool { return i >= n.width }) {
@@ -161,7 +165,8 @@ func (n *joinNode) addKey(condition *expr.Expr) bool {
 			if probe.Type.Equal(key.Type) {
 				converted = probe
 			}
-			n.Keys, n.Probes = append(n.Keys, key.Index-n.width), append(n.Probes, converted)
+			n.Keys = append(n.Keys, key.Index-n.width)
+			n.Probes = append(n.Probes, converted)
 			return !widened && converted == probe
 		}
 	}
@@ -205,7 +210,8 @@ func (n *joinNode) lower(p *planner, need columnSet, grouped bool) ([]*draft, er
 		l := n.Lookup
 		l.Columns = pick(n.Columns, used)
 		l.Keys = each(n.Keys, func(key int) int { return slices.Index(used, key) })
-		if l.Probes, err = p.inlineAll(n.Probes, f); err != nil {
+		l.Probes, err = p.inlineAll(n.Probes, f)
+		if err != nil {
 			return nil, err
 		}
 		prefix := f.lookupLabel(l.Table)
@@ -215,7 +221,8 @@ func (n *joinNode) lower(p *planner, need columnSet, grouped bool) ([]*draft, er
 			f.columns[n.width+position] = added[i]
 		}
 		if l.Condition != nil {
-			if l.Condition, err = p.inline(l.Condition, f.columns); err != nil {
+			l.Condition, err = p.inline(l.Condition, f.columns)
+			if err != nil {
 				return nil, err
 			}
 		}

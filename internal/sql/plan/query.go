@@ -16,7 +16,8 @@ type relation struct {
 
 func (p *planner) query(q *syntax.Query, n *names) (*relation, error) {
 	// The parser allows MaxNesting, and each level of it is two here.
-	if p.depth++; p.depth > 2*syntax.MaxNesting {
+	p.depth++
+	if p.depth > 2*syntax.MaxNesting {
 		return nil, q.Errorf("views and subqueries are nested more than %d deep here; does a view use itself?", syntax.MaxNesting)
 	}
 	defer func() { p.depth-- }()
@@ -53,7 +54,8 @@ func union(queries []*syntax.Query, parts []*relation) (*relation, error) {
 			if c.clock != columns[j].clock || c.typ.Kind != columns[j].typ.Kind {
 				columns[j].clock = noClock
 			}
-			columns[j].typ, columns[j].rank = common, nil
+			columns[j].typ = common
+			columns[j].rank = nil
 		}
 	}
 	var all unionNode
@@ -86,7 +88,8 @@ func (p *planner) from(f *syntax.From, n *names) (rows *relation, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if rows.columns, err = rename(rows.columns, f.Columns); err != nil {
+	rows.columns, err = rename(rows.columns, f.Columns)
+	if err != nil {
 		return nil, err
 	}
 	qualify(rows.columns, f)

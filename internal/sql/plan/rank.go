@@ -58,7 +58,8 @@ func (s *scope) rowNumber(e *syntax.Expr) (*expr.Expr, error) {
 
 // over puts the node on top of its rows, and points expressions at its column.
 func (n *rankNode) over(rows *relation, lists ...[]*expr.Expr) *relation {
-	n.input, n.columns = rows.node, rows.columns
+	n.input = rows.node
+	n.columns = rows.columns
 	columns := append(slices.Clone(rows.columns), column{name: "row_number", typ: value.BigIntType})
 	for i := range columns {
 		columns[i].rank = nil
@@ -83,9 +84,11 @@ func limitRank(condition *expr.Expr, columns []column) {
 	var subject, bound *expr.Expr
 	switch condition.Op {
 	case "<", "<=", "=", "BETWEEN":
-		subject, bound = condition.Args[0], condition.Args[len(condition.Args)-1]
+		subject = condition.Args[0]
+		bound = condition.Args[len(condition.Args)-1]
 	case ">", ">=":
-		subject, bound = condition.Args[1], condition.Args[0]
+		subject = condition.Args[1]
+		bound = condition.Args[0]
 	default:
 		return
 	}

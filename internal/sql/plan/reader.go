@@ -69,7 +69,8 @@ func (p *planner) reader(t *syntax.CreateTable, hints []syntax.Option) (*reader,
 func (r *reader) store(c *syntax.Column) (*expr.Expr, error) {
 	stored := decode.Column{Field: value.Field{Name: c.Name.Text, Type: c.Type, NotNull: c.NotNull}, Metadata: c.Metadata}
 	if c.Metadata != "" {
-		if stored.Type, _ = decode.Metadata(c.Metadata); !r.Format.Provides(c.Metadata) {
+		stored.Type, _ = decode.Metadata(c.Metadata)
+		if !r.Format.Provides(c.Metadata) {
 			keys := slices.DeleteFunc(decode.MetadataKeys(), func(key string) bool { return !r.Format.Provides(key) })
 			return nil, c.Name.Errorf("this table has no metadata '%s'%s", c.Metadata,
 				cmp.Or(suggest.Hint(c.Metadata, keys), "; write METADATA FROM and one of '"+strings.Join(keys, "', '")+"'"))
@@ -95,10 +96,12 @@ func (p *planner) tableColumns(t *syntax.CreateTable, store func(*syntax.Column)
 			continue
 		}
 		var err error
-		if values[i], err = store(c); err != nil {
+		values[i], err = store(c)
+		if err != nil {
 			return nil, nil, err
 		}
-		inputs, stored = append(inputs, columns[i]), append(stored, values[i])
+		inputs = append(inputs, columns[i])
+		stored = append(stored, values[i])
 	}
 	for i, c := range t.Columns {
 		if c.Computed == nil {
@@ -108,10 +111,12 @@ func (p *planner) tableColumns(t *syntax.CreateTable, store func(*syntax.Column)
 		if err != nil {
 			return nil, nil, err
 		}
-		if values[i], err = p.inline(e, stored); err != nil {
+		values[i], err = p.inline(e, stored)
+		if err != nil {
 			return nil, nil, err
 		}
-		if columns[i].typ = e.Type; isProctime(c.Computed) {
+		columns[i].typ = e.Type
+		if isProctime(c.Computed) {
 			columns[i].clock = processingTime
 		}
 		if e.Op != expr.OpColumn {
@@ -137,10 +142,13 @@ func (p *planner) watermark(r *reader, w *syntax.Watermark) error {
 		return w.Column.Errorf("a WATERMARK needs a TIMESTAMP or TIMESTAMP_LTZ, but %s is %s; "+
 			"add a column such as ts AS TO_TIMESTAMP_LTZ(%[1]s, 3) or ts AS TO_TIMESTAMP(%[1]s), and use that", c.name, c.typ)
 	}
-	if r.Delay, err = watermarkDelay(s, w); err != nil {
+	r.Delay, err = watermarkDelay(s, w)
+	if err != nil {
 		return err
 	}
-	c.clock, r.time, r.timeOf = eventTime, r.values[i], c.name
+	c.clock = eventTime
+	r.time = r.values[i]
+	r.timeOf = c.name
 	r.values[i] = expr.Column(r.timeID(), c.name, c.typ)
 	r.use(r.time)
 	return nil
@@ -162,7 +170,8 @@ func watermarkDelay(s *scope, w *syntax.Watermark) (time.Duration, error) {
 		if err != nil {
 			return 0, err
 		}
-		if e = from; micros < 0 || micros > (longest-delay).Microseconds() {
+		e = from
+		if micros < 0 || micros > (longest-delay).Microseconds() {
 			return 0, less.Errorf("a watermark's delay is from 0 to 200 years")
 		}
 		delay += time.Duration(micros) * time.Microsecond

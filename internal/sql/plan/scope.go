@@ -69,7 +69,8 @@ func (s *scope) unknown(path syntax.Path) error {
 	var tables []string
 	if len(path) > 1 {
 		if own := slices.DeleteFunc(slices.Clone(s.columns), func(c column) bool { return c.table != name.Text }); len(own) > 0 {
-			name, candidates = path[1], own
+			name = path[1]
+			candidates = own
 		} else {
 			for _, c := range s.columns {
 				tables = append(tables, c.table)
@@ -114,7 +115,8 @@ func (s *scope) reference(e *syntax.Expr) (*expr.Expr, error) {
 	}
 	bound := s.column(i, e.Pos)
 	for _, field := range fields {
-		if bound, err = s.apply(field.Pos, "FIELD", bound, expr.Literal(value.String(field.Text), value.StringType)); err != nil {
+		bound, err = s.apply(field.Pos, "FIELD", bound, expr.Literal(value.String(field.Text), value.StringType))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -159,7 +161,8 @@ func tryEach[T, U any](items []T, f func(T) (U, error)) ([]U, error) {
 	results := make([]U, len(items))
 	for i, item := range items {
 		var err error
-		if results[i], err = f(item); err != nil {
+		results[i], err = f(item)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -33,7 +33,8 @@ func (p *planner) selection(q *syntax.Select, n *names) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if rows, err = p.addClock(rows, q.GroupBy); err != nil {
+	rows, err = p.addClock(rows, q.GroupBy)
+	if err != nil {
 		return nil, err
 	}
 	sel := &selection{width: len(rows.columns), group: &groupNode{pos: q.Items[0].Expr.Pos, input: rows.node}, places: map[*expr.Expr]syntax.Pos{}}
@@ -41,7 +42,8 @@ func (p *planner) selection(q *syntax.Select, n *names) (*relation, error) {
 	if err := s.groupBy(q); err != nil {
 		return nil, err
 	}
-	s.clause, s.aliases = "HAVING", q.Items
+	s.clause = "HAVING"
+	s.aliases = q.Items
 	having, err := s.conditions(q.Having)
 	if err != nil {
 		return nil, err
@@ -54,7 +56,8 @@ func (p *planner) selection(q *syntax.Select, n *names) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.clause, s.aliases = "the select list", nil
+	s.clause = "the select list"
+	s.aliases = nil
 	columns, values, err := s.items(q.Items)
 	if err != nil {
 		return nil, err
@@ -86,7 +89,8 @@ func (p *planner) input(q *syntax.Select, n *names) (*relation, error) {
 		return nil, err
 	}
 	for _, join := range q.Joins {
-		if rows, err = p.join(rows, join, n); err != nil {
+		rows, err = p.join(rows, join, n)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -118,7 +122,9 @@ func project(rows *relation, columns []column, values []*expr.Expr) *relation {
 	for i, e := range values {
 		if e.Op == expr.OpColumn {
 			from := rows.columns[e.Index]
-			columns[i].clock, columns[i].closes, columns[i].rank = from.clock, from.closes, from.rank
+			columns[i].clock = from.clock
+			columns[i].closes = from.closes
+			columns[i].rank = from.rank
 		}
 	}
 	return &relation{&projectNode{rows.node, values}, columns}
@@ -144,11 +150,13 @@ func (s *scope) items(items []syntax.Item) (columns []column, values []*expr.Exp
 			before := len(columns)
 			for i, c := range s.columns {
 				if e.Path == nil || c.table == e.Path.Last().Text {
-					columns, values = append(columns, column{name: c.name, typ: c.typ, pos: e.Pos}), append(values, s.column(i, e.Pos))
+					columns = append(columns, column{name: c.name, typ: c.typ, pos: e.Pos})
+					values = append(values, s.column(i, e.Pos))
 				}
 			}
 			if len(columns) == before {
-				if columns, values, err = s.appendFields(columns, values, e); err != nil {
+				columns, values, err = s.appendFields(columns, values, e)
+				if err != nil {
 					return nil, nil, err
 				}
 			}
@@ -161,10 +169,12 @@ func (s *scope) items(items []syntax.Item) (columns []column, values []*expr.Exp
 			if e.Kind == syntax.Reference {
 				c.name = e.Path.Last().Text
 			}
-			if c.name = cmp.Or(item.Alias, c.name); isProctime(e) {
+			c.name = cmp.Or(item.Alias, c.name)
+			if isProctime(e) {
 				c.clock = processingTime
 			}
-			columns, values = append(columns, c), append(values, bound)
+			columns = append(columns, c)
+			values = append(values, bound)
 		}
 		if len(columns) > maxColumns {
 			return nil, nil, e.Errorf("a query can have at most %d columns", maxColumns)
@@ -185,7 +195,8 @@ func (s *scope) appendFields(columns []column, values []*expr.Expr, star *syntax
 		if err != nil {
 			return nil, nil, err
 		}
-		columns, values = append(columns, column{name: field.Name, typ: bound.Type, pos: star.Pos}), append(values, bound)
+		columns = append(columns, column{name: field.Name, typ: bound.Type, pos: star.Pos})
+		values = append(values, bound)
 	}
 	return columns, values, nil
 }
@@ -205,7 +216,8 @@ func (s *scope) groupBy(q *syntax.Select) error {
 			if err != nil {
 				return err
 			}
-			sel.legacy, sel.group.window = e, window
+			sel.legacy = e
+			sel.group.window = window
 			continue
 		}
 		key, err := plain.bind(e)
@@ -226,7 +238,8 @@ func (s *scope) aggregate(e *syntax.Expr) (*expr.Expr, error) {
 		return nil, err
 	}
 	call := aggregateCall{pos: e.Pos, function: e.Text, distinct: e.Distinct, args: args}
-	if call.typ, err = aggregate.ResultType(e.Text, each(args, func(arg *expr.Expr) value.Type { return arg.Type }), e.Distinct); err != nil {
+	call.typ, err = aggregate.ResultType(e.Text, each(args, func(arg *expr.Expr) value.Type { return arg.Type }), e.Distinct)
+	if err != nil {
 		return nil, e.Errorf("%v", err)
 	}
 	if !storable(call.typ) {
@@ -236,12 +249,14 @@ func (s *scope) aggregate(e *syntax.Expr) (*expr.Expr, error) {
 		call.args = nil
 	}
 	if e.Filter != nil {
-		if call.filter, err = s.scope(s.columns, "FILTER").condition(e.Filter); err != nil {
+		call.filter, err = s.scope(s.columns, "FILTER").condition(e.Filter)
+		if err != nil {
 			return nil, err
 		}
 	}
 	g := s.selection.group
-	if g.aggregates = append(g.aggregates, call); len(g.aggregates) > maxColumns {
+	g.aggregates = append(g.aggregates, call)
+	if len(g.aggregates) > maxColumns {
 		return nil, e.Errorf("a query can have at most %d aggregates", maxColumns)
 	}
 	return expr.Column(s.selection.width+g.width()-1, e.Text, call.typ), nil

@@ -55,7 +55,8 @@ func (p *planner) configure(given map[string]syntax.Option, file string) error {
 		if err != nil {
 			return syntax.Outside("--postgres").Errorf("the address %v", err)
 		}
-		p.override, p.job.Postgres = &address, address.URL
+		p.override = &address
+		p.job.Postgres = address.URL
 	}
 	return o.Err()
 }

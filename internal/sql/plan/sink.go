@@ -107,7 +107,8 @@ func fill(st *syntax.Insert, t *syntax.CreateTable, sink *Sink, given []column) 
 			continue
 		}
 		var err error
-		if fills[i], err = expr.Assign(given[from].at(from), field.Type); err != nil {
+		fills[i], err = expr.Assign(given[from].at(from), field.Type)
+		if err != nil {
 			return nil, given[from].pos.Errorf("column %d of the query is %s, which can't go into %s %s of %s; columns are matched by position, so reorder them or add a CAST",
 				from+1, given[from].typ, field.Name, field.Type, st.Table)
 		}
@@ -144,7 +145,8 @@ func (p *planner) sink(t *syntax.CreateTable, hints []syntax.Option) (*Sink, err
 		return nil, err
 	}
 	s := &Sink{Name: t.Name.Last().Text, Columns: physicalFields(t)}
-	if s.Key, err = findColumns(t.Key, fieldNames(s.Columns)); err != nil {
+	s.Key, err = findColumns(t.Key, fieldNames(s.Columns))
+	if err != nil {
 		return nil, err
 	}
 	if err := checkSinkColumns(t, connector == jdbcConnector); err != nil {
@@ -192,7 +194,8 @@ func (p *planner) tableSink(s *Sink, t *syntax.CreateTable, o *option.Set) (*Sin
 		o.Fail("table-name", "the schema pgweir is for the job's state; put result tables in another")
 	case address.URL == "":
 	case p.database == "":
-		p.database, p.job.Postgres = address.Database, address.URL
+		p.database = address.Database
+		p.job.Postgres = address.URL
 	case p.database != address.Database:
 		o.Fail("url", "all result tables of a job commit together, so they must be in one database, but this one is in %s and another in %s; "+
 			"use one 'url', or make two jobs", address.Database, p.database)
@@ -214,7 +217,8 @@ func (p *planner) tableSink(s *Sink, t *syntax.CreateTable, o *option.Set) (*Sin
 func (s *Sink) foldedColumns() []string {
 	columns := make([]string, len(s.Columns))
 	for i, field := range s.Columns {
-		if columns[i] = Fold(field.Name) + " " + field.Type.String(); slices.Contains(s.Key, i) {
+		columns[i] = Fold(field.Name) + " " + field.Type.String()
+		if slices.Contains(s.Key, i) {
 			columns[i] += " PRIMARY KEY"
 		}
 	}
@@ -233,7 +237,8 @@ func (p *planner) topicSink(s *Sink, declared *syntax.CreateTable, o *option.Set
 	checkProducerOptions(o)
 	blameFormat(o, encode.Check(s.Topic.Options, s.Columns, s.Key, upsert))
 	var err error
-	if s.Topic.Kafka, err = p.cluster(declared, written, o, topics); err != nil {
+	s.Topic.Kafka, err = p.cluster(declared, written, o, topics)
+	if err != nil {
 		return nil, err
 	}
 	for _, other := range p.job.Sinks {

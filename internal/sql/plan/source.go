@@ -143,7 +143,8 @@ func (p *planner) connectCDC(s *Source, t *syntax.CreateTable, o *option.Set) {
 		c.Key = append(c.Key, name.Text)
 	}
 	s.CDC, s.Format, s.Topics = c, decode.Changes(), []string{c.Schema + "." + c.Table}
-	if s.Start.Mode = source.FromLatest; c.Snapshot {
+	s.Start.Mode = source.FromLatest
+	if c.Snapshot {
 		s.Start.Mode = source.FromEarliest
 	}
 	p.fallback = cmp.Or(p.fallback, c.URL)

@@ -82,7 +82,8 @@ func (g *grouping) calls(p *planner) (written, unique []namedCall) {
 	for i, call := range g.aggregates {
 		c := namedCall{aggregateCall: call, operands: each(g.operands[i], func(t term) namedTerm { return p.name(t, g.flows) })}
 		c.order = fmt.Sprintf("%s %t %d %q", c.function, c.distinct, len(c.args), each(c.operands, func(t namedTerm) string { return t.order }))
-		if written = append(written, c); !slices.ContainsFunc(unique, c.same) {
+		written = append(written, c)
+		if !slices.ContainsFunc(unique, c.same) {
 			unique = append(unique, c)
 		}
 	}
@@ -107,7 +108,9 @@ func (g *grouping) storedKeys(p *planner, s shape) ([]namedTerm, int, error) {
 			own = append(own, p.name(key, g.flows))
 		}
 	}
-	if shared, own = canonical(shared), canonical(own); shared == nil && own != nil && !g.keepsRows {
+	shared = canonical(shared)
+	own = canonical(own)
+	if shared == nil && own != nil && !g.keepsRows {
 		p.note("SESSION has no PARTITION BY, so all values of %s share the same sessions, as in Flink; "+
 			"for sessions of each, write SESSION(TABLE ... PARTITION BY %[1]s, ...)", own[0].label)
 	}

@@ -85,7 +85,8 @@ func (r *reader) layOut() []int {
 			if len(u.epochUnits) == 1 {
 				c.EpochUnit = u.epochUnits[0]
 			}
-			r.Schema.Columns, row = append(r.Schema.Columns, c), append(row, r.first+i)
+			r.Schema.Columns = append(r.Schema.Columns, c)
+			row = append(row, r.first+i)
 		}
 	}
 	if r.time != nil {

@@ -36,7 +36,8 @@ type windowing struct {
 // columns returns the WindowColumns.
 func (w *windowing) columns() []column {
 	columns := each(operator.WindowFields(w.time.Type), func(f value.Field) column { return column{name: f.Name, typ: f.Type} })
-	columns[operator.WindowTime].clock, columns[operator.WindowTime].closes = w.clock, true
+	columns[operator.WindowTime].clock = w.clock
+	columns[operator.WindowTime].closes = true
 	return columns
 }
 
@@ -221,7 +222,8 @@ func (n *windowNode) lower(p *planner, need columnSet, grouped bool) ([]*draft, 
 	}
 	for _, f := range flows {
 		w := &edges{pos: n.pos, spec: n.spec, proctime: n.clock == processingTime, expand: &Expand{Window: n.spec, Time: f.columns[n.time.Index]}}
-		if w.partition, err = p.inlineAll(n.partition, f); err != nil {
+		w.partition, err = p.inlineAll(n.partition, f)
+		if err != nil {
 			return nil, err
 		}
 		fields := operator.WindowFields(n.time.Type)
