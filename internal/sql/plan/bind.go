@@ -2,9 +2,7 @@ package plan
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -26,7 +24,7 @@ func (s *scope) bind(e *syntax.Expr) (*expr.Expr, error) {
 	case syntax.Reference:
 		return s.reference(e)
 	case syntax.Number:
-		return number(e)
+		return numberLiteral(e)
 	case syntax.String:
 		return s.stringLiteral(e)
 	case syntax.Constant:
@@ -67,8 +65,8 @@ func (s *scope) interval(e *syntax.Expr) (int64, error) {
 	return bound.Value.Int(), nil
 }
 
-// number types a literal as Flink does: INT, BIGINT, an exact DECIMAL, or with an exponent DOUBLE.
-func number(e *syntax.Expr) (*expr.Expr, error) {
+// numberLiteral types a literal as Flink does: INT, BIGINT, an exact DECIMAL, or with an exponent DOUBLE.
+func numberLiteral(e *syntax.Expr) (*expr.Expr, error) {
 	if n, err := strconv.ParseInt(e.Text, 10, 64); err == nil {
 		if n < math.MinInt32 || n > math.MaxInt32 {
 			return expr.Literal(value.Int(n), value.BigIntType), nil
@@ -102,30 +100,6 @@ func (s *scope) stringLiteral(e *syntax.Expr) (*expr.Expr, error) {
 	return expr.Literal(value.String(text), value.StringType), nil
 }
 
-// hide keeps a string out of definitions, plans and errors. Two bytes of a hash
-// show that it has changed, and not what it is.
-func (p *planner) hide(text, standIn string) {
-	if _, done := p.hidden[text]; !done && text != "" {
-		sum := sha256.Sum256([]byte(text))
-		p.hidden[text] = fmt.Sprintf("%s#%x", standIn, sum[:2])
-	}
-}
-
-// hiddenAs returns what to print in place of a hidden literal, or "".
-func (p *planner) hiddenAs(e *expr.Expr) string {
-	if e.Op != expr.OpLiteral || !e.Type.IsText() {
-		return ""
-	}
-	return p.hidden[e.Value.Text()]
-}
-
-// hideFolded hides a constant that was computed from a hidden one.
-func (p *planner) hideFolded(result *expr.Expr, args ...*expr.Expr) {
-	if result.Op == expr.OpLiteral && result.Type.IsText() && slices.ContainsFunc(args, func(arg *expr.Expr) bool { return p.hiddenAs(arg) != "" }) {
-		p.hide(result.Value.Text(), "${...}")
-	}
-}
-
 func (s *scope) cast(e *syntax.Expr) (*expr.Expr, error) {
 	const longest = 1 << 20 // no message holds longer text
 	arg, err := s.bind(e.Args[0])
@@ -138,7 +112,7 @@ func (s *scope) cast(e *syntax.Expr) (*expr.Expr, error) {
 	}
 	result, err := convert(arg, e.Type.Type)
 	if err != nil {
-		return nil, s.blame(e.Pos, err)
+		return nil, s.typeError(e.Pos, err)
 	}
 	s.hideFolded(result, arg)
 	length := expr.Literal(value.Int(int64(e.Type.Length)), value.IntType)
@@ -146,9 +120,9 @@ func (s *scope) cast(e *syntax.Expr) (*expr.Expr, error) {
 	case e.Type.Length == 0 || e.Type.Length > longest:
 		return result, nil
 	case e.Type.Padded:
-		return s.apply(e.Pos, "RPAD", result, length, expr.Literal(value.String(" "), value.StringType))
+		return s.callFunction(e.Pos, "RPAD", result, length, expr.Literal(value.String(" "), value.StringType))
 	default:
-		return s.apply(e.Pos, "SUBSTRING", result, expr.Literal(value.Int(1), value.IntType), length)
+		return s.callFunction(e.Pos, "SUBSTRING", result, expr.Literal(value.Int(1), value.IntType), length)
 	}
 }
 
@@ -164,30 +138,31 @@ var foreignFunctions = map[string]string{
 }
 
 func (s *scope) call(e *syntax.Expr) (*expr.Expr, error) {
-	family, edge, _ := strings.Cut(e.Text, "_")
+	family, suffix, _ := strings.Cut(e.Text, "_")
 	_, windowed := windowKinds[family]
 	switch {
 	case aggregate.Exists(e.Text):
 		return s.aggregate(e)
 	case slices.Contains(otherAggregates, e.Text):
-		return nil, e.Errorf("%s is not supported; the aggregates are %s", e.Text, brief(aggregate.Names()))
+		return nil, e.Errorf("%s is not supported; the aggregates are %s", e.Text, listNames(aggregate.Names()))
 	case e.Distinct || e.Filter != nil:
 		return nil, e.Errorf("DISTINCT and FILTER are for aggregates, which %s is not%s", e.Text, suggest.Hint(e.Text, aggregate.Names()))
 	case e.Text == "ROW_NUMBER":
 		return s.rowNumber(e)
-	case windowed && edge == "":
+	case windowed && suffix == "":
 		return nil, e.Errorf("%s can't stand here; use it in FROM, or alone in GROUP BY and select %[1]s_START(...)", e.Text)
-	case windowed && slices.Contains([]string{"START", "END", "ROWTIME", "PROCTIME"}, edge):
-		return s.windowEdge(e, family, edge)
+	case windowed && slices.Contains([]string{"START", "END", "ROWTIME", "PROCTIME"}, suffix):
+		return s.legacyWindowColumn(e, family, suffix)
 	}
 	args, err := tryEach(e.Args, s.bind)
 	if err != nil {
 		return nil, err
 	}
-	return s.apply(e.Pos, e.Text, args...)
+	return s.callFunction(e.Pos, e.Text, args...)
 }
 
-func (p *planner) apply(pos syntax.Pos, name string, args ...*expr.Expr) (*expr.Expr, error) {
+// callFunction makes a call of a scalar function or operator, and checks its arguments' types.
+func (p *planner) callFunction(pos syntax.Pos, name string, args ...*expr.Expr) (*expr.Expr, error) {
 	e, err := expr.Call(name, args...)
 	if errors.Is(err, expr.ErrUnknownFunction) {
 		hint := suggest.Hint(name, slices.Concat(expr.Names(), aggregate.Names()))
@@ -197,35 +172,11 @@ func (p *planner) apply(pos syntax.Pos, name string, args ...*expr.Expr) (*expr.
 		return nil, pos.Errorf("unknown function %s%s", name, cmp.Or(hint, "; it is not one of the built-in functions in docs/functions.md, and user-defined functions are not supported"))
 	}
 	if err != nil {
-		return nil, p.blame(pos, err)
+		return nil, p.typeError(pos, err)
 	}
 	p.hideFolded(e, args...)
 	if e.Op == expr.OpLiteral {
 		return e, cmp.Or(p.spendExpr(e, 0), p.spendType(e.Type))
 	}
 	return e, p.spendType(e.Type)
-}
-
-// blame places an error of the type checker, which may quote a string from the environment.
-func (p *planner) blame(pos syntax.Pos, err error) error {
-	message := err.Error()
-	for text, shown := range p.hidden {
-		for _, quote := range []string{`'`, `"`} {
-			message = strings.ReplaceAll(message, quote+text+quote, quote+shown+quote)
-		}
-	}
-	return pos.Errorf("%s", message)
-}
-
-// spendType counts a type's parts, which ROW(a, a) doubles in each of a chain of views.
-func (p *planner) spendType(t value.Type) error {
-	for _, field := range t.Fields {
-		if err := p.spend(1); err != nil {
-			return err
-		}
-		if err := p.spendType(field.Type); err != nil {
-			return err
-		}
-	}
-	return nil
 }

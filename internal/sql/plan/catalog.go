@@ -23,36 +23,36 @@ func (n fullName) resolve(path syntax.Path) fullName {
 // entry is a table or a view.
 type entry struct {
 	syntax.Creation
-	table *syntax.CreateTable // with LIKE applied
-	view  *syntax.CreateView
-	place fullName // the catalog and database in use when it was made
-	outer *names   // what a WITH query can see
+	table     *syntax.CreateTable // with LIKE applied
+	view      *syntax.CreateView
+	namespace fullName // the catalog and database in use when it was made
+	outer     *names   // what a WITH query can see
 }
 
-// catalog holds the tables and views. INSERTs share it with later statements,
-// so that files can come in any order, until one of those drops or replaces.
+// catalog holds the tables and views. An INSERT also sees those that are declared after it, so
+// that files can come in any order, until a statement drops or replaces one.
 type catalog map[fullName]*entry
 
 type pendingInsert struct {
 	*syntax.Insert
-	catalog catalog
-	place   fullName
+	catalog   catalog
+	namespace fullName
 }
 
 // script is the effect of the statements so far.
 type script struct {
-	catalog  catalog
-	shared   bool // an INSERT holds the catalog
-	place    fullName
-	settings map[string]syntax.Option
-	changed  *syntax.Name // a setting that has changed since the first INSERT
-	inserts  []pendingInsert
-	replaced map[*syntax.CreateTable]bool // the tables that took the place of another with their name
+	catalog     catalog
+	catalogHeld bool // an INSERT holds the catalog
+	namespace   fullName
+	settings    map[string]syntax.Option
+	changed     *syntax.Name // a setting that has changed since the first INSERT
+	inserts     []pendingInsert
+	replaced    map[*syntax.CreateTable]bool // the tables that took the place of another with their name
 }
 
 func newScript() *script {
 	return &script{
-		catalog: catalog{}, place: fullName{"default_catalog", "default_database"},
+		catalog: catalog{}, namespace: fullName{"default_catalog", "default_database"},
 		settings: map[string]syntax.Option{}, replaced: map[*syntax.CreateTable]bool{},
 	}
 }
@@ -72,16 +72,16 @@ func (s *script) apply(statement syntax.Statement) error {
 		})
 	case *syntax.Use:
 		if st.Catalog {
-			s.place[0] = st.Path.Last().Text
+			s.namespace[0] = st.Path.Last().Text
 		} else {
-			s.place = s.place.resolve(append(slices.Clone(st.Path), syntax.Name{}))
+			s.namespace = s.namespace.resolve(append(slices.Clone(st.Path), syntax.Name{}))
 		}
 	case *syntax.CreateView:
 		return s.create(&entry{Creation: st.Creation, view: st})
 	case *syntax.CreateTable:
 		return s.createTable(st)
 	case *syntax.Drop:
-		name := s.place.resolve(st.Name)
+		name := s.namespace.resolve(st.Name)
 		if s.catalog[name] != nil {
 			s.remove(name)
 		}
@@ -91,6 +91,7 @@ func (s *script) apply(statement syntax.Statement) error {
 	return nil
 }
 
+// change notes a new value for a setting that must be the same for all INSERTs.
 func (s *script) change(key syntax.Name, to string) {
 	if len(s.inserts) > 0 && slices.Contains(resultSettings, key.Text) && s.settings[key.Text].Value != to {
 		s.changed = &key
@@ -104,21 +105,22 @@ func (s *script) insert(insert *syntax.Insert) error {
 	if len(s.inserts) == maxInserts {
 		return insert.Errorf("a job can have at most %d INSERTs; split it", maxInserts)
 	}
-	s.inserts = append(s.inserts, pendingInsert{insert, s.catalog, s.place})
-	s.shared = true
+	s.inserts = append(s.inserts, pendingInsert{insert, s.catalog, s.namespace})
+	s.catalogHeld = true
 	return nil
 }
 
+// remove drops a name from the catalog, though not for the INSERTs that came before.
 func (s *script) remove(name fullName) {
-	if s.shared {
+	if s.catalogHeld {
 		s.catalog = maps.Clone(s.catalog)
-		s.shared = false
+		s.catalogHeld = false
 	}
 	delete(s.catalog, name)
 }
 
 func (s *script) create(e *entry) error {
-	name := s.place.resolve(e.Name)
+	name := s.namespace.resolve(e.Name)
 	if old := s.catalog[name]; old != nil {
 		if e.IfNotExists {
 			return nil
@@ -132,13 +134,14 @@ func (s *script) create(e *entry) error {
 	if len(s.catalog) == maxTables {
 		return e.Name.Last().Errorf("a job can declare at most %d tables and views; leave out those that it doesn't use", maxTables)
 	}
-	e.place, s.catalog[name] = s.place, e
+	e.namespace = s.namespace
+	s.catalog[name] = e
 	return nil
 }
 
 func (s *script) createTable(t *syntax.CreateTable) error {
 	if t.Like != nil {
-		base, err := (&names{catalog: s.catalog, place: s.place}).table(t.Like.Table)
+		base, err := (&names{catalog: s.catalog, namespace: s.namespace}).table(t.Like.Table)
 		if err != nil {
 			return err
 		}
@@ -155,7 +158,8 @@ func (s *script) createTable(t *syntax.CreateTable) error {
 
 // inherit applies a LIKE clause. The table's own parts win over the base's.
 func inherit(own, base *syntax.CreateTable) *syntax.CreateTable {
-	t, excluded := *own, own.Like.Excluded
+	t := *own
+	excluded := own.Like.Excluded
 	redeclared := map[string]bool{}
 	for _, c := range own.Columns {
 		redeclared[c.Name.Text] = true
@@ -178,9 +182,9 @@ func inherit(own, base *syntax.CreateTable) *syntax.CreateTable {
 
 // names is what a table's name can mean at one place in a query.
 type names struct {
-	catalog catalog
-	place   fullName
-	with    *entry // the nearest WITH query; its outer leads to the others
+	catalog   catalog
+	namespace fullName
+	with      *entry // the nearest WITH query; its outer leads to the others
 }
 
 func (n *names) find(path syntax.Path) (*entry, error) {
@@ -192,7 +196,7 @@ func (n *names) find(path syntax.Path) (*entry, error) {
 		}
 		known = append(known, with.Name.Last().Text)
 	}
-	if e := n.catalog[n.place.resolve(path)]; e != nil {
+	if e := n.catalog[n.namespace.resolve(path)]; e != nil {
 		return e, nil
 	}
 	// Catalogs and databases mean nothing here, so any will do if only one has the name.

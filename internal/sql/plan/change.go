@@ -29,7 +29,7 @@ type Change struct {
 // the layout of its stages' state. Version 1 stored no number, and differs only in the layout.
 const FormatVersion = 2
 
-// versionWithRows is the first that stores the rows of a table of changes.
+// versionWithRows is the first version that stores the rows of a table of changes.
 const versionWithRows = 2
 
 // ErrNewerFormat means that a later pgweir has run the job.
@@ -80,7 +80,7 @@ func without(lines, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return known[line] })
 }
 
-// include adds a part's lines. If it is pinned, those of Before are identity too.
+// include adds a part's lines. If it is pinned, its Before lines go to Identity too.
 func (d *Definition) include(part Definition, pinned bool) {
 	d.Identity = append(d.Identity, part.Identity...)
 	d.Before = append(d.Before, part.Before...)

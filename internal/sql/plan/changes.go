@@ -6,12 +6,11 @@ import (
 	"strings"
 
 	"pgweir/internal/operator"
+	"pgweir/internal/operator/groupby"
 	"pgweir/internal/operator/table"
 	"pgweir/internal/sql/aggregate"
-	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/syntax"
 	"pgweir/internal/sql/value"
-	"pgweir/windows"
 )
 
 // ChangeTable says where a stage of the table operator stands: after the steps of the flows
@@ -26,16 +25,16 @@ type ChangeTable struct {
 }
 
 // checkMirror refuses a flow that takes changes straight to a sink that can't follow them.
-func (p *planner) checkMirror(f *draft, sink *Sink) error {
-	if f.reader == nil || !f.reader.Retracts || !sink.appendOnly() {
+func (p *planner) checkMirror(f *flowDraft, sink *Sink) error {
+	if f.source == nil || !f.source.Retracts || !sink.appendOnly() {
 		return nil
 	}
-	return p.at.Errorf("%s is a table of changes, and the kafka table %s can't take a row back; "+
+	return p.insertPos.Errorf("%s is a table of changes, and the kafka table %s can't take a row back; "+
 		"write to 'connector' = 'upsert-kafka' or in 'format' = 'debezium-json', or, if rows are never updated or deleted, "+
-		"give %[1]s the option 'pgweir.append-only' = 'true'", f.reader.Name, sink.Name)
+		"give %[1]s the option 'pgweir.append-only' = 'true'", f.source.Name, sink.Name)
 }
 
-// primaryKey returns the places of a source's PRIMARY KEY among its physical columns. A key
+// primaryKey returns the positions of a source's PRIMARY KEY among its physical columns. A key
 // with a computed or metadata column is nothing that a message could be known by.
 func primaryKey(t *syntax.CreateTable, physical []value.Field) []int {
 	positions, err := findColumns(t.Key, fieldNames(physical))
@@ -106,10 +105,9 @@ func (s *Stage) storedInput() []value.Field {
 	return fields
 }
 
-// notePicks tells a stage what its aggregates need of rows that are taken back.
+// notePicks notes whether one of a stage's aggregates picks its value by time.
 func (s *Stage) notePicks(calls []aggregate.Call) {
 	for _, pick := range aggregate.NewLayout(calls, s.Values, s.Retracts).Picks() {
-		s.picks = true
 		s.picksByTime = s.picksByTime || pick.ByTime
 	}
 }
@@ -117,90 +115,18 @@ func (s *Stage) notePicks(calls []aggregate.Call) {
 // followChanges completes the shape of a stage that the rows of a table of changes reach.
 func (j *Job) followChanges(stage *Stage) {
 	stage.KeepsState = slices.ContainsFunc(j.Sources, func(s *Source) bool { return s.Retracts && slices.Contains(stage.Sources, s.Name) })
-	// A slice has one MIN or MAX for all of its windows, so a value can't leave only some of them.
-	overlaps := stage.Window.Kind == windows.Hop || stage.Window.Kind == windows.Cumulate
-	if stage.KeepsState && !stage.AfterWindows && stage.picks && overlaps {
+	if spec, ok := stage.Operator.(groupby.Spec); ok && !stage.AfterWindows && spec.NeedsAllOrNone(&stage.Shape) {
 		stage.Lateness.AllOrNone = true
 	}
-}
-
-// Unaffected says what the flows' rows can still tell if some columns of the source row are
-// unknown, but are known not to have changed. It returns the columns that are then as they were,
-// or false if some other column, or whether there is a row at all, depends on the unknown ones.
-func (t *ChangeTable) Unaffected(unknown []int) (kept []int, ok bool) {
-	for i, f := range t.Flows {
-		own, ok := f.unaffected(unknown)
-		if !ok || i > 0 && len(own)+len(kept) > 0 {
-			return nil, false
-		}
-		kept = own
-	}
-	return kept, true
-}
-
-// dependence is what a value is computed from.
-type dependence uint8
-
-const (
-	onUnknown dependence = 1 << iota
-	onKnown
-)
-
-func (f *Flow) unaffected(unknown []int) (kept []int, ok bool) {
-	row := slices.Repeat([]dependence{onKnown}, len(f.Source.Schema.Columns))
-	for _, column := range unknown {
-		row[column] = onUnknown
-	}
-	of := func(list ...*expr.Expr) (found dependence) {
-		for _, e := range list {
-			if e == nil {
-				continue
-			}
-			if e.Volatile() {
-				found |= onKnown
-			}
-			e.Walk(func(e *expr.Expr) {
-				if e.Op == expr.OpColumn {
-					found |= row[e.Index]
-				}
-			})
-		}
-		return found
-	}
-	addKnown := func(columns int) { row = append(row, slices.Repeat([]dependence{onKnown}, columns)...) }
-	deciding := of(f.Source.Time)
-	if f.Source.Time != nil {
-		addKnown(1)
-	}
-	for _, step := range f.Steps {
-		switch step := step.(type) {
-		case *Filter:
-			deciding |= of(step.Condition)
-		case *Expand:
-			deciding |= of(step.Time)
-			addKnown(operator.WindowColumns)
-		case *Lookup:
-			addKnown(len(step.Columns))
-			deciding |= of(step.Probes...) | of(step.Condition)
-		case *Project:
-			row = each(step.Columns, func(e *expr.Expr) dependence { return of(e) })
-		}
-	}
-	for column, found := range row {
-		if found == onUnknown {
-			kept = append(kept, column)
-		}
-	}
-	return kept, deciding&onUnknown == 0 && !slices.Contains(row, onUnknown|onKnown)
 }
 
 // describeKeys adds to a definition how the rows of its tables of changes are known.
 func (d *Definition) describeKeys(sources []*Source) {
 	for _, s := range sources {
 		switch {
-		case !s.Retracts:
+		case !s.Retracts: // it has no stored rows
 		case s.Schema.PrimaryKey != nil:
-			names := slices.Sorted(slices.Values(fieldNames(pick(s.Schema.Physical, s.Schema.PrimaryKey))))
+			names := slices.Sorted(slices.Values(fieldNames(itemsAt(s.Schema.Physical, s.Schema.PrimaryKey))))
 			d.Keys = append(d.Keys, storableText(fmt.Sprintf("%s has the PRIMARY KEY %s", s.Name, strings.Join(names, ", "))))
 		case s.CDC == nil: // the Postgres source takes a new snapshot when its columns change
 			if d.RowColumns == nil {

@@ -17,20 +17,6 @@ import (
 	"pgweir/internal/sql/syntax"
 )
 
-// The limits of a job.
-const (
-	maxNameLength = 200
-	maxInserts    = 200
-	maxStages     = 200
-	maxTables     = 2000 // and views
-	maxColumns    = 2000
-	maxSteps      = 2000 // of one flow, with each condition of a WHERE as one
-	maxWindows    = 100_000
-	// maxWork bounds time and memory. It counts columns and the parts of
-	// expressions, again each time that a view or a column is written out.
-	maxWork = 400_000
-)
-
 // Options is what the command line adds to the job files.
 type Options struct {
 	Name      string
@@ -71,9 +57,7 @@ func readFile(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, syntax.MaxFileSize+1))
 }
 
-// planner holds one compilation. An INSERT is bound into a tree of nodes, the
-// tree is lowered into drafts of flows and stages, and when all INSERTs are
-// drafted they are put in order and laid out as the Job.
+// planner holds the state of one compilation.
 type planner struct {
 	options Options
 	env     option.Env
@@ -84,21 +68,22 @@ type planner struct {
 	setIdleTimeout *time.Duration  // table.exec.source.idle-timeout, if it is set
 	idleTimeouts   []time.Duration // of the sources that were given one
 
-	replaced map[*syntax.CreateTable]bool // see script
-	uses     []tableUse
-	spared   serverSet
-	override *option.Postgres // Options.Postgres
-	database string           // that of the result tables
-	fallback string           // the URL of a table that is read, for a job without result tables
-	clusters map[string]*kafkaconf.Config
-	readers  []*reader
+	replaced    map[*syntax.CreateTable]bool // see script
+	uses        []tableUse
+	spared      serverSet
+	override    *option.Postgres // Options.Postgres
+	database    string           // the database of the result tables
+	fallbackURL string           // the URL of a table that is read, for a job without result tables
+	clusters    map[string]*kafkaconf.Config
+	sources     []*sourceDraft
 
 	computed map[*expr.Expr]string // the names of computed columns
 	hidden   map[string]string     // what to print for strings that came from the environment
 
-	at          syntax.Pos // the INSERT in hand
-	depth, work int
-	ids         int
+	insertPos syntax.Pos // the INSERT in hand
+	depth     int        // of the queries that are being bound, one within another
+	work      int        // spent so far, of maxWork
+	nextID    int        // the id that the next column gets
 }
 
 // Compile plans job files, read as one. Its error is a *syntax.Error.
@@ -127,6 +112,7 @@ func Compile(files []syntax.File, options Options) (*Job, error) {
 	return p.job, nil
 }
 
+// compile runs all phases once. The command line's addresses don't replace those of the spared servers.
 func compile(files []syntax.File, options Options, spared serverSet) (*planner, error) {
 	p := &planner{
 		options: options, spared: spared, env: options.LookupEnv, job: &Job{},
@@ -145,7 +131,7 @@ func compile(files []syntax.File, options Options, spared serverSet) (*planner, 
 	}
 	inserts := make([]*insertDraft, len(script.inserts))
 	for i, insert := range script.inserts {
-		inserts[i], err = p.insert(insert.Insert, &names{catalog: insert.catalog, place: insert.place})
+		inserts[i], err = p.insert(insert.Insert, &names{catalog: insert.catalog, namespace: insert.namespace})
 		if err != nil {
 			return nil, err
 		}
@@ -153,6 +139,7 @@ func compile(files []syntax.File, options Options, spared serverSet) (*planner, 
 	return p, p.assemble(inserts)
 }
 
+// read parses the files and applies their statements to one script.
 func (p *planner) read(files []syntax.File) (*script, error) {
 	s := newScript()
 	var texts []string
@@ -178,31 +165,22 @@ func (p *planner) read(files []syntax.File) (*script, error) {
 }
 
 func (p *planner) nameJob(settings *option.Set, file string) error {
-	name, origin := p.options.Name, "--name"
+	name := p.options.Name
+	namedBy := "--name"
 	if name == "" {
 		name = settings.Text("pipeline.name")
-		origin = "pipeline.name"
+		namedBy = "pipeline.name"
 	}
 	if name == "" {
 		name = filepath.Base(file)
-		origin = file
+		namedBy = file
 		if extension := filepath.Ext(name); strings.EqualFold(extension, ".sql") {
 			name = strings.TrimSuffix(name, extension)
 		}
 	}
 	if name == "" || len(name) > maxNameLength || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return syntax.Outside(origin).Errorf("a job's name is 1 to %d bytes of printable text; give another with --name", maxNameLength)
+		return syntax.Outside(namedBy).Errorf("a job's name is 1 to %d bytes of printable text; give another with --name", maxNameLength)
 	}
 	p.job.Name = name
-	return nil
-}
-
-// spend counts work against the limit.
-func (p *planner) spend(work int) error {
-	p.work += work
-	if p.work > maxWork {
-		return p.at.Errorf("the job is too large once its views, WITH queries and columns are written out where they are used; " +
-			"use each fewer times, or split the job")
-	}
 	return nil
 }

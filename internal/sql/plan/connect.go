@@ -32,9 +32,9 @@ const (
 	maxIdentifier = 63
 )
 
-// open returns a table's options, checked by name, and its connector, which
+// openTable returns a table's options, checked by name, and its connector, which
 // must be one of those that can play the role.
-func (p *planner) open(t *syntax.CreateTable, hints []syntax.Option, r role, connectors ...string) (*option.Set, string, error) {
+func (p *planner) openTable(t *syntax.CreateTable, hints []syntax.Option, r role, connectors ...string) (*option.Set, string, error) {
 	name := t.Name.Last()
 	o := option.NewSet(name.Pos, p.env, slices.Concat(t.Options, hints)...)
 	if !o.Has("connector") {
@@ -177,8 +177,8 @@ func (p *planner) formatOptions(o *option.Set) map[string]string {
 	return options
 }
 
-// blameFormat places a format's error at its option.
-func blameFormat(o *option.Set, err error) {
+// reportFormatError places a format's error at its option.
+func reportFormatError(o *option.Set, err error) {
 	if fault, ok := errors.AsType[*decode.OptionError](err); ok {
 		o.Fail(fault.Key, "%v", err)
 	} else if err != nil {
@@ -220,43 +220,4 @@ func (p *planner) jdbcTable(t *syntax.CreateTable, r role, o *option.Set) (optio
 	}
 	p.locate(t, r, declared, cmp.Or(table.Schema, "public")+"."+table.Name)
 	return address, table
-}
-
-const identifierPattern = `("(?:[^"]|"")+"|[^".\s()]+)`
-
-var qualifiedName = regexp.MustCompile(`^(?:(?:` + identifierPattern + `\.)?` + identifierPattern + `\.)?` + identifierPattern + `$`)
-
-// parseTableName reads [[database.]schema.]table as Postgres would.
-func parseTableName(text string) (TableName, bool) {
-	match := qualifiedName.FindStringSubmatch(text)
-	if match == nil {
-		return TableName{}, false
-	}
-	stored := func(name string) string {
-		if strings.HasPrefix(name, `"`) {
-			return strings.ReplaceAll(name[1:len(name)-1], `""`, `"`)
-		}
-		return Fold(name)
-	}
-	table := TableName{Schema: stored(match[2]), Name: stored(match[3])}
-	return table, max(len(table.Schema), len(table.Name)) <= maxIdentifier
-}
-
-// Fold returns a name as Postgres stores it when it is written without quotes:
-// with its ASCII letters in lower case.
-func Fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r - 'A' + 'a'
-		}
-		return r
-	}, name)
-}
-
-// label is the name for people; it is not quoted for SQL.
-func (t TableName) label() string {
-	if t.Schema == "" {
-		return t.Name
-	}
-	return t.Schema + "." + t.Name
 }

@@ -20,10 +20,10 @@ func (p *planner) describe(inserts []*insertDraft) Definition {
 	settings := p.job.Settings
 	d := Definition{Version: FormatVersion, Identity: []string{"time zone " + settings.Zone.String()}, Before: []string{}, After: []string{}}
 	if settings.Strict {
-		d.Before = append(d.Before, "allowed lateness "+millis(settings.Lateness.Milliseconds()))
+		d.Before = append(d.Before, "allowed lateness "+describeMillis(settings.Lateness.Milliseconds()))
 	}
-	for _, r := range p.readers {
-		d.Identity = append(d.Identity, r.Name+" reads "+r.Source.origin())
+	for _, r := range p.sources {
+		d.Identity = append(d.Identity, r.Name+" reads "+r.Source.describeInput())
 		d.Before = append(d.Before, prefixed(r.Name+": ", p.describeReading(r))...)
 	}
 	for _, insert := range inserts {
@@ -32,14 +32,14 @@ func (p *planner) describe(inserts []*insertDraft) Definition {
 	return d.sorted()
 }
 
-func (s *Source) origin() string {
+func (s *Source) describeInput() string {
 	if s.CDC != nil {
 		return "the changes of table " + s.Topics[0]
 	}
 	return "topic " + strings.Join(s.Topics, ", ")
 }
 
-func (p *planner) describeReading(r *reader) []string {
+func (p *planner) describeReading(r *sourceDraft) []string {
 	lines := []string{"format " + r.Format.String()}
 	for _, c := range r.Schema.Columns {
 		line := "column " + c.Name + " " + c.Type.String()
@@ -49,7 +49,7 @@ func (p *planner) describeReading(r *reader) []string {
 		lines = append(lines, line)
 	}
 	if r.time != nil {
-		lines = append(lines, fmt.Sprintf("event time %s = %s", r.timeOf, p.text(r.time)), "watermark delay "+millis(r.Delay.Milliseconds()))
+		lines = append(lines, fmt.Sprintf("event time %s = %s", r.timeColumn, p.text(r.time)), "watermark delay "+describeMillis(r.Delay.Milliseconds()))
 	}
 	return lines
 }
@@ -84,15 +84,16 @@ func (s *Sink) columnName(i int) string {
 	return s.Columns[i].Name
 }
 
-func (f *draft) origin() string {
+// startLabel names the source or stage that the flow starts at.
+func (f *flowDraft) startLabel() string {
 	if f.stage != nil {
 		return fmt.Sprintf("stage %d", f.stage.Number)
 	}
-	return f.reader.label
+	return f.source.label
 }
 
 // section returns the part of a definition that a flow's steps belong to.
-func (d *Definition) section(f *draft) *[]string {
+func (d *Definition) section(f *flowDraft) *[]string {
 	if f.stage != nil {
 		return &d.After
 	}
@@ -111,9 +112,9 @@ func (p *planner) describeInsert(insert *insertDraft) Definition {
 		}
 		*d.section(insert.flows[0]) = prefixed(insert.Name+": ", lines)
 	}
-	origins := counter{}
+	starts := nameCounter{}
 	for _, f := range insert.flows {
-		d.include(p.describeOutput(insert, f, insert.Name+" from "+origins.next(f.origin())), f.pinned)
+		d.include(p.describeOutput(insert, f, insert.Name+" from "+starts.next(f.startLabel())), f.pinned)
 	}
 	var whole Definition
 	whole.include(d, insert.pinned)
@@ -121,24 +122,24 @@ func (p *planner) describeInsert(insert *insertDraft) Definition {
 }
 
 // describeFlow covers a flow's steps and the stages before it.
-func (p *planner) describeFlow(f *draft, label string) Definition {
+func (p *planner) describeFlow(f *flowDraft, label string) Definition {
 	d := Definition{Identity: []string{label}}
 	for _, s := range f.steps {
 		*d.section(f) = append(*d.section(f), label+": "+p.describeStep(s))
 	}
 	if stage := f.stage; stage != nil {
-		name := f.origin()
+		name := f.startLabel()
 		d.Identity = append(d.Identity, prefixed(name+": ", stage.identity())...)
 		d.After = append(d.After, name+": "+stage.output)
-		origins := counter{}
+		starts := nameCounter{}
 		for _, input := range stage.inputs {
-			d.include(p.describeInput(stage, input, name+" from "+origins.next(input.origin())), input.pinned)
+			d.include(p.describeInput(stage, input, name+" from "+starts.next(input.startLabel())), input.pinned)
 		}
 	}
 	return d
 }
 
-func (p *planner) describeOutput(insert *insertDraft, f *draft, label string) Definition {
+func (p *planner) describeOutput(insert *insertDraft, f *flowDraft, label string) Definition {
 	d := p.describeFlow(f, label)
 	for i, e := range f.columns {
 		p.describeColumn(&d, f, label+": "+insert.Sink.columnName(i), e, slices.Contains(insert.Sink.Key, i))
@@ -146,10 +147,10 @@ func (p *planner) describeOutput(insert *insertDraft, f *draft, label string) De
 	return d
 }
 
-func (p *planner) describeInput(stage *stageDraft, f *draft, label string) Definition {
+func (p *planner) describeInput(stage *stageDraft, f *flowDraft, label string) Definition {
 	d := p.describeFlow(f, label)
 	for _, s := range f.steps {
-		// Where windows are a stage's keys, they are as much its identity as its own would be.
+		// Windows that a step adds become keys of the stage, so they are part of its identity.
 		if expand, ok := s.Step.(*Expand); ok && expand.Window != stage.Window {
 			d.Identity = append(d.Identity, label+": "+describeWindow(expand.Window)+" on "+p.outline(expand.Time))
 		}
@@ -166,9 +167,12 @@ func (s *Stage) inputNames() []string {
 	return slices.Concat([]string{"time"}, prefixed("key ", fieldNames(s.Keys)), prefixed("value ", fieldNames(s.Values)))
 }
 
-func (p *planner) describeColumn(d *Definition, f *draft, name string, e *expr.Expr, identity bool) {
+// describeColumn adds the lines for a column that a flow ends in. If the column is part of the
+// job's identity, its outline goes there, and a computed column's formula stays editable.
+func (p *planner) describeColumn(d *Definition, f *flowDraft, name string, e *expr.Expr, identity bool) {
 	name += " " + e.Type.String() + " = "
-	text, outline := p.text(e), p.outline(e)
+	text := p.text(e)
+	outline := p.outline(e)
 	if identity {
 		d.Identity = append(d.Identity, name+outline)
 	}
@@ -177,7 +181,7 @@ func (p *planner) describeColumn(d *Definition, f *draft, name string, e *expr.E
 	}
 }
 
-func (p *planner) describeStep(s step) string {
+func (p *planner) describeStep(s stepDraft) string {
 	switch st := s.Step.(type) {
 	case *Filter:
 		return "WHERE " + p.text(st.Condition)
@@ -207,13 +211,13 @@ func (p *planner) describeStep(s step) string {
 func describeWindow(w windows.Spec) string {
 	text := w.Kind.String()
 	if w.Kind != windows.None {
-		text += " of " + millis(w.Size)
+		text += " of " + describeMillis(w.Size)
 	}
 	if w.Step != 0 {
-		text += " every " + millis(w.Step)
+		text += " every " + describeMillis(w.Step)
 	}
 	if w.Offset != 0 {
-		text += " offset by " + millis(w.Offset)
+		text += " offset by " + describeMillis(w.Offset)
 	}
 	return text
 }
@@ -231,7 +235,7 @@ func (s *stageDraft) identity() []string {
 }
 
 func describeCall(c aggregate.Call, values []value.Field) string {
-	args := strings.Join(fieldNames(pick(values, c.Args)), ", ")
+	args := strings.Join(fieldNames(itemsAt(values, c.Args)), ", ")
 	switch {
 	case c.Distinct:
 		args = "DISTINCT " + args

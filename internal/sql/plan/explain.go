@@ -27,15 +27,15 @@ func (p *planner) explain(inserts []*insertDraft) string {
 		}
 		lines = append(lines, "")
 	}
-	for _, r := range p.readers {
-		lines = append(lines, fmt.Sprintf("SOURCE %s reads %s", r.Name, r.Source.origin()))
+	for _, r := range p.sources {
+		lines = append(lines, fmt.Sprintf("SOURCE %s reads %s", r.Name, r.Source.describeInput()))
 		lines = append(lines, indented(p.describeReading(r))...)
 	}
 	return storableText(strings.Join(lines, "\n")) + "\n"
 }
 
 // explainFlow leaves out the columns that have no name.
-func (p *planner) explainFlow(f *draft, names []string) []string {
+func (p *planner) explainFlow(f *flowDraft, names []string) []string {
 	var lines, steps []string
 	for i, e := range f.columns {
 		if names[i] != "" {
@@ -47,10 +47,10 @@ func (p *planner) explainFlow(f *draft, names []string) []string {
 	}
 	stage := f.stage
 	if stage == nil {
-		return slices.Concat(lines, steps, []string{"FROM " + f.origin()})
+		return slices.Concat(lines, steps, []string{"FROM " + f.startLabel()})
 	}
 	identity := stage.identity()
-	lines = slices.Concat(lines, steps, []string{fmt.Sprintf("FROM %s: %s; %s", f.origin(), identity[0], stage.output)}, indented(identity[1:]))
+	lines = slices.Concat(lines, steps, []string{fmt.Sprintf("FROM %s: %s; %s", f.startLabel(), identity[0], stage.output)}, indented(identity[1:]))
 	names = stage.inputNames()
 	if stage.Window.Kind == windows.None || stage.Editable {
 		names[0] = ""

@@ -29,7 +29,8 @@ func (j *Job) connectStages() {
 	j.Stages = ordered
 }
 
-// completeShape comes after that of the stages which feed this one.
+// completeShape fills in what a stage takes from the settings and from its inputs.
+// The stages that feed it must be complete already.
 func (j *Job) completeShape(stage *Stage) {
 	stage.Zone = j.Settings.Zone
 	stage.Lateness = j.Settings.lateness(stage)

@@ -16,7 +16,7 @@ import (
 type groupNode struct {
 	pos        syntax.Pos
 	input      node
-	window     *windowing // a legacy one
+	window     *windowArgs // a window in GROUP BY, as in GROUP BY TUMBLE(...); nil if none
 	keys       []groupKey
 	aggregates []aggregateCall
 	keepsRows  bool // made by keepRows
@@ -53,9 +53,9 @@ func (n *groupNode) columns(input []column) []column {
 	}
 	for _, key := range n.keys {
 		c := column{typ: key.value.Type}
-		if key.value.Op == expr.OpColumn && input[key.value.Index].closes {
-			c.clock = input[key.value.Index].clock
-			c.closes = true
+		if key.value.Op == expr.OpColumn && input[key.value.Index].isWindowTime {
+			c.timeAttribute = input[key.value.Index].timeAttribute
+			c.isWindowTime = true
 		}
 		columns = append(columns, c)
 	}
@@ -68,12 +68,13 @@ func (n *groupNode) columns(input []column) []column {
 // grouping is a groupNode over lowered flows.
 type grouping struct {
 	*groupNode
-	flows    []*draft
+	flows    []*flowDraft
 	keyTerms []term
 	operands [][]term // of each aggregate
 }
 
-func (n *groupNode) over(p *planner, grouped bool) (*grouping, error) {
+// lowerInput lowers the rows to group, and finds the keys and operands in each of their flows.
+func (n *groupNode) lowerInput(p *planner, grouped bool) (*grouping, error) {
 	keys := each(n.keys, func(key groupKey) *expr.Expr { return key.value })
 	operands := each(n.aggregates, aggregateCall.operands)
 	need := columnSet{}.add(keys...).add(slices.Concat(operands...)...)
@@ -96,180 +97,41 @@ func (n *groupNode) over(p *planner, grouped bool) (*grouping, error) {
 	return g, p.checkUniform(flows)
 }
 
-func (n *groupNode) lower(p *planner, _ columnSet, _ bool) ([]*draft, error) {
-	g, err := n.over(p, n.window == nil)
+func (n *groupNode) lower(p *planner, _ columnSet, _ bool) ([]*flowDraft, error) {
+	g, err := n.lowerInput(p, n.window == nil)
 	if err != nil {
 		return nil, err
 	}
-	shape, err := g.shape(p)
-	if w := g.flows[0].window; err == nil && shape.spec.Kind == windows.None && w != nil && w.expand != nil && w.spec.Kind == windows.Session {
+	window, err := g.chooseWindow(p)
+	if err != nil {
+		return nil, err
+	}
+	w := g.flows[0].window
+	sessionsUnformed := w != nil && w.expand != nil && w.spec.Kind == windows.Session
+	if sessionsUnformed && window.spec.Kind == windows.None {
 		// The grouping is not by session, so the sessions must be formed before it.
 		if n.keepsRows {
 			return nil, w.pos.Errorf("these sessions can't be formed; GROUP BY window_start, window_end and the PARTITION BY columns")
 		}
-		g, err = n.over(p, false)
+		g, err = n.lowerInput(p, false)
 		if err != nil {
 			return nil, err
 		}
-		shape, err = g.shape(p)
-	}
-	if err != nil {
-		return nil, err
-	}
-	out, err := p.aggregateStage(g, shape)
-	return []*draft{out}, err
-}
-
-// shape is how a grouping's stage cuts time.
-type shape struct {
-	pos       syntax.Pos
-	spec      windows.Spec
-	time      term // nil if there is no window
-	proctime  bool
-	onUpdate  bool
-	partition []term
-	having    []*expr.Expr // conditions on the first flow's window, to apply after the stage
-	inherited bool         // the rows are grouped by the windows of the stages before
-}
-
-func (g *grouping) shape(p *planner) (shape, error) {
-	var s shape
-	switch has := groupedEdges(g.keyTerms, g.flows); {
-	case g.window != nil:
-		time, err := p.terms([]*expr.Expr{g.window.time}, g.flows)
+		window, err = g.chooseWindow(p)
 		if err != nil {
-			return s, err
-		}
-		s = shape{pos: g.window.pos, spec: g.window.spec, time: time[0], proctime: g.window.clock == processingTime, partition: g.keyTerms}
-	case identifiesStageWindow(has, g.flows):
-		return p.inheritWindow(g.flows)
-	case !g.absorbWindow(p, has, &s):
-		return shape{onUpdate: true}, nil
-	}
-	if p.emit != "" {
-		s.onUpdate = p.emit == "on-update"
-	}
-	switch {
-	case g.flows[0].stage == nil:
-	case s.spec.Kind == windows.Session:
-		return s, s.pos.Errorf("SESSION over aggregated rows is not supported; form the sessions first, or use TUMBLE or HOP")
-	case slices.ContainsFunc(s.time, (*expr.Expr).Volatile):
-		return s, s.pos.Errorf("a processing-time window over aggregated rows is not supported; use their window_time")
-	}
-	return s, nil
-}
-
-// groupedEdges tells which of their window's columns are among the keys of all flows.
-func groupedEdges(keys []term, flows []*draft) (has [operator.WindowColumns]bool) {
-	for _, key := range keys {
-		if i := key.edge(flows); i >= 0 {
-			has[i] = true
+			return nil, err
 		}
 	}
-	return has
-}
-
-func sameWindow(flows []*draft) bool {
-	first := flows[0].window
-	return !slices.ContainsFunc(flows, func(f *draft) bool {
-		return f.window == nil || f.window.spec != first.spec || f.window.proctime != first.proctime
-	})
-}
-
-// identifiesStageWindow reports whether rows that stages have put in windows are grouped by those.
-func identifiesStageWindow(has [operator.WindowColumns]bool, flows []*draft) bool {
-	if slices.ContainsFunc(flows, func(f *draft) bool { return f.window == nil || f.window.expand != nil }) {
-		return false
-	}
-	kind := flows[0].window.spec.Kind
-	return has[operator.WindowEnd] || has[operator.WindowTime] || has[operator.WindowStart] && sameWindow(flows) && (kind == windows.Tumble || kind == windows.Hop)
-}
-
-// inheritWindow files rows under the last millisecond of the window that they
-// are in, so that their state is corrected and deleted together with its.
-func (p *planner) inheritWindow(flows []*draft) (shape, error) {
-	time, err := tryEach(flows, func(f *draft) (*expr.Expr, error) {
-		return p.apply(p.at, "-", f.window.columns[operator.WindowEnd], expr.Literal(value.Int(value.Millisecond), value.IntervalType))
-	})
-	return shape{spec: windows.Spec{Kind: windows.Tumble, Size: 1}, time: time, proctime: flows[0].window.proctime, onUpdate: true, inherited: true}, err
-}
-
-// absorbWindow makes the flows' window function the stage's window, if the
-// keys identify it and no row needs to know which of its windows it is in.
-func (g *grouping) absorbWindow(p *planner, has [operator.WindowColumns]bool, s *shape) bool {
-	w := g.flows[0].window
-	if !sameWindow(g.flows) || slices.ContainsFunc(g.flows, func(f *draft) bool {
-		return f.window.expand == nil || w.expand == nil || f.window.expand.Time.Type.Kind != w.expand.Time.Type.Kind
-	}) {
-		return false
-	}
-	closes := has[operator.WindowEnd] || has[operator.WindowTime]
-	if !closes && (!has[operator.WindowStart] || w.spec.Kind == windows.Cumulate) {
-		return false
-	}
-	*s = shape{pos: w.pos, spec: w.spec, proctime: w.proctime, onUpdate: !has[operator.WindowStart] || !has[operator.WindowEnd]}
-	s.time = each(g.flows, func(f *draft) *expr.Expr { return f.window.expand.Time })
-	for i := range w.partition {
-		key := term(each(g.flows, func(f *draft) *expr.Expr { return f.window.partition[i] }))
-		if !slices.ContainsFunc(g.keyTerms, key.equal) {
-			return false
-		}
-		s.partition = append(s.partition, key)
-	}
-	steps, having, ok := g.withoutExpand(p)
-	if w.spec.Kind == windows.Tumble && (!ok || having != nil) {
-		return true // each row is in one window, so the Expand can stay
-	}
-	if ok {
-		s.having = having
-		for i, f := range g.flows {
-			f.steps = steps[i]
-		}
-	}
-	return ok
-}
-
-// withoutExpand returns each flow's steps without its window function, and the
-// conditions that must then wait for the stage. It fails if more needs the window.
-func (g *grouping) withoutExpand(p *planner) (steps [][]step, having []*expr.Expr, ok bool) {
-	terms := slices.Concat(g.operands...)
-	for _, key := range g.keyTerms {
-		if !key.decidedByWindow(p, g.flows) {
-			terms = append(terms, key)
-		}
-	}
-	for i, f := range g.flows {
-		var kept []step
-		var moved []*expr.Expr
-		for _, s := range f.steps {
-			filter, isFilter := s.Step.(*Filter)
-			switch {
-			case s.Step == f.window.expand:
-			case !slices.ContainsFunc(s.expressions(), f.window.usedBy):
-				kept = append(kept, s)
-			case isFilter && f.window.decide(filter.Condition):
-				moved = append(moved, filter.Condition)
-			default:
-				return nil, nil, false
-			}
-		}
-		if i == 0 {
-			having = moved
-		}
-		if p.texts(moved) != p.texts(having) || slices.ContainsFunc(terms, func(t term) bool { return f.window.usedBy(t[i]) }) {
-			return nil, nil, false
-		}
-		steps = append(steps, kept)
-	}
-	return steps, having, true
+	out, err := p.aggregateStage(g, window)
+	return []*flowDraft{out}, err
 }
 
 // keepRows lowers a node whose rows must be held as state: it counts the equal
 // rows of each window, and repeats each so many times.
-func (p *planner) keepRows(pos syntax.Pos, input node, columns []column, need columnSet, keys []*expr.Expr) ([]*draft, error) {
+func (p *planner) keepRows(pos syntax.Pos, input node, columns []column, need columnSet, keys []*expr.Expr) ([]*flowDraft, error) {
 	positions := slices.Sorted(maps.Keys(need))
 	g := &groupNode{pos: pos, input: input, keepsRows: true, aggregates: []aggregateCall{{pos: pos, function: "COUNT", typ: value.BigIntType}}}
-	for _, key := range append(each(positions, func(i int) *expr.Expr { return columns[i].at(i) }), keys...) {
+	for _, key := range append(each(positions, func(i int) *expr.Expr { return columns[i].reference(i) }), keys...) {
 		if key.Type.IsNested() {
 			return nil, pos.Errorf("these rows are kept until their window closes, which can't be done with %s, a %s; select its fields in a view first", key.Name, key.Type.Kind)
 		}
@@ -281,7 +143,7 @@ func (p *planner) keepRows(pos syntax.Pos, input node, columns []column, need co
 	}
 	f := flows[0]
 	grouped := f.columns
-	f.steps = append(f.steps, step{Step: &Repeat{Count: grouped[len(grouped)-1].Index}})
+	f.steps = append(f.steps, stepDraft{Step: &Repeat{Count: grouped[len(grouped)-1].Index}})
 	f.columns = make([]*expr.Expr, len(columns))
 	for i, position := range positions {
 		f.columns[position] = grouped[operator.WindowColumns+i]

@@ -22,15 +22,15 @@ func (f *Flow) Trace() []*expr.Expr {
 func (f *Flow) trace(columns []*expr.Expr) []*expr.Expr {
 	for _, step := range f.Steps {
 		if project, ok := step.(*Project); ok {
-			columns = each(project.Columns, func(e *expr.Expr) *expr.Expr { return over(e, columns) })
+			columns = each(project.Columns, func(e *expr.Expr) *expr.Expr { return inTermsOf(e, columns) })
 		}
 	}
 	return columns
 }
 
-// over rewrites an expression in terms of what its columns stand for. It returns nil if
+// inTermsOf rewrites an expression in terms of what its columns stand for. It returns nil if
 // one of those is unknown, or if the value may differ from one time to the next.
-func over(e *expr.Expr, columns []*expr.Expr) *expr.Expr {
+func inTermsOf(e *expr.Expr, columns []*expr.Expr) *expr.Expr {
 	if e.Volatile() || refersTo(e, func(i int) bool { return i >= len(columns) || columns[i] == nil }) {
 		return nil
 	}

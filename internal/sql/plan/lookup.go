@@ -27,6 +27,7 @@ type joinNode struct {
 	width  int // of the input
 }
 
+// join binds a lookup join.
 func (p *planner) join(left *relation, j *syntax.Join, n *names) (*relation, error) {
 	t, o, err := p.lookupTable(left, j, n)
 	if err != nil {
@@ -56,9 +57,9 @@ func (p *planner) join(left *relation, j *syntax.Join, n *names) (*relation, err
 	var row []*expr.Expr
 	for i, c := range columns {
 		if i < width {
-			row = append(row, c.at(i))
+			row = append(row, c.reference(i))
 		} else {
-			columns[i].clock = noClock
+			columns[i].timeAttribute = noTimeAttribute
 			row = append(row, values[i-width])
 		}
 	}
@@ -91,7 +92,7 @@ func (p *planner) lookupTable(left *relation, j *syntax.Join, n *names) (*syntax
 		if err != nil {
 			return nil, nil, err
 		}
-		if asOf.Op != expr.OpColumn || left.columns[asOf.Index].clock != processingTime {
+		if asOf.Op != expr.OpColumn || left.columns[asOf.Index].timeAttribute != processingTime {
 			return nil, nil, f.AsOf.Errorf("event-time temporal joins are not supported: a lookup sees the table as it is now; write AS OF PROCTIME(), or a column AS PROCTIME()")
 		}
 	}
@@ -99,13 +100,15 @@ func (p *planner) lookupTable(left *relation, j *syntax.Join, n *names) (*syntax
 	if err != nil {
 		return nil, nil, err
 	}
-	o, _, err := p.open(t, f.Hints, lookedUp, jdbcConnector)
+	o, _, err := p.openTable(t, f.Hints, lookedUp, jdbcConnector)
 	return t, o, err
 }
 
 func (p *planner) configureLookup(l *Lookup, t *syntax.CreateTable, o *option.Set) error {
 	address, table := p.jdbcTable(t, lookedUp, o)
-	l.URL, l.Table, p.fallback = address.URL, table, cmp.Or(p.fallback, address.URL)
+	l.URL = address.URL
+	l.Table = table
+	p.fallbackURL = cmp.Or(p.fallbackURL, address.URL)
 	l.configureCache(o)
 	return o.Err()
 }
@@ -134,7 +137,8 @@ func (l *Lookup) configureCache(o *option.Set) {
 func (n *joinNode) match(p *planner, on *expr.Expr, pos syntax.Pos) (err error) {
 	var rest []*expr.Expr
 	for _, condition := range conjuncts(on) {
-		if exact := n.addKey(condition); !exact {
+		covered := n.addKey(condition)
+		if !covered {
 			rest = append(rest, condition)
 		}
 	}
@@ -145,13 +149,14 @@ func (n *joinNode) match(p *planner, on *expr.Expr, pos syntax.Pos) (err error) 
 	return err
 }
 
-// addKey takes a key from an equality, and reports whether the key says all that it does.
+// addKey takes a key from an equality, and reports whether matching on that key makes the equality redundant.
 func (n *joinNode) addKey(condition *expr.Expr) bool {
 	if condition.Op != "=" {
 		return false
 	}
 	for side, key := range condition.Args {
-		probe, widened := condition.Args[1-side], false
+		probe := condition.Args[1-side]
+		widened := false
 		if key.Op == "CAST" && key.Type.IsNumeric() && key.Args[0].Type.IsExact() && widens(key.Args[0].Type, key.Type) {
 			key = key.Args[0]
 			widened = true
@@ -181,17 +186,17 @@ func widens(from, to value.Type) bool {
 // nullUnmatched makes computed columns NULL where a left join finds no row.
 func (n *joinNode) nullUnmatched(p *planner, values []*expr.Expr) error {
 	key := n.Columns[n.Keys[0]]
-	found, err := p.apply(p.at, "IS NOT NULL", expr.Column(n.width+n.Keys[0], key.Name, key.Type))
+	found, err := p.callFunction(p.insertPos, "IS NOT NULL", expr.Column(n.width+n.Keys[0], key.Name, key.Type))
 	for i, e := range values {
 		if err == nil && n.Left && e.Op != expr.OpColumn {
-			values[i], err = p.apply(p.at, "CASE", found, e, expr.Literal(value.Null, e.Type))
+			values[i], err = p.callFunction(p.insertPos, "CASE", found, e, expr.Literal(value.Null, e.Type))
 		}
 	}
 	return err
 }
 
-func (n *joinNode) lower(p *planner, need columnSet, grouped bool) ([]*draft, error) {
-	need.add(step{Step: &n.Lookup}.expressions()...)
+func (n *joinNode) lower(p *planner, need columnSet, grouped bool) ([]*flowDraft, error) {
+	need.add(stepDraft{Step: &n.Lookup}.expressions()...)
 	for _, key := range n.Keys {
 		need[n.width+key] = true
 	}
@@ -208,14 +213,14 @@ func (n *joinNode) lower(p *planner, need columnSet, grouped bool) ([]*draft, er
 	}
 	for _, f := range flows {
 		l := n.Lookup
-		l.Columns = pick(n.Columns, used)
+		l.Columns = itemsAt(n.Columns, used)
 		l.Keys = each(n.Keys, func(key int) int { return slices.Index(used, key) })
 		l.Probes, err = p.inlineAll(n.Probes, f)
 		if err != nil {
 			return nil, err
 		}
 		prefix := f.lookupLabel(l.Table)
-		added := p.extend(f, &l, each(l.Columns, func(c value.Field) value.Field { return value.Field{Name: prefix + "." + c.Name, Type: c.Type} }))
+		added := p.addStep(f, &l, each(l.Columns, func(c value.Field) value.Field { return value.Field{Name: prefix + "." + c.Name, Type: c.Type} }))
 		f.columns = append(f.columns, make([]*expr.Expr, len(n.Columns))...)
 		for i, position := range used {
 			f.columns[n.width+position] = added[i]
@@ -231,7 +236,7 @@ func (n *joinNode) lower(p *planner, need columnSet, grouped bool) ([]*draft, er
 }
 
 // lookupLabel tells apart several joins to one table, without their aliases.
-func (f *draft) lookupLabel(table TableName) string {
+func (f *flowDraft) lookupLabel(table TableName) string {
 	number := 1
 	for _, s := range f.steps {
 		if l, ok := s.Step.(*Lookup); ok && l.Table.Name == table.Name {

@@ -64,7 +64,7 @@ func postgresServer(url string) server {
 	return server{address: strings.TrimSpace(url)}
 }
 
-// same reports whether two servers are one. Clusters are if they share a broker.
+// same reports whether two servers are one. Two clusters are one if they have a broker in common.
 func (s server) same(other server) bool {
 	if s.kafka && other.kafka {
 		return overlap(strings.Split(s.address, ","), strings.Split(other.address, ","))
@@ -126,8 +126,8 @@ func (p *planner) serversToSpare() (serverSet, error) {
 	return spared, err
 }
 
-// otherDatabases lists those besides the job's own, which holds its result tables
-// or, if it has none, all its lookup tables.
+// otherDatabases lists the databases besides the job's own. The job's own holds its result
+// tables or, if the job has none, all its lookup tables.
 func (p *planner) otherDatabases() []server {
 	if p.override == nil {
 		return nil
@@ -143,8 +143,8 @@ func (p *planner) otherDatabases() []server {
 	})
 }
 
-// otherClusters lists those that --kafka doesn't stand for. Among several, it stands
-// for the one that has a broker of its, and for one whose address the file leaves open.
+// otherClusters lists the clusters that --kafka doesn't stand for. Among several, --kafka stands
+// for a cluster that has one of its brokers, and for one whose address the file leaves open.
 func (p *planner) otherClusters() ([]server, error) {
 	clusters := p.declaredServers(func(use tableUse) bool { return use.declared.kafka })
 	if len(p.options.Kafka) == 0 || allSame(clusters) {

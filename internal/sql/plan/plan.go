@@ -1,6 +1,3 @@
-// Package plan turns job files into a checked plan: what to read, how rows
-// flow through stateless steps and stateful stages, and where they go.
-// Everything that can be wrong with a job file is found here, offline.
 package plan
 
 import (
@@ -69,10 +66,10 @@ type Definition struct {
 	Before   []string `json:"before"`   // what happens to a record before it is counted
 	After    []string `json:"after"`    // what happens to a window's row after GROUP BY
 
-	// Keys has a line for each table of changes that declares a key. Its stored rows are known by that.
+	// Keys has a line for each table of changes that declares a key. Its stored rows are known by that key.
 	Keys []string `json:"keys,omitempty"`
-	// RowColumns has, for each that doesn't, the columns that it declared when the job began.
-	// A row whose message has no key is known by those, whatever has been declared since.
+	// RowColumns has, for each table of changes without a key, the columns that it declared when the job began.
+	// A row whose message has no key is known by those columns, whatever has been declared since.
 	RowColumns map[string][]string `json:"row_columns,omitempty"`
 	// InheritsRows is set if the job began in format 1, which stored no rows of a table of
 	// changes. It is known once the job has been registered.
@@ -231,12 +228,11 @@ type Stage struct {
 	// Changes is set if the stage stores the rows of a table of changes. It has no Inputs.
 	Changes *ChangeTable
 
-	picks       bool // it has a MIN, MAX, FIRST_VALUE or LAST_VALUE
-	picksByTime bool // one of the last two
+	picksByTime bool // it has a FIRST_VALUE or LAST_VALUE
 }
 
-// LaterWindow is the first stage with windows after a stage without. That one keeps its
-// state for good, so only the later stage can tell that an event is late.
+// LaterWindow is the first stage with windows after a stage without. The stage without
+// keeps its state for good, so only the later stage can tell that an event is late.
 type LaterWindow struct {
 	Stage *Stage
 	Time  *expr.Expr // over the first stage's window columns and keys

@@ -25,7 +25,7 @@ func (p *planner) query(q *syntax.Query, n *names) (*relation, error) {
 		return nil, err
 	}
 	for _, with := range q.With {
-		n = &names{catalog: n.catalog, place: n.place, with: &entry{Creation: with.Creation, view: with, outer: n}}
+		n = &names{catalog: n.catalog, namespace: n.namespace, with: &entry{Creation: with.Creation, view: with, outer: n}}
 	}
 	if q.Select != nil {
 		return p.selection(q.Select, n)
@@ -51,8 +51,8 @@ func union(queries []*syntax.Query, parts []*relation) (*relation, error) {
 			if !ok {
 				return nil, c.pos.Errorf("column %d is %s on this side of UNION ALL, but %s before; CAST one", j+1, c.typ, columns[j].typ)
 			}
-			if c.clock != columns[j].clock || c.typ.Kind != columns[j].typ.Kind {
-				columns[j].clock = noClock
+			if c.timeAttribute != columns[j].timeAttribute || c.typ.Kind != columns[j].typ.Kind {
+				columns[j].timeAttribute = noTimeAttribute
 			}
 			columns[j].typ = common
 			columns[j].rank = nil
@@ -62,7 +62,7 @@ func union(queries []*syntax.Query, parts []*relation) (*relation, error) {
 	for _, part := range parts {
 		project := &projectNode{input: part.node}
 		for j, c := range part.columns {
-			converted, err := expr.Cast(c.at(j), columns[j].typ)
+			converted, err := expr.Cast(c.reference(j), columns[j].typ)
 			if err != nil {
 				return nil, c.pos.Errorf("%v", err)
 			}
@@ -136,7 +136,7 @@ func (p *planner) table(f *syntax.From, n *names) (*relation, error) {
 		if e.table.As != nil {
 			return nil, f.Errorf("a table made by CREATE TABLE AS can't be read by the same job; make its query a view")
 		}
-		r, err := p.reader(e.table, f.Hints)
+		r, err := p.sourceFor(e.table, f.Hints)
 		if err != nil {
 			return nil, err
 		}
@@ -145,7 +145,7 @@ func (p *planner) table(f *syntax.From, n *names) (*relation, error) {
 	if f.Hints != nil {
 		return nil, f.Hints[0].KeyPos.Errorf("an OPTIONS hint is for a table, but %s is a view; move it into the view", f.Table)
 	}
-	rows, err := p.query(e.view.Query, cmp.Or(e.outer, &names{catalog: n.catalog, place: e.place}))
+	rows, err := p.query(e.view.Query, cmp.Or(e.outer, &names{catalog: n.catalog, namespace: e.namespace}))
 	if err != nil {
 		return nil, err
 	}

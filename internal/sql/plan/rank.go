@@ -22,7 +22,7 @@ type rankNode struct {
 	input      node
 	columns    []column // of the input
 	partition  []*expr.Expr
-	order      []*expr.Expr
+	orderBy    []*expr.Expr
 	directions []syntax.Order
 	limit      int64 // noLimit until a WHERE around it gives one
 }
@@ -44,20 +44,20 @@ func (s *scope) rowNumber(e *syntax.Expr) (*expr.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		order, err := tryEach(e.Over.Order, func(o syntax.Order) (*expr.Expr, error) { return s.bind(o.Expr) })
+		orderBy, err := tryEach(e.Over.Order, func(o syntax.Order) (*expr.Expr, error) { return s.bind(o.Expr) })
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(slices.Concat(partition, order), func(e *expr.Expr) bool { return e.Type.IsNested() || !storable(e.Type) }) {
+		if slices.ContainsFunc(slices.Concat(partition, orderBy), func(e *expr.Expr) bool { return e.Type.IsNested() || !storable(e.Type) }) {
 			return nil, e.Errorf("ROW_NUMBER partitions and orders by numbers, text and times; pick a field, or CAST")
 		}
-		sel.rank = &rankNode{pos: e.Pos, partition: partition, order: order, directions: e.Over.Order, limit: noLimit}
+		sel.rank = &rankNode{pos: e.Pos, partition: partition, orderBy: orderBy, directions: e.Over.Order, limit: noLimit}
 	}
 	return expr.Column(rankColumn, "row_number", value.BigIntType), nil
 }
 
-// over puts the node on top of its rows, and points expressions at its column.
-func (n *rankNode) over(rows *relation, lists ...[]*expr.Expr) *relation {
+// attach puts the node on top of its rows, and points expressions at its column.
+func (n *rankNode) attach(rows *relation, lists ...[]*expr.Expr) *relation {
 	n.input = rows.node
 	n.columns = rows.columns
 	columns := append(slices.Clone(rows.columns), column{name: "row_number", typ: value.BigIntType})
@@ -72,7 +72,7 @@ func (n *rankNode) over(rows *relation, lists ...[]*expr.Expr) *relation {
 				if c.Index != rankColumn {
 					return nil
 				}
-				return columns[last].at(last)
+				return columns[last].reference(last)
 			})
 		}
 	}
@@ -101,7 +101,8 @@ func limitRank(condition *expr.Expr, columns []column) {
 	if subject.Op != expr.OpColumn || columns[subject.Index].rank == nil || bound.Op != expr.OpLiteral || !bound.Type.IsInteger() {
 		return
 	}
-	limit, rank := min(bound.Value.Int(), math.MaxInt32), columns[subject.Index].rank
+	limit := min(bound.Value.Int(), math.MaxInt32)
+	rank := columns[subject.Index].rank
 	if condition.Op == "<" || condition.Op == ">" {
 		limit = max(limit, 1) - 1
 	}
@@ -109,27 +110,27 @@ func limitRank(condition *expr.Expr, columns []column) {
 }
 
 // inputs lowers the rows to rank, which must come from stages.
-func (n *rankNode) inputs(p *planner, need columnSet) ([]*draft, error) {
+func (n *rankNode) inputs(p *planner, need columnSet) ([]*flowDraft, error) {
 	flows, err := p.lower(n.input, maps.Clone(need))
-	if err != nil || !slices.ContainsFunc(flows, func(f *draft) bool { return f.window != nil && f.window.expand != nil }) {
+	if err != nil || !slices.ContainsFunc(flows, func(f *flowDraft) bool { return f.window != nil && f.window.expand != nil }) {
 		return flows, err
 	}
 	return p.keepRows(n.pos, n.input, n.columns, need, nil)
 }
 
-func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*draft, error) {
+func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*flowDraft, error) {
 	width := len(n.columns)
-	flows, err := n.inputs(p, need.below(width).add(n.partition...).add(n.order...))
+	flows, err := n.inputs(p, need.below(width).add(n.partition...).add(n.orderBy...))
 	if err != nil {
 		return nil, err
 	}
 	selected := slices.Sorted(maps.Keys(need.below(width)))
-	terms, err := p.terms(slices.Concat(n.partition, n.order, each(selected, func(i int) *expr.Expr { return n.columns[i].at(i) })), flows)
+	terms, err := p.terms(slices.Concat(n.partition, n.orderBy, each(selected, func(i int) *expr.Expr { return n.columns[i].reference(i) })), flows)
 	if err != nil {
 		return nil, err
 	}
 	partition := terms[:len(n.partition)]
-	has := groupedEdges(partition, flows)
+	has := groupedWindowColumns(partition, flows)
 	if !identifiesStageWindow(has, flows) || !has[operator.WindowStart] && !endGivesStart(flows) {
 		return nil, n.pos.Errorf("Top-N and deduplication are supported only within windows; " +
 			"select from a window function and PARTITION BY window_start, window_end, or to keep each key's last row give the result table a PRIMARY KEY")
@@ -137,15 +138,18 @@ func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*draft, error) {
 	if n.limit == noLimit || n.limit < 1 {
 		return nil, n.pos.Errorf("ROW_NUMBER needs a limit of 1 or more; select it in a subquery, and add a condition such as WHERE row_num <= 10")
 	}
-	name := func(t term) namedTerm { return p.name(t, flows) }
-	edge := func(i int) term { return each(flows, func(f *draft) *expr.Expr { return f.window.columns[i] }) }
-	others := slices.DeleteFunc(slices.Clone(partition), func(t term) bool { return t.edge(flows) >= 0 })
-	keys := append([]namedTerm{name(edge(operator.WindowStart))}, canonical(each(others, name))...)
-	terms = append(terms, edge(operator.WindowEnd), edge(operator.WindowStart))
+
+	// The stage's keys are the window's start and the rest of PARTITION BY. Its values are the
+	// other terms, and any key that ORDER BY needs.
+	name := func(t term) namedTerm { return p.nameTerm(t, flows) }
+	windowColumn := func(i int) term { return each(flows, func(f *flowDraft) *expr.Expr { return f.window.columns[i] }) }
+	others := slices.DeleteFunc(slices.Clone(partition), func(t term) bool { return t.windowColumn(flows) >= 0 })
+	keys := append([]namedTerm{name(windowColumn(operator.WindowStart))}, canonicalTerms(each(others, name))...)
+	terms = append(terms, windowColumn(operator.WindowEnd), windowColumn(operator.WindowStart))
 	named := each(terms, name)
-	order := named[len(partition):][:len(n.order)]
-	values := slices.DeleteFunc(canonical(named), func(t namedTerm) bool {
-		return slices.ContainsFunc(keys, t.same) && !slices.ContainsFunc(order, t.same)
+	orderBy := named[len(partition):][:len(n.orderBy)]
+	values := slices.DeleteFunc(canonicalTerms(named), func(t namedTerm) bool {
+		return slices.ContainsFunc(keys, t.same) && !slices.ContainsFunc(orderBy, t.same)
 	})
 
 	s, err := p.inheritWindow(flows)
@@ -162,7 +166,7 @@ func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*draft, error) {
 	stage.Values = names.fields(values)
 	spec := rank.Spec{Limit: n.limit}
 	for i, d := range n.directions {
-		spec.Order = append(spec.Order, groupstore.OrderBy{Value: slices.IndexFunc(values, order[i].same), Descending: d.Descending, NullsFirst: d.NullsFirst})
+		spec.Order = append(spec.Order, groupstore.OrderBy{Value: slices.IndexFunc(values, orderBy[i].same), Descending: d.Descending, NullsFirst: d.NullsFirst})
 	}
 	stage.Operator = spec
 	stage.Editable = true
@@ -172,18 +176,18 @@ func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*draft, error) {
 	row := stage.row[operator.WindowColumns:] // the window's own columns come first in every stage's row, and are not used here
 
 	columns := each(named, func(t namedTerm) *expr.Expr { return row[slices.IndexFunc(stored, t.same)] })
-	out := &draft{stage: stage, columns: make([]*expr.Expr, width+1), window: inheritedEdges(flows, terms, columns)}
+	out := &flowDraft{stage: stage, columns: make([]*expr.Expr, width+1), window: windowAfterStage(flows, terms, columns)}
 	for i, position := range selected {
-		out.columns[position] = columns[len(partition)+len(order)+i]
+		out.columns[position] = columns[len(partition)+len(orderBy)+i]
 	}
 	out.columns[width] = row[len(stored)]
-	return []*draft{out}, nil
+	return []*flowDraft{out}, nil
 }
 
 // endGivesStart reports whether rows with the same window_end have the same, known window_start.
-func endGivesStart(flows []*draft) bool {
+func endGivesStart(flows []*flowDraft) bool {
 	return sameWindow(flows) && flows[0].window.spec.Kind != windows.Session && flows[0].window.spec.Kind != windows.None &&
-		!slices.ContainsFunc(flows, func(f *draft) bool { return f.window.columns[operator.WindowStart] == nil })
+		!slices.ContainsFunc(flows, func(f *flowDraft) bool { return f.window.columns[operator.WindowStart] == nil })
 }
 
 func describeRank(spec rank.Spec, values []value.Field) string {

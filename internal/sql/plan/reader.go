@@ -14,20 +14,20 @@ import (
 	"pgweir/internal/suggest"
 )
 
-// reader is a Source before it is known which of its columns are used.
-type reader struct {
+// sourceDraft is a Source before it is known which of its columns are used.
+type sourceDraft struct {
 	*Source
-	table *syntax.CreateTable
-	key   string // what hints can change
-	label string
+	table   *syntax.CreateTable
+	hintKey string // what hints can change
+	label   string // its name in the definition
 
-	stored  []decode.Column // their ids count up from first, and the event time's is next
-	first   int
-	columns []column
-	values  []*expr.Expr   // of the columns
-	time    *expr.Expr     // Source.Time, over ids
-	timeOf  string         // the WATERMARK column
-	used    map[int]*usage // by id
+	stored     []decode.Column // the physical and metadata columns; their ids count up from firstID, and the event time's is next
+	firstID    int
+	columns    []column
+	values     []*expr.Expr   // of the columns
+	time       *expr.Expr     // Source.Time, over ids
+	timeColumn string         // the WATERMARK column
+	used       map[int]*usage // by id
 }
 
 func isPhysical(c *syntax.Column) bool { return c.Computed == nil && c.Metadata == "" }
@@ -42,16 +42,18 @@ func physicalFields(t *syntax.CreateTable) []value.Field {
 	return fields
 }
 
-func (p *planner) reader(t *syntax.CreateTable, hints []syntax.Option) (*reader, error) {
+// sourceFor returns the source that reads a table with some hints. Uses that read the same
+// topics in the same way get the same source.
+func (p *planner) sourceFor(t *syntax.CreateTable, hints []syntax.Option) (*sourceDraft, error) {
 	s, err := p.connect(t, hints)
 	if err != nil {
 		return nil, err
 	}
 	key := fmt.Sprintf("%s %s %t", strings.Join(s.Topics, ";"), s.Format, s.Retracts)
-	if i := slices.IndexFunc(p.readers, func(r *reader) bool { return r.table == t && r.key == key }); i >= 0 {
-		return p.readers[i], nil
+	if i := slices.IndexFunc(p.sources, func(r *sourceDraft) bool { return r.table == t && r.hintKey == key }); i >= 0 {
+		return p.sources[i], nil
 	}
-	r := &reader{Source: s, table: t, key: key, label: s.Name + " " + key, first: p.newIDs(len(t.Columns) + 1), used: map[int]*usage{}}
+	r := &sourceDraft{Source: s, table: t, hintKey: key, label: s.Name + " " + key, firstID: p.newIDs(len(t.Columns) + 1), used: map[int]*usage{}}
 	r.columns, r.values, err = p.tableColumns(t, r.store)
 	if err != nil {
 		return nil, err
@@ -61,12 +63,12 @@ func (p *planner) reader(t *syntax.CreateTable, hints []syntax.Option) (*reader,
 			return nil, err
 		}
 	}
-	p.readers = append(p.readers, r)
+	p.sources = append(p.sources, r)
 	return r, nil
 }
 
 // store returns the value of a physical or metadata column.
-func (r *reader) store(c *syntax.Column) (*expr.Expr, error) {
+func (r *sourceDraft) store(c *syntax.Column) (*expr.Expr, error) {
 	stored := decode.Column{Field: value.Field{Name: c.Name.Text, Type: c.Type, NotNull: c.NotNull}, Metadata: c.Metadata}
 	if c.Metadata != "" {
 		stored.Type, _ = decode.Metadata(c.Metadata)
@@ -76,7 +78,7 @@ func (r *reader) store(c *syntax.Column) (*expr.Expr, error) {
 				cmp.Or(suggest.Hint(c.Metadata, keys), "; write METADATA FROM and one of '"+strings.Join(keys, "', '")+"'"))
 		}
 	}
-	e, err := expr.Cast(expr.Column(r.first+len(r.stored), stored.Name, stored.Type), c.Type)
+	e, err := expr.Cast(expr.Column(r.firstID+len(r.stored), stored.Name, stored.Type), c.Type)
 	if err != nil {
 		return nil, c.Name.Errorf("the metadata '%s' is %s; declare the column so", c.Metadata, stored.Type)
 	}
@@ -84,10 +86,11 @@ func (r *reader) store(c *syntax.Column) (*expr.Expr, error) {
 	return e, nil
 }
 
-// tableColumns returns a table's columns and their values, given those of the
-// columns that are not computed.
+// tableColumns returns a table's columns and their values, calling store for
+// the value of each column that is not computed.
 func (p *planner) tableColumns(t *syntax.CreateTable, store func(*syntax.Column) (*expr.Expr, error)) ([]column, []*expr.Expr, error) {
-	columns, values := make([]column, len(t.Columns)), make([]*expr.Expr, len(t.Columns))
+	columns := make([]column, len(t.Columns))
+	values := make([]*expr.Expr, len(t.Columns))
 	var inputs []column
 	var stored []*expr.Expr
 	for i, c := range t.Columns {
@@ -117,7 +120,7 @@ func (p *planner) tableColumns(t *syntax.CreateTable, store func(*syntax.Column)
 		}
 		columns[i].typ = e.Type
 		if isProctime(c.Computed) {
-			columns[i].clock = processingTime
+			columns[i].timeAttribute = processingTime
 		}
 		if e.Op != expr.OpColumn {
 			p.computed[values[i]] = c.Name.Text
@@ -128,7 +131,7 @@ func (p *planner) tableColumns(t *syntax.CreateTable, store func(*syntax.Column)
 
 func isProctime(e *syntax.Expr) bool { return e.Kind == syntax.Call && e.Text == "PROCTIME" }
 
-func (p *planner) watermark(r *reader, w *syntax.Watermark) error {
+func (p *planner) watermark(r *sourceDraft, w *syntax.Watermark) error {
 	s := p.scope(r.columns, "a WATERMARK")
 	i, err := s.find(syntax.Path{w.Column})
 	if err != nil {
@@ -136,7 +139,7 @@ func (p *planner) watermark(r *reader, w *syntax.Watermark) error {
 	}
 	c := &r.columns[i]
 	switch {
-	case c.clock == processingTime:
+	case c.timeAttribute == processingTime:
 		return w.Column.Errorf("processing time needs no WATERMARK; remove it")
 	case !c.typ.IsTimestamp():
 		return w.Column.Errorf("a WATERMARK needs a TIMESTAMP or TIMESTAMP_LTZ, but %s is %s; "+
@@ -146,17 +149,17 @@ func (p *planner) watermark(r *reader, w *syntax.Watermark) error {
 	if err != nil {
 		return err
 	}
-	c.clock = eventTime
+	c.timeAttribute = eventTime
 	r.time = r.values[i]
-	r.timeOf = c.name
+	r.timeColumn = c.name
 	r.values[i] = expr.Column(r.timeID(), c.name, c.typ)
 	r.use(r.time)
 	return nil
 }
 
-func (r *reader) timeID() int { return r.first + len(r.stored) }
+func (r *sourceDraft) timeID() int { return r.firstID + len(r.stored) }
 
-// watermarkDelay reads the column less any number of intervals.
+// watermarkDelay returns the sum of the intervals that a WATERMARK subtracts from its column.
 func watermarkDelay(s *scope, w *syntax.Watermark) (time.Duration, error) {
 	const longest = 200 * 365 * 24 * time.Hour
 	var delay time.Duration

@@ -2,11 +2,8 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"pgweir/internal/sql/expr"
-	"pgweir/internal/sql/syntax"
-	"pgweir/internal/sql/value"
 )
 
 // columnSet holds positions in a node's row, or ids in a draft.
@@ -53,7 +50,7 @@ func refersTo(e *expr.Expr, test func(index int) bool) bool {
 }
 
 // rewrite replaces the outermost parts for which replace returns something.
-// What it leaves alone or puts in keeps its address, by which computed columns are known.
+// Unchanged parts and replacements are not copied, since planner.computed knows them by their pointers.
 func rewrite(e *expr.Expr, replace func(*expr.Expr) *expr.Expr) *expr.Expr {
 	if replacement := replace(e); replacement != nil {
 		return replacement
@@ -67,6 +64,7 @@ func rewrite(e *expr.Expr, replace func(*expr.Expr) *expr.Expr) *expr.Expr {
 	return &changed
 }
 
+// substitute replaces the columns for which replace returns something.
 func substitute(e *expr.Expr, replace func(column *expr.Expr) *expr.Expr) *expr.Expr {
 	return rewrite(e, func(part *expr.Expr) *expr.Expr {
 		if part.Op != expr.OpColumn {
@@ -80,27 +78,6 @@ func substitute(e *expr.Expr, replace func(column *expr.Expr) *expr.Expr) *expr.
 func (p *planner) inline(e *expr.Expr, columns []*expr.Expr) (*expr.Expr, error) {
 	e = substitute(e, func(c *expr.Expr) *expr.Expr { return columns[c.Index] })
 	return e, p.spendExpr(e, 0)
-}
-
-// spendExpr counts an expression as a tree, however many of its parts are shared.
-func (p *planner) spendExpr(e *expr.Expr, depth int) error {
-	const bytesPerUnit = 32
-	size := len(e.Name)
-	if e.Op == expr.OpLiteral && e.Type.IsText() {
-		size = len(e.Value.Text())
-	}
-	if depth > 2*syntax.MaxHeight {
-		size = (maxWork + 1) * bytesPerUnit
-	}
-	if err := p.spend(1 + size/bytesPerUnit); err != nil {
-		return err
-	}
-	for _, arg := range e.Args {
-		if err := p.spendExpr(arg, depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // renumber turns ids into positions in a row of ids.
@@ -118,34 +95,15 @@ func conjuncts(e *expr.Expr) []*expr.Expr {
 
 // conjunction joins conditions with AND; it is nil if there are none.
 func (p *planner) conjunction(conditions []*expr.Expr) (all *expr.Expr, err error) {
-	for i, condition := range conditions {
-		if i == 0 {
-			all = condition
-		} else if all, err = p.apply(p.at, "AND", all, condition); err != nil {
+	if len(conditions) == 0 {
+		return nil, nil
+	}
+	all = conditions[0]
+	for _, condition := range conditions[1:] {
+		all, err = p.callFunction(p.insertPos, "AND", all, condition)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return all, nil
 }
-
-// text spells an expression out, without what came from the environment.
-func (p *planner) text(e *expr.Expr) string {
-	return rewrite(e, func(part *expr.Expr) *expr.Expr {
-		if shown := p.hiddenAs(part); shown != "" {
-			return expr.Literal(value.String(shown), value.StringType)
-		}
-		return nil
-	}).String()
-}
-
-// outline is text with computed columns by name, as a job's identity has them.
-func (p *planner) outline(e *expr.Expr) string {
-	return p.text(rewrite(e, func(part *expr.Expr) *expr.Expr {
-		if name, ok := p.computed[part]; ok {
-			return expr.Column(0, name, part.Type)
-		}
-		return nil
-	}))
-}
-
-func (p *planner) texts(exprs []*expr.Expr) string { return strings.Join(each(exprs, p.text), ", ") }

@@ -11,27 +11,27 @@ import (
 	"pgweir/internal/suggest"
 )
 
-// clock says whether a column is a time attribute, which windows need.
-type clock uint8
+// timeAttribute says whether a column is a time attribute, which windows need.
+type timeAttribute uint8
 
 const (
-	noClock clock = iota
+	noTimeAttribute timeAttribute = iota
 	eventTime
 	processingTime
 )
 
 // column is a column of a table or a query, as SQL sees it.
 type column struct {
-	name, table string
-	typ         value.Type
-	pos         syntax.Pos // where a query selects it
-	clock       clock
-	closes      bool      // a window_time, which stays a time attribute through GROUP BY
-	rank        *rankNode // if it is a ROW_NUMBER that a WHERE can limit
+	name, table   string
+	typ           value.Type
+	pos           syntax.Pos // where a query selects it
+	timeAttribute timeAttribute
+	isWindowTime  bool      // a window_time, which stays a time attribute through GROUP BY
+	rank          *rankNode // if it is a ROW_NUMBER that a WHERE can limit
 }
 
-// at refers to the column at a position.
-func (c column) at(i int) *expr.Expr { return expr.Column(i, c.name, c.typ) }
+// reference refers to the column at a position.
+func (c column) reference(i int) *expr.Expr { return expr.Column(i, c.name, c.typ) }
 
 // scope gives meaning to the expressions of one clause.
 type scope struct {
@@ -65,7 +65,8 @@ func (s *scope) resolve(path syntax.Path) (int, syntax.Path, error) {
 }
 
 func (s *scope) unknown(path syntax.Path) error {
-	name, candidates := path[0], s.columns
+	name := path[0]
+	candidates := s.columns
 	var tables []string
 	if len(path) > 1 {
 		if own := slices.DeleteFunc(slices.Clone(s.columns), func(c column) bool { return c.table != name.Text }); len(own) > 0 {
@@ -82,7 +83,7 @@ func (s *scope) unknown(path syntax.Path) error {
 	if slices.Contains(windowColumnNames[:], name.Text) {
 		hint = "; it comes from a window function, as in FROM TABLE(TUMBLE(TABLE events, DESCRIPTOR(ts), INTERVAL '1' HOUR))"
 	}
-	return name.Errorf("unknown column %s%s", name.Text, cmp.Or(hint, "; the columns are "+brief(known)))
+	return name.Errorf("unknown column %s%s", name.Text, cmp.Or(hint, "; the columns are "+listNames(known)))
 }
 
 // find returns the position of the column that a whole path names.
@@ -101,7 +102,7 @@ func (s *scope) reference(e *syntax.Expr) (*expr.Expr, error) {
 	name := e.Path[0].Text
 	if len(e.Path) == 1 && !slices.ContainsFunc(s.columns, func(c column) bool { return c.name == name }) {
 		if slices.Contains(bareFunctions, e.Text) {
-			return s.apply(e.Pos, e.Text)
+			return s.callFunction(e.Pos, e.Text)
 		}
 		if i := slices.IndexFunc(s.aliases, func(item syntax.Item) bool { return item.Alias == name }); i >= 0 {
 			inner := *s
@@ -115,7 +116,7 @@ func (s *scope) reference(e *syntax.Expr) (*expr.Expr, error) {
 	}
 	bound := s.column(i, e.Pos)
 	for _, field := range fields {
-		bound, err = s.apply(field.Pos, "FIELD", bound, expr.Literal(value.String(field.Text), value.StringType))
+		bound, err = s.callFunction(field.Pos, "FIELD", bound, expr.Literal(value.String(field.Text), value.StringType))
 		if err != nil {
 			return nil, err
 		}
@@ -124,9 +125,9 @@ func (s *scope) reference(e *syntax.Expr) (*expr.Expr, error) {
 }
 
 func (s *scope) column(i int, pos syntax.Pos) *expr.Expr {
-	e := s.columns[i].at(i)
+	e := s.columns[i].reference(i)
 	if s.selection != nil {
-		s.selection.places[e] = pos
+		s.selection.positions[e] = pos
 	}
 	return e
 }
@@ -139,36 +140,11 @@ func fieldNames(fields []value.Field) []string {
 	return each(fields, func(f value.Field) string { return f.Name })
 }
 
-// brief lists names for a message.
-func brief(names []string) string {
+// listNames lists names for a message.
+func listNames(names []string) string {
 	const most = 30
 	if len(names) > most {
 		return strings.Join(names[:most], ", ") + ", ..."
 	}
 	return strings.Join(names, ", ")
-}
-
-func each[T, U any](items []T, f func(T) U) []U {
-	results := make([]U, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
-}
-
-// tryEach is each for a function that can fail.
-func tryEach[T, U any](items []T, f func(T) (U, error)) ([]U, error) {
-	results := make([]U, len(items))
-	for i, item := range items {
-		var err error
-		results[i], err = f(item)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return results, nil
-}
-
-func pick[T any](items []T, positions []int) []T {
-	return each(positions, func(i int) T { return items[i] })
 }

@@ -16,14 +16,15 @@ import (
 //
 // Whether it aggregates is known only when all is bound. So its expressions are
 // first bound over the input's columns, with the group's own columns after
-// those and the row number at rankColumn, and then settled.
+// those and the row number at rankColumn, and then rewritten by
+// regroup and rankNode.attach.
 type selection struct {
-	width  int // of the input
-	group  *groupNode
-	legacy *syntax.Expr // the window in GROUP BY
-	rank   *rankNode
-	over   *syntax.Over
-	places map[*expr.Expr]syntax.Pos // of references to the input
+	width     int // of the input
+	group     *groupNode
+	legacy    *syntax.Expr // the window in GROUP BY
+	rank      *rankNode
+	over      *syntax.Over
+	positions map[*expr.Expr]syntax.Pos // of references to the input
 }
 
 const rankColumn = -1
@@ -33,11 +34,11 @@ func (p *planner) selection(q *syntax.Select, n *names) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err = p.addClock(rows, q.GroupBy)
+	rows, err = p.addProctime(rows, q.GroupBy)
 	if err != nil {
 		return nil, err
 	}
-	sel := &selection{width: len(rows.columns), group: &groupNode{pos: q.Items[0].Expr.Pos, input: rows.node}, places: map[*expr.Expr]syntax.Pos{}}
+	sel := &selection{width: len(rows.columns), group: &groupNode{pos: q.Items[0].Expr.Pos, input: rows.node}, positions: map[*expr.Expr]syntax.Pos{}}
 	s := &scope{planner: p, columns: rows.columns, selection: sel}
 	if err := s.groupBy(q); err != nil {
 		return nil, err
@@ -66,14 +67,14 @@ func (p *planner) selection(q *syntax.Select, n *names) (*relation, error) {
 		rows = &relation{&filterNode{sel.group, having}, sel.group.columns(rows.columns)}
 		lists := [][]*expr.Expr{values, having, qualify}
 		if sel.rank != nil {
-			lists = append(lists, sel.rank.partition, sel.rank.order)
+			lists = append(lists, sel.rank.partition, sel.rank.orderBy)
 		}
 		if err := sel.regroup(lists); err != nil {
 			return nil, err
 		}
 	}
 	if sel.rank != nil {
-		rows = sel.rank.over(rows, values, qualify)
+		rows = sel.rank.attach(rows, values, qualify)
 	}
 	rows = project(filter(rows, qualify), columns, values)
 	if q.Distinct {
@@ -122,8 +123,8 @@ func project(rows *relation, columns []column, values []*expr.Expr) *relation {
 	for i, e := range values {
 		if e.Op == expr.OpColumn {
 			from := rows.columns[e.Index]
-			columns[i].clock = from.clock
-			columns[i].closes = from.closes
+			columns[i].timeAttribute = from.timeAttribute
+			columns[i].isWindowTime = from.isWindowTime
 			columns[i].rank = from.rank
 		}
 	}
@@ -133,12 +134,12 @@ func project(rows *relation, columns []column, values []*expr.Expr) *relation {
 func distinct(rows *relation) *relation {
 	g := &groupNode{pos: rows.columns[0].pos, input: rows.node}
 	for i, c := range rows.columns {
-		g.keys = append(g.keys, groupKey{c.at(i), c.pos})
+		g.keys = append(g.keys, groupKey{c.reference(i), c.pos})
 	}
 	grouped := g.columns(rows.columns)
 	values := make([]*expr.Expr, len(rows.columns))
 	for i, c := range rows.columns {
-		values[i] = c.at(operator.WindowColumns + i)
+		values[i] = c.reference(operator.WindowColumns + i)
 	}
 	return project(&relation{g, grouped}, rows.columns, values)
 }
@@ -171,7 +172,7 @@ func (s *scope) items(items []syntax.Item) (columns []column, values []*expr.Exp
 			}
 			c.name = cmp.Or(item.Alias, c.name)
 			if isProctime(e) {
-				c.clock = processingTime
+				c.timeAttribute = processingTime
 			}
 			columns = append(columns, c)
 			values = append(values, bound)
@@ -274,7 +275,7 @@ func (sel *selection) regroup(lists [][]*expr.Expr) (err error) {
 		case e.Index >= sel.width:
 			return expr.Column(e.Index-sel.width, e.Name, e.Type)
 		case err == nil:
-			err = cmp.Or(sel.places[e], sel.group.pos).Errorf("%s is not grouped; add it to GROUP BY, or put it in an aggregate such as MAX(%[1]s)", e.Name)
+			err = cmp.Or(sel.positions[e], sel.group.pos).Errorf("%s is not grouped; add it to GROUP BY, or put it in an aggregate such as MAX(%[1]s)", e.Name)
 		}
 		return e
 	}

@@ -20,7 +20,7 @@ const (
 	defaultMaxClockSkew = 24 * time.Hour
 )
 
-// resultSettings are those that decide which rows an INSERT gives.
+// resultSettings are the settings that decide which rows an INSERT gives.
 var resultSettings = []string{"table.local-time-zone", "pgweir.emit", "pgweir.allowed-lateness"}
 
 func (p *planner) configure(given map[string]syntax.Option, file string) error {

@@ -7,114 +7,11 @@ import (
 
 	"pgweir/internal/format/decode"
 	"pgweir/internal/format/encode"
-	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/option"
 	"pgweir/internal/sql/syntax"
 	"pgweir/internal/sql/value"
 	"pgweir/internal/suggest"
 )
-
-// insertDraft is an Insert whose flows are drafts.
-type insertDraft struct {
-	*Insert
-	flows    []*draft
-	pinned   bool  // see order
-	required []int // the sink's columns that must not be NULL
-}
-
-func (p *planner) insert(st *syntax.Insert, n *names) (*insertDraft, error) {
-	p.at = st.Pos
-	t, err := n.table(st.Table)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := p.query(st.Query, n)
-	if err != nil {
-		return nil, err
-	}
-	if t.As != nil {
-		t = tableOf(t, rows.columns)
-	}
-	sink, err := p.sink(t, st.Hints)
-	if err != nil {
-		return nil, err
-	}
-	fills, err := fill(st, t, sink, rows.columns)
-	if err != nil {
-		return nil, err
-	}
-	flows, err := p.lower(&projectNode{rows.node, fills}, allColumns(len(fills)))
-	if err != nil {
-		return nil, err
-	}
-	if err := p.checkUniform(flows); err != nil {
-		return nil, err
-	}
-	for _, f := range flows {
-		f.dropUnusedRandom()
-		if err := p.checkMirror(f, sink); err != nil {
-			return nil, err
-		}
-	}
-	if err := p.checkAppends(flows, sink); err != nil {
-		return nil, err
-	}
-	return &insertDraft{Insert: &Insert{Sink: sink}, flows: flows, required: p.requiredColumns(t, sink)}, nil
-}
-
-// tableOf completes CREATE TABLE AS with the columns of its query.
-func tableOf(declared *syntax.CreateTable, columns []column) *syntax.CreateTable {
-	t := *declared
-	t.Columns = slices.Clone(t.Columns)
-	for _, c := range columns {
-		if !slices.ContainsFunc(declared.Columns, func(own *syntax.Column) bool { return own.Name.Text == c.name }) {
-			t.Columns = append(t.Columns, &syntax.Column{Name: syntax.Name{Pos: c.pos, Text: c.name}, Type: c.typ})
-		}
-	}
-	return &t
-}
-
-// fill returns the value of each of the sink's columns, over the query's.
-func fill(st *syntax.Insert, t *syntax.CreateTable, sink *Sink, given []column) ([]*expr.Expr, error) {
-	physical := physicalFields(t)
-	declared := fieldNames(physical)
-	targets := declared
-	switch {
-	case st.Columns != nil:
-		positions, err := findColumns(st.Columns, declared)
-		if err != nil {
-			return nil, err
-		}
-		targets = pick(declared, positions)
-	case t.As == st.Query:
-		targets = columnNames(given)
-	}
-	if len(targets) != len(given) {
-		return nil, st.Query.Errorf("the query gives %d columns (%s), but %s takes %d (%s); they are matched by position",
-			len(given), brief(columnNames(given)), st.Table, len(targets), brief(targets))
-	}
-	fills := make([]*expr.Expr, len(sink.Columns))
-	for i, field := range sink.Columns {
-		from := sink.find(targets, field.Name)
-		if from < 0 {
-			if slices.Contains(sink.Key, i) {
-				return nil, st.Errorf("the column list leaves out %s, which is in the PRIMARY KEY; add it", field.Name)
-			}
-			if physical[sink.find(declared, field.Name)].NotNull {
-				return nil, st.Errorf("the column list leaves out %s, which is NOT NULL; add it", field.Name)
-			}
-			fills[i] = expr.Literal(value.Null, field.Type)
-			continue
-		}
-		var err error
-		fills[i], err = expr.Assign(given[from].at(from), field.Type)
-		if err != nil {
-			return nil, given[from].pos.Errorf("column %d of the query is %s, which can't go into %s %s of %s; columns are matched by position, so reorder them or add a CAST",
-				from+1, given[from].typ, field.Name, field.Type, st.Table)
-		}
-	}
-	return fills, nil
-}
 
 // find returns which of some names means one of the sink's columns, or -1.
 func (s *Sink) find(names []string, column string) int {
@@ -139,8 +36,9 @@ func findColumns(list []syntax.Name, columns []string) ([]int, error) {
 	return positions, nil
 }
 
+// sink returns the sink that writes a table. Tables that write to the same place get the same sink.
 func (p *planner) sink(t *syntax.CreateTable, hints []syntax.Option) (*Sink, error) {
-	o, connector, err := p.open(t, hints, written, jdbcConnector, kafkaConnector, upsertConnector)
+	o, connector, err := p.openTable(t, hints, written, jdbcConnector, kafkaConnector, upsertConnector)
 	if err != nil {
 		return nil, err
 	}
@@ -187,8 +85,9 @@ func storable(t value.Type) bool {
 
 func (p *planner) tableSink(s *Sink, t *syntax.CreateTable, o *option.Set) (*Sink, error) {
 	address, table := p.jdbcTable(t, written, o)
+	s.Table = &table
 	// The name in Postgres, unlike that in the job file, can't change while the job stays the same.
-	s.Table, s.Name = &table, table.label()
+	s.Name = table.label()
 	switch {
 	case table.Schema == "pgweir":
 		o.Fail("table-name", "the schema pgweir is for the job's state; put result tables in another")
@@ -235,7 +134,7 @@ func (p *planner) topicSink(s *Sink, declared *syntax.CreateTable, o *option.Set
 	s.Topic.Changes = !upsert && o.Text(o.First("value.format", "format")) == decode.Debezium
 	s.Topic.Partitioner = o.Choice("sink.partitioner", "default", "fixed", "round-robin")
 	checkProducerOptions(o)
-	blameFormat(o, encode.Check(s.Topic.Options, s.Columns, s.Key, upsert))
+	reportFormatError(o, encode.Check(s.Topic.Options, s.Columns, s.Key, upsert))
 	var err error
 	s.Topic.Kafka, err = p.cluster(declared, written, o, topics)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 
 // connect reads a source's options: all of a Source but its columns and time.
 func (p *planner) connect(t *syntax.CreateTable, hints []syntax.Option) (*Source, error) {
-	o, connector, err := p.open(t, hints, streamed, kafkaConnector, upsertConnector, cdcConnector)
+	o, connector, err := p.openTable(t, hints, streamed, kafkaConnector, upsertConnector, cdcConnector)
 	if err != nil {
 		return nil, err
 	}
@@ -38,21 +38,21 @@ func (p *planner) connect(t *syntax.CreateTable, hints []syntax.Option) (*Source
 	if t.Watermark != nil {
 		p.adoptIdleTimeout(o)
 	}
-	for _, other := range p.readers {
-		checkSharing(s, other.Source, o)
+	for _, other := range p.sources {
+		checkCommonTopic(s, other.Source, o)
 	}
 	return s, o.Err()
 }
 
-// checkSharing makes sure that a topic which two tables name can be read once.
-func checkSharing(s, other *Source, o *option.Set) {
-	shared := slices.IndexFunc(s.Topics, func(topic string) bool { return slices.Contains(other.Topics, topic) })
-	if shared < 0 {
+// checkCommonTopic makes sure that a topic which two tables name can be read once.
+func checkCommonTopic(s, other *Source, o *option.Set) {
+	common := slices.IndexFunc(s.Topics, func(topic string) bool { return slices.Contains(other.Topics, topic) })
+	if common < 0 {
 		return
 	}
 	start := s.Start
 	start.Group = other.Start.Group
-	switch topic := s.Topics[shared]; {
+	switch topic := s.Topics[common]; {
 	case s.Kafka != other.Kafka || s.CDC != nil && (s.CDC.URL != other.CDC.URL || s.CDC.Slot != other.CDC.Slot):
 		o.Fail("connector", "%s also reads %s, over another connection; a job reads it once, so give both tables the same one", other.Name, topic)
 	case !reflect.DeepEqual(start, other.Start) || !reflect.DeepEqual(s.End, other.End):
@@ -65,11 +65,11 @@ func (p *planner) connectKafka(s *Source, t *syntax.CreateTable, o *option.Set, 
 	starts := []string{"group-offsets", "earliest-offset", "latest-offset", "timestamp", "specific-offsets"}
 	if upsert {
 		s.Format, err = decode.NewUpsertFormat(p.formatOptions(o), s.Schema.Physical, s.Schema.PrimaryKey)
-		starts[0], starts[1] = starts[1], starts[0] // the first is the default
+		starts[0], starts[1] = starts[1], starts[0] // the first is the default, here earliest-offset
 	} else {
 		s.Format, err = decode.NewFormat(p.formatOptions(o), s.Schema.Physical)
 	}
-	blameFormat(o, err)
+	reportFormatError(o, err)
 	s.Start = p.bound(o, s.Topics, "scan.startup.", starts...)
 	ends := []string{"unbounded", "latest-offset", "group-offsets", "timestamp", "specific-offsets"}
 	if o.Choice("scan.bounded.mode", ends...) != "unbounded" {
@@ -81,6 +81,7 @@ func (p *planner) connectKafka(s *Source, t *syntax.CreateTable, o *option.Set, 
 
 var specificOffset = regexp.MustCompile(`^\s*partition\s*:\s*(\d{1,9})\s*,\s*offset\s*:\s*(\d{1,18})\s*$`)
 
+// bound reads where a scan starts or ends, from the options with a prefix. The first mode is the default.
 func (p *planner) bound(o *option.Set, topics []string, prefix string, modes ...string) source.Bound {
 	var b source.Bound
 	switch o.Choice(prefix+"mode", modes...) {
@@ -103,7 +104,8 @@ func (p *planner) bound(o *option.Set, topics []string, prefix string, modes ...
 				break
 			}
 			number, _ := strconv.ParseInt(match[1], 10, 32)
-			b.Offsets[source.Partition{Topic: topics[0], Number: int32(number)}], _ = strconv.ParseInt(match[2], 10, 64)
+			offset, _ := strconv.ParseInt(match[2], 10, 64)
+			b.Offsets[source.Partition{Topic: topics[0], Number: int32(number)}] = offset
 		}
 	}
 	b.Group = p.address(o, "properties.group.id", "")
@@ -142,19 +144,22 @@ func (p *planner) connectCDC(s *Source, t *syntax.CreateTable, o *option.Set) {
 	for _, name := range t.Key {
 		c.Key = append(c.Key, name.Text)
 	}
-	s.CDC, s.Format, s.Topics = c, decode.Changes(), []string{c.Schema + "." + c.Table}
+	s.CDC = c
+	s.Format = decode.Changes()
+	s.Topics = []string{c.Schema + "." + c.Table}
 	s.Start.Mode = source.FromLatest
 	if c.Snapshot {
 		s.Start.Mode = source.FromEarliest
 	}
-	p.fallback = cmp.Or(p.fallback, c.URL)
+	p.fallbackURL = cmp.Or(p.fallbackURL, c.URL)
 }
 
 // checkDebeziumOptions refuses the values that would give other rows than pgweir reads.
 func (p *planner) checkDebeziumOptions(s *Source, o *option.Set) {
 	o.Choice("scan.read-changelog-as-append-only.enabled", "false")
 	o.Choice("changelog-mode", "all", "upsert")
-	const decimals, digitsOfDouble = "debezium.decimal.handling.mode", 15
+	const decimals = "debezium.decimal.handling.mode"
+	const digitsOfDouble = 15
 	rounded := slices.ContainsFunc(s.Schema.Physical, func(f value.Field) bool {
 		return f.Type.Kind == value.KindDecimal && f.Type.Precision > digitsOfDouble
 	})

@@ -6,20 +6,20 @@ import (
 
 // updates reports whether a flow's rows can change after they have appeared,
 // even if no event is late.
-func (f *draft) updates() bool {
+func (f *flowDraft) updates() bool {
 	if f.stage == nil {
 		return false
 	}
-	return f.stage.OnUpdate && !f.stage.Inherits || slices.ContainsFunc(f.stage.inputs, (*draft).updates)
+	return f.stage.OnUpdate && !f.stage.Inherits || slices.ContainsFunc(f.stage.inputs, (*flowDraft).updates)
 }
 
 // checkAppends makes sure that a sink which can't take a row back never has to.
-func (p *planner) checkAppends(flows []*draft, sink *Sink) error {
+func (p *planner) checkAppends(flows []*flowDraft, sink *Sink) error {
 	if !sink.appendOnly() || p.emit == "on-update" || flows[0].stage == nil {
 		return nil
 	}
-	if slices.ContainsFunc(flows, (*draft).updates) {
-		return p.at.Errorf("the query updates its rows, and the kafka table %s can't take a row back; "+
+	if slices.ContainsFunc(flows, (*flowDraft).updates) {
+		return p.insertPos.Errorf("the query updates its rows, and the kafka table %s can't take a row back; "+
 			"write to 'connector' = 'upsert-kafka' or in 'format' = 'debezium-json', group by window_start and window_end, "+
 			"or SET 'pgweir.emit' = 'on-update' to get a message for each version of a row", sink.Name)
 	}

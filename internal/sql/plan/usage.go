@@ -17,7 +17,7 @@ type usage struct {
 }
 
 // use notes what expressions read of the source's columns.
-func (r *reader) use(exprs ...*expr.Expr) {
+func (r *sourceDraft) use(exprs ...*expr.Expr) {
 	for _, e := range exprs {
 		r.noteEpoch(e)
 		if u := r.usageOf(e); u != nil {
@@ -29,7 +29,7 @@ func (r *reader) use(exprs ...*expr.Expr) {
 }
 
 // noteEpoch notes the unit of an integer column that e turns into a time.
-func (r *reader) noteEpoch(e *expr.Expr) {
+func (r *sourceDraft) noteEpoch(e *expr.Expr) {
 	unit, ok := e.EpochUnit()
 	if !ok || e.Args[0].Op != expr.OpColumn {
 		return
@@ -40,7 +40,7 @@ func (r *reader) noteEpoch(e *expr.Expr) {
 }
 
 // usageOf returns the entry for a column or a field of one, and nil for any other expression.
-func (r *reader) usageOf(e *expr.Expr) *usage {
+func (r *sourceDraft) usageOf(e *expr.Expr) *usage {
 	if e.Op == expr.OpColumn {
 		return usageIn(r.used, e.Index)
 	}
@@ -77,20 +77,21 @@ func (u *usage) prune(t value.Type) value.Type {
 }
 
 // layOut gives the Source the columns that are used, and returns the ids of its row.
-func (r *reader) layOut() []int {
+func (r *sourceDraft) layOut() []int {
 	var row []int
 	for i, c := range r.stored {
-		if u := r.used[r.first+i]; u != nil {
+		if u := r.used[r.firstID+i]; u != nil {
 			c.Type = u.prune(c.Type)
 			if len(u.epochUnits) == 1 {
 				c.EpochUnit = u.epochUnits[0]
 			}
 			r.Schema.Columns = append(r.Schema.Columns, c)
-			row = append(row, r.first+i)
+			row = append(row, r.firstID+i)
 		}
 	}
 	if r.time != nil {
-		r.Time, row = renumber(r.time, row), append(row, r.timeID())
+		r.Time = renumber(r.time, row)
+		row = append(row, r.timeID())
 	}
 	return row
 }

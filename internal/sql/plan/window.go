@@ -25,19 +25,19 @@ var (
 	}
 )
 
-// windowing is a window function's or a legacy window's arguments.
-type windowing struct {
-	pos   syntax.Pos
-	spec  windows.Spec
-	time  *expr.Expr
-	clock clock
+// windowArgs is a window function's or a legacy window's arguments.
+type windowArgs struct {
+	pos           syntax.Pos
+	spec          windows.Spec
+	time          *expr.Expr
+	timeAttribute timeAttribute
 }
 
 // columns returns the WindowColumns.
-func (w *windowing) columns() []column {
+func (w *windowArgs) columns() []column {
 	columns := each(operator.WindowFields(w.time.Type), func(f value.Field) column { return column{name: f.Name, typ: f.Type} })
-	columns[operator.WindowTime].clock = w.clock
-	columns[operator.WindowTime].closes = true
+	columns[operator.WindowTime].timeAttribute = w.timeAttribute
+	columns[operator.WindowTime].isWindowTime = true
 	return columns
 }
 
@@ -49,13 +49,13 @@ func (p *planner) window(f *syntax.From, n *names) (*relation, error) {
 		return nil, err
 	}
 	s := p.scope(rows.columns, call.Function)
-	w, err := s.windowing(f.Pos, call.Function, call.Time, call.Intervals)
+	w, err := s.bindWindowArgs(f.Pos, call.Function, call.Time, call.Intervals)
 	if err != nil {
 		return nil, err
 	}
 	if w.spec.Step > 0 && w.spec.Size%w.spec.Step != 0 {
 		return nil, f.Errorf("%s takes the %s first and then the size, which must be a whole multiple of it, but they are %s and %s",
-			call.Function, strings.ToLower(windowParameters[w.spec.Kind][0]), millis(w.spec.Step), millis(w.spec.Size))
+			call.Function, strings.ToLower(windowParameters[w.spec.Kind][0]), describeMillis(w.spec.Step), describeMillis(w.spec.Size))
 	}
 	if call.Partition != nil && w.spec.Kind != windows.Session {
 		return nil, call.Partition[0].Errorf("only SESSION takes PARTITION BY; put the key in GROUP BY")
@@ -74,8 +74,8 @@ func (p *planner) window(f *syntax.From, n *names) (*relation, error) {
 	return &relation{&windowNode{w, rows.node, partition, slices.Clone(columns)}, columns}, nil
 }
 
-// millis spells a length of time in the largest unit that measures it whole.
-func millis(n int64) string {
+// describeMillis spells a length of time in the largest unit that measures it whole.
+func describeMillis(n int64) string {
 	for _, unit := range []struct {
 		name string
 		size int64
@@ -87,20 +87,20 @@ func millis(n int64) string {
 	return fmt.Sprintf("%d ms", n)
 }
 
-func (s *scope) windowing(pos syntax.Pos, function string, time syntax.Path, args []syntax.Item) (*windowing, error) {
+func (s *scope) bindWindowArgs(pos syntax.Pos, function string, time syntax.Path, args []syntax.Item) (*windowArgs, error) {
 	i, err := s.find(time)
 	if err != nil {
 		return nil, err
 	}
 	c := s.columns[i]
-	if c.clock == noClock {
+	if c.timeAttribute == noTimeAttribute {
 		advice := "give its table a WATERMARK FOR " + c.name + " and select it unchanged, or use a column AS PROCTIME()"
-		if other := slices.IndexFunc(s.columns, func(c column) bool { return c.clock != noClock }); other >= 0 {
+		if other := slices.IndexFunc(s.columns, func(c column) bool { return c.timeAttribute != noTimeAttribute }); other >= 0 {
 			advice = "use " + s.columns[other].name
 		}
 		return nil, time.Last().Errorf("%s needs a time attribute, which %s is not; %s", function, c.name, advice)
 	}
-	w := &windowing{pos: pos, time: c.at(i), clock: c.clock}
+	w := &windowArgs{pos: pos, time: c.reference(i), timeAttribute: c.timeAttribute}
 	w.spec, err = s.windowSpec(pos, windowKinds[function], args)
 	return w, err
 }
@@ -141,7 +141,7 @@ func (s *scope) windowSpec(pos syntax.Pos, kind windows.Kind, args []syntax.Item
 }
 
 // legacyWindow binds the arguments of a window in GROUP BY, or of its _START or _END.
-func (s *scope) legacyWindow(e *syntax.Expr, function string) (*windowing, error) {
+func (s *scope) legacyWindow(e *syntax.Expr, function string) (*windowArgs, error) {
 	if function == "CUMULATE" {
 		return nil, e.Errorf("CUMULATE belongs in FROM: TABLE(CUMULATE(TABLE events, DESCRIPTOR(ts), step, size))")
 	}
@@ -151,15 +151,15 @@ func (s *scope) legacyWindow(e *syntax.Expr, function string) (*windowing, error
 	args := each(e.Args[1:], func(arg *syntax.Expr) syntax.Item { return syntax.Item{Expr: arg} })
 	time := e.Args[0].Path
 	if isProctime(e.Args[0]) {
-		time = syntax.Path{{Pos: e.Args[0].Pos, Text: clockColumn}}
+		time = syntax.Path{{Pos: e.Args[0].Pos, Text: proctimeColumn}}
 	}
-	return s.scope(s.columns, e.Text).windowing(e.Pos, function, time, args)
+	return s.scope(s.columns, e.Text).bindWindowArgs(e.Pos, function, time, args)
 }
 
-const clockColumn = "PROCTIME()"
+const proctimeColumn = "PROCTIME()"
 
-// addClock gives rows the column that a GROUP BY TUMBLE(PROCTIME(), ...) stands on.
-func (p *planner) addClock(rows *relation, groupBy []*syntax.Expr) (*relation, error) {
+// addProctime gives rows the column that a GROUP BY TUMBLE(PROCTIME(), ...) stands on.
+func (p *planner) addProctime(rows *relation, groupBy []*syntax.Expr) (*relation, error) {
 	i := slices.IndexFunc(groupBy, func(e *syntax.Expr) bool {
 		_, windowed := windowKinds[e.Text]
 		return windowed && len(e.Args) > 0 && isProctime(e.Args[0])
@@ -173,14 +173,14 @@ func (p *planner) addClock(rows *relation, groupBy []*syntax.Expr) (*relation, e
 	}
 	values := make([]*expr.Expr, len(rows.columns))
 	for i, c := range rows.columns {
-		values[i] = c.at(i)
+		values[i] = c.reference(i)
 	}
-	columns := append(slices.Clip(rows.columns), column{name: clockColumn, typ: now.Type, clock: processingTime})
+	columns := append(slices.Clip(rows.columns), column{name: proctimeColumn, typ: now.Type, timeAttribute: processingTime})
 	return &relation{&projectNode{rows.node, append(values, now)}, columns}, nil
 }
 
-// windowEdge binds TUMBLE_START and its kin.
-func (s *scope) windowEdge(e *syntax.Expr, function, edge string) (*expr.Expr, error) {
+// legacyWindowColumn binds TUMBLE_START and its kin.
+func (s *scope) legacyWindowColumn(e *syntax.Expr, function, suffix string) (*expr.Expr, error) {
 	w, err := s.legacyWindow(e, function)
 	if err != nil {
 		return nil, err
@@ -192,36 +192,36 @@ func (s *scope) windowEdge(e *syntax.Expr, function, edge string) (*expr.Expr, e
 		return nil, e.Errorf("%s needs GROUP BY %s(...) with the same arguments", e.Text, function)
 	}
 	i := operator.WindowTime
-	switch edge {
+	switch suffix {
 	case "START":
 		i = operator.WindowStart
 	case "END":
 		i = operator.WindowEnd
 	}
-	return w.columns()[i].at(s.selection.width + i), nil
+	return w.columns()[i].reference(s.selection.width + i), nil
 }
 
 // windowNode is a window function: its input's row, then the WindowColumns.
 type windowNode struct {
-	*windowing
+	*windowArgs
 	input     node
 	partition []*expr.Expr
-	all       []column
+	row       []column
 }
 
-func (n *windowNode) lower(p *planner, need columnSet, grouped bool) ([]*draft, error) {
-	width := len(n.all) - operator.WindowColumns
+func (n *windowNode) lower(p *planner, need columnSet, grouped bool) ([]*flowDraft, error) {
+	width := len(n.row) - operator.WindowColumns
 	if n.spec.Kind == windows.Session && !grouped {
 		// A row's session is known only from the other rows, so they must be kept.
-		keys := append([]*expr.Expr{n.all[width].at(width), n.all[width+1].at(width + 1)}, n.partition...)
-		return p.keepRows(n.pos, n, n.all, need, keys)
+		keys := append([]*expr.Expr{n.row[width].reference(width), n.row[width+1].reference(width + 1)}, n.partition...)
+		return p.keepRows(n.pos, n, n.row, need, keys)
 	}
 	flows, err := p.lower(n.input, need.below(width).add(n.time).add(n.partition...))
 	if err != nil {
 		return nil, err
 	}
 	for _, f := range flows {
-		w := &edges{pos: n.pos, spec: n.spec, proctime: n.clock == processingTime, expand: &Expand{Window: n.spec, Time: f.columns[n.time.Index]}}
+		w := &rowWindow{pos: n.pos, spec: n.spec, proctime: n.timeAttribute == processingTime, expand: &Expand{Window: n.spec, Time: f.columns[n.time.Index]}}
 		w.partition, err = p.inlineAll(n.partition, f)
 		if err != nil {
 			return nil, err
@@ -232,8 +232,10 @@ func (n *windowNode) lower(p *planner, need columnSet, grouped bool) ([]*draft, 
 				fields[i].Name = "outer_" + fields[i].Name
 			}
 		}
-		added := p.extend(f, w.expand, fields)
-		f.columns, f.window, w.columns = slices.Concat(f.columns, added), w, [operator.WindowColumns]*expr.Expr(added)
+		added := p.addStep(f, w.expand, fields)
+		w.columns = [operator.WindowColumns]*expr.Expr(added)
+		f.columns = slices.Concat(f.columns, added)
+		f.window = w
 	}
 	return flows, nil
 }
