@@ -16,11 +16,12 @@ func Nearest(word string, known []string) string {
 	if len(word) > maxLength {
 		return ""
 	}
-	best, limit := "", max(2, len(word)/3)
+	best := ""
+	limit := max(2, len(word)/3) // the greatest distance that is still a match
 	for _, name := range known {
 		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(name))
 		if distance >= max(len(word), len(name)) {
-			continue
+			continue // the two have nothing in common
 		}
 		if distance < limit || distance == limit && (best == "" || name < best) {
 			best = name

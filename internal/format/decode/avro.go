@@ -23,10 +23,10 @@ type avroReader struct {
 	plans    *avroPlans[[]binding]
 
 	// The first error empties rest, after which every read gives zero.
-	rest  []byte
-	err   error
-	depth int
-	work  int // how many more values may be skipped; some take no bytes
+	rest       []byte
+	err        error
+	depth      int
+	valuesLeft int // how many more values may be skipped; some take no bytes
 }
 
 func newAvro(p *Part, targets []target, log *slog.Logger) *avroReader {
@@ -51,7 +51,7 @@ func (r *avroReader) begin(message []byte, arena *value.Arena) {
 	r.rest = message[avroHeader:]
 	r.err = nil
 	r.depth = 0
-	r.work = maxValues + 4*len(message)
+	r.valuesLeft = maxValues + 4*len(message)
 }
 
 // finish reports how a message that has been read to its end was malformed, if it was.
@@ -99,52 +99,7 @@ func (r *avroReader) bindUnion(written, own *avroType) ([]binding, error) {
 	return []binding{union}, nil
 }
 
-func (r *avroReader) stop(err error) {
-	r.rest = nil
-	r.err = cmp.Or(r.err, err)
-}
-
-func (r *avroReader) long() int64 {
-	var n uint64
-	for i, b := range r.rest {
-		n |= uint64(b&0x7f) << (7 * i & 63)
-		if b < 0x80 && (i < 9 || i == 9 && b < 2) {
-			r.rest = r.rest[i+1:]
-			return int64(n>>1) ^ -int64(n&1)
-		} else if i == 9 {
-			break
-		}
-	}
-	r.stop(errAvroShort)
-	return 0
-}
-
-func (r *avroReader) take(n int64) []byte {
-	if uint64(n) > uint64(len(r.rest)) {
-		r.stop(errAvroShort)
-		return nil
-	}
-	taken := r.rest[:n]
-	r.rest = r.rest[n:]
-	return taken
-}
-
-func (r *avroReader) double() float64 {
-	if b := r.take(8); b != nil {
-		return math.Float64frombits(binary.LittleEndian.Uint64(b))
-	}
-	return 0
-}
-
-// index reads the number of one of n branches or symbols.
-func (r *avroReader) index(n int) (int, bool) {
-	i := r.long()
-	if uint64(i) >= uint64(n) {
-		r.stop(malformed(`malformed Avro: it names choice "%d" of a union or enum that has %d`, i, n))
-	}
-	return int(i), r.err == nil
-}
-
+// readRecord reads a record's fields into row, and reports each value that doesn't suit its column.
 func (r *avroReader) readRecord(fields []binding, row []value.Value, report func(place int, err error)) {
 	for i := range fields {
 		b := &fields[i]
@@ -153,7 +108,7 @@ func (r *avroReader) readRecord(fields []binding, row []value.Value, report func
 			if len(r.rest) > 0 && r.rest[0]&0x81 == 0 && int(r.rest[0]/2) < len(b.inner) {
 				b = &b.inner[r.rest[0]/2]
 				r.rest = r.rest[1:]
-			} else if branch, ok := r.index(len(b.inner)); ok {
+			} else if branch, ok := r.readChoice(len(b.inner)); ok {
 				b = &b.inner[branch]
 			} else {
 				return
@@ -181,7 +136,7 @@ func (r *avroReader) readRecord(fields []binding, row []value.Value, report func
 				v, fault = b.to.fromValue(value.BigIntType, v, r.arena)
 			}
 		case stepString:
-			v, fault = b.to.fromText(alias(r.take(r.long())))
+			v, fault = b.to.fromText(asString(r.take(r.long())))
 		case stepRow:
 			r.readRecord(b.inner, row, report)
 			continue
@@ -221,7 +176,7 @@ func (r *avroReader) read(b *binding) (value.Value, error) {
 	case avroNull:
 		return value.Null, nil
 	case avroUnion:
-		if branch, ok := r.index(len(b.inner)); ok {
+		if branch, ok := r.readChoice(len(b.inner)); ok {
 			return r.read(&b.inner[branch])
 		}
 		return value.Null, nil
@@ -240,7 +195,7 @@ func (r *avroReader) read(b *binding) (value.Value, error) {
 	case avroFixed:
 		return r.fromBytes(b, r.take(int64(b.Size)))
 	case avroEnum:
-		if symbol, ok := r.index(len(b.Symbols)); ok {
+		if symbol, ok := r.readChoice(len(b.Symbols)); ok {
 			return t.fromText(b.Symbols[symbol])
 		}
 		return value.Null, nil
@@ -280,7 +235,7 @@ func (r *avroReader) fromBytes(b *binding, data []byte) (value.Value, error) {
 	case b.kind == avroFixed && b.LogicalType == "uuid" && len(data) == len(uuid.UUID{}):
 		return b.to.fromText(uuid.UUID(data).String())
 	}
-	return b.to.fromText(alias(data))
+	return b.to.fromText(asString(data))
 }
 
 func (r *avroReader) readRow(b *binding) (v value.Value, fault error) {
@@ -288,7 +243,7 @@ func (r *avroReader) readRow(b *binding) (v value.Value, fault error) {
 		r.stop(errTooManyValues)
 		return value.Null, nil
 	}
-	r.work -= len(b.inner)
+	r.valuesLeft -= len(b.inner)
 	fields := r.arena.Items(len(b.to.parts))
 	r.readRecord(b.inner, fields, func(_ int, err error) { fault = cmp.Or(fault, err) })
 	if fault != nil {
@@ -301,72 +256,14 @@ func (r *avroReader) readItems(b *binding) (v value.Value, fault error) {
 	height := len(r.stack)
 	r.eachItem(func() {
 		if b.kind == avroMap {
-			key, err := b.to.part(0).fromText(alias(r.take(r.long())))
+			key, err := b.to.part(0).fromText(asString(r.take(r.long())))
 			r.push(key, err, &fault)
 		}
-		if item, err := r.read(&b.inner[0]); !r.push(item, err, &fault) {
+		item, err := r.read(&b.inner[0])
+		withinLimit := r.push(item, err, &fault)
+		if !withinLimit {
 			r.stop(errTooManyValues)
 		}
 	})
 	return r.pop(b.to, height, fault)
-}
-
-// eachItem calls visit for each item in the blocks of an array or a map.
-func (r *avroReader) eachItem(visit func()) {
-	for count := r.long(); count != 0; count = r.long() {
-		if count < 0 {
-			count = -max(count, -math.MaxInt64)
-			r.long() // the block's size in bytes
-		}
-		for ; count > 0 && r.working(); count-- {
-			visit()
-		}
-	}
-}
-
-// working counts one step, and reports whether reading goes on.
-func (r *avroReader) working() bool {
-	r.work--
-	if r.work < 0 {
-		r.stop(errTooManyValues)
-	}
-	return r.err == nil
-}
-
-func (r *avroReader) skip(t *avroType) {
-	r.depth++
-	if r.depth > maxDepth {
-		r.stop(errTooDeep)
-	}
-	switch t.kind {
-	case avroNull:
-	case avroBoolean:
-		r.take(1)
-	case avroLong, avroEnum:
-		r.long()
-	case avroFloat:
-		r.take(4)
-	case avroDouble:
-		r.take(8)
-	case avroString, avroBytes:
-		r.take(r.long())
-	case avroFixed:
-		r.take(int64(t.Size))
-	case avroUnion:
-		if branch, ok := r.index(len(t.parts)); ok {
-			r.skip(t.parts[branch])
-		}
-	case avroRecord:
-		for i := 0; i < len(t.parts) && r.working(); i++ {
-			r.skip(t.parts[i])
-		}
-	case avroArray, avroMap:
-		r.eachItem(func() {
-			if t.kind == avroMap {
-				r.take(r.long())
-			}
-			r.skip(t.parts[0])
-		})
-	}
-	r.depth--
 }

@@ -38,7 +38,7 @@ func newAvroPlans[Plan any](options AvroOptions, log *slog.Logger, bind func(wri
 // find returns the plan for a message. It may wait for the registry.
 func (p *avroPlans[Plan]) find(ctx context.Context, message []byte) (plan Plan, err error) {
 	if !isAvro(message) {
-		return plan, malformed("the message is not Confluent's Avro, which begins with a zero byte and a schema id: %s", excerpt(alias(message)))
+		return plan, malformed("the message is not Confluent's Avro, which begins with a zero byte and a schema id: %s", excerpt(asString(message)))
 	}
 	id := schemaID(message)
 	if id == p.lastID && len(p.byID) > 0 {
@@ -46,7 +46,7 @@ func (p *avroPlans[Plan]) find(ctx context.Context, message []byte) (plan Plan, 
 	}
 	plan, known := p.byID[id]
 	if !known {
-		plan, err = p.make(ctx, id)
+		plan, err = p.build(ctx, id)
 	}
 	switch {
 	case errors.Is(err, registry.ErrNotFound), errors.Is(err, registry.ErrNotAvro):
@@ -62,7 +62,7 @@ func (p *avroPlans[Plan]) find(ctx context.Context, message []byte) (plan Plan, 
 	return plan, nil
 }
 
-func (p *avroPlans[Plan]) make(ctx context.Context, id int32) (plan Plan, err error) {
+func (p *avroPlans[Plan]) build(ctx context.Context, id int32) (plan Plan, err error) {
 	schema, err := p.options.Registry.Schema(ctx, id, p.log)
 	if err != nil {
 		return plan, err

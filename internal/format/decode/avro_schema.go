@@ -36,7 +36,7 @@ var avroKinds = map[string]avroKind{
 	"record": avroRecord, "error": avroRecord, "array": avroArray, "map": avroMap, "union": avroUnion,
 }
 
-var avroUnits = map[string]unit{
+var avroUnits = map[string]timeUnit{
 	"date": days, "time-millis": millis, "time-micros": micros,
 	"timestamp-millis": millis, "timestamp-micros": micros, "timestamp-nanos": nanos,
 	"local-timestamp-millis": millis, "local-timestamp-micros": micros, "local-timestamp-nanos": nanos,
@@ -47,7 +47,7 @@ type avroType struct {
 	*avro.SchemaNode
 	kind    avroKind
 	parts   []*avroType // fields, branches, or the one item
-	unit    unit
+	unit    timeUnit
 	wall    bool // a local timestamp
 	decimal bool
 	// variableScale is set for Debezium's form of a NUMERIC without a fixed scale.
@@ -67,11 +67,12 @@ func resolveNode(node *avro.SchemaNode, namespace string, named map[string]*avro
 		return nil, fmt.Errorf("the type %s is not defined", node.Type)
 	}
 	t := &avroType{SchemaNode: node, kind: kind}
-	if connectName, _ := node.Props["connect.name"].(string); node.OkLogicalType() {
+	if node.OkLogicalType() {
 		t.unit = avroUnits[node.LogicalType]
 		t.wall = strings.HasPrefix(node.LogicalType, "local-")
 		t.decimal = node.LogicalType == "decimal"
 	} else {
+		connectName, _ := node.Props["connect.name"].(string)
 		t.unit = connectUnits[connectName]
 	}
 	if kind == avroRecord || kind == avroEnum || kind == avroFixed {
@@ -164,7 +165,7 @@ const (
 	stepDouble
 	stepString
 	stepRow   // a branch of the whole schema that is a record
-	stepNoRow // and one that is not
+	stepNoRow // a branch of the whole schema that is no record
 )
 
 // bind pairs what was written with a target, or with nil to skip it. The
@@ -215,6 +216,8 @@ func stepFor(written *avroType, to *target) avroStep {
 	return stepGeneral
 }
 
+// bindFields pairs a written record's fields with targets. It returns a binding for each field,
+// and then one for each target that the record lacks and the table's own schema has a default for.
 func bindFields(written *avroType, targets []target, declared []string, own *avroType) ([]binding, error) {
 	bindings := make([]binding, len(written.parts))
 	for i, part := range written.parts {

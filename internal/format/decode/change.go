@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"log/slog"
@@ -10,7 +9,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"pgweir/internal/source"
-	"pgweir/internal/sql/value"
 )
 
 // Op is what a change does to a table.
@@ -57,32 +55,29 @@ type Image struct {
 	Fingerprint uint64
 	// Partial is set if the row has its key, and perhaps nothing else.
 	Partial bool
-	// Unavailable lists the columns that Debezium has no value for, since they are as they were.
+	// Unavailable lists the columns that Debezium has no value for, since they have not changed.
 	Unavailable []int
 }
 
 // NoRow is the Row of an image that is absent, or wasn't asked for.
 const NoRow = -1
 
-var errNoIdentity = errors.New("an UPDATE or DELETE came with neither a key nor its 'before' row, so nothing tells which row it concerns; " +
-	"declare the table's PRIMARY KEY, or run ALTER TABLE ... REPLICA IDENTITY FULL on the source table; then start the job afresh")
-
 // ChangeDecoder reads the records of a table of changes. Each goroutine has its own.
 type ChangeDecoder struct {
 	// WantsBefore asks for the rows that changes take away, as the messages describe them.
 	WantsBefore bool
 
-	format   *Format
-	schema   Schema // the columns that the job reads, and then the rest of the PRIMARY KEY
-	width    int    // how many the job reads
-	key      []target
-	record   *recordDecoder
-	events   eventReader // nil for upserts
-	keyPart  payload     // reads the PRIMARY KEY from a record's key, if 'key.format' says how
-	rows     Rows        // the last record's
-	keyRow   Rows        // the last record's key, as a row
-	fields   fieldSet
-	toasting []int // the columns that may hold Debezium's placeholder
+	format    *Format
+	schema    Schema   // the columns that the job reads, and then the rest of the PRIMARY KEY
+	width     int      // how many columns the job reads
+	key       []target // the PRIMARY KEY's columns; nil if none is declared
+	record    *recordDecoder
+	events    eventReader // nil for upserts
+	keyPart   payload     // reads the PRIMARY KEY from a record's key, if 'key.format' says how
+	rows      Rows        // the last record's
+	keyRow    Rows        // the last record's key, as a row
+	fields    fieldSet
+	toastable []int // the columns that may hold Debezium's placeholder
 }
 
 // NewChangeDecoder returns a decoder for a format that Retracts.
@@ -90,7 +85,7 @@ func (f *Format) NewChangeDecoder(schema Schema, log *slog.Logger) *ChangeDecode
 	d := &ChangeDecoder{format: f, width: len(schema.Columns)}
 	for i, column := range schema.Columns {
 		if !f.Upsert && !f.fromPostgres && column.Metadata == "" && (column.Type.IsText() || column.Type.IsNested()) {
-			d.toasting = append(d.toasting, i)
+			d.toastable = append(d.toastable, i)
 		}
 	}
 	schema.Columns = slices.Clone(schema.Columns)
@@ -120,7 +115,7 @@ func (f *Format) NewChangeDecoder(schema Schema, log *slog.Logger) *ChangeDecode
 	return d
 }
 
-// Decode describes a record's change, and adds its rows to out. The change shares out's Arena.
+// Decode describes a record's change, and adds its rows to out. The change's keys lie in out's Arena.
 //
 // A *Malformed error is the record's fault, and any other stops the job. A malformed
 // record whose key can be told is a Replace without a row: what the key held is outdated.
@@ -141,7 +136,7 @@ func (d *ChangeDecoder) Decode(ctx context.Context, record *source.Record, from 
 	}
 	*change = blank
 	if _, ok := errors.AsType[*Malformed](err); ok {
-		// The error about the value says enough, whatever else is wrong with the key.
+		// An error in the key is dropped, since the value's error is reported.
 		change.Key, _ = d.recordKey(ctx, record)
 	}
 	if change.Key != nil {
@@ -185,7 +180,7 @@ func (d *ChangeDecoder) decodeEvent(ctx context.Context, record *source.Record, 
 	change.Provenance = e.Provenance
 	if e.before != nil {
 		change.Before.Fingerprint = fingerprint(e.before)
-		change.Before.Partial = e.beforeLacks && d.format.fromPostgres
+		change.Before.Partial = e.beforeIsPartial && d.format.fromPostgres
 	}
 	if e.before != nil && e.wantsBefore {
 		change.Before.Row = 0
@@ -215,125 +210,17 @@ func (d *ChangeDecoder) decodeEvent(ctx context.Context, record *source.Record, 
 
 func fingerprint(row []byte) uint64 { return xxhash.Sum64(row) | 1 }
 
-// keyByDeclaration finds the PRIMARY KEY in an event's rows, or else in the record's key.
-func (d *ChangeDecoder) keyByDeclaration(ctx context.Context, record *source.Record, change *Change) error {
-	oldKey, oldErr := d.declaredKey(&d.rows, change.Before.Row)
-	key, err := d.declaredKey(&d.rows, change.After.Row)
-	if change.Op == Delete {
-		key = oldKey
-		err = oldErr
-	}
-	if key == nil && err == nil {
-		key, err = d.recordKey(ctx, record)
-	}
-	switch {
-	case err != nil:
-		return err
-	case key == nil && change.Op == Delete:
-		return malformed("the DELETE has no value for the PRIMARY KEY; declare the source table's own key, or give that table REPLICA IDENTITY FULL")
-	case key == nil:
-		return malformed("the change has no value for the PRIMARY KEY")
-	}
-	change.setKeys(oldKey, key)
-	return nil
-}
-
-// keyByContent gives the rows of an event without a key their digests as keys.
-func (d *ChangeDecoder) keyByContent(e *event, change *Change) error {
-	if e.before == nil && (e.op == Update || e.op == Delete) {
-		return errNoIdentity
-	}
-	digest := func(row []byte) []byte {
-		if row == nil {
-			return nil
-		}
-		d.fields.reset()
-		d.events.addFields(row, &d.fields)
-		return d.fields.digest(d.schema.Identifying, d.rows.Arena)
-	}
-	change.Keyless = true
-	if e.op == Delete {
-		change.Key = digest(e.before)
-	} else {
-		change.setKeys(digest(e.before), digest(e.after))
-	}
-	return nil
-}
-
-func (c *Change) setKeys(before, after []byte) {
-	c.Key = after
-	if before != nil && !bytes.Equal(before, after) {
-		c.OldKey = before
-	}
-}
-
-// recordKey returns the row's key as far as the record's key tells it, or nil.
-func (d *ChangeDecoder) recordKey(ctx context.Context, record *source.Record) ([]byte, error) {
-	if record.Key == nil {
-		return nil, nil
-	}
-	if d.key == nil || d.format.fromPostgres {
-		d.fields.reset()
-		if err := d.events.readKey(ctx, record.Key, &d.fields, d.rows.Arena, nil); err != nil || len(record.Key) == 0 {
-			return nil, inKey(err)
-		}
-		return d.fields.key(d.rows.Arena), nil
-	}
-	if err := d.readKeyRow(ctx, record.Key); err != nil || d.keyRow.Len() == 0 {
-		return nil, err
-	}
-	return d.declaredKey(&d.keyRow, 0)
-}
-
-// readKeyRow makes keyRow the columns that a record's key holds. It may stay empty.
-func (d *ChangeDecoder) readKeyRow(ctx context.Context, key []byte) error {
-	d.keyRow.Reset()
-	if d.keyPart != nil {
-		err := d.keyPart.decode(ctx, key, &d.keyRow)
-		if err == nil && d.keyRow.Len() > 1 {
-			return malformed("the record's key holds %d rows, not one", d.keyRow.Len())
-		}
-		return inKey(err)
-	}
-	d.fields.reset()
-	if err := d.events.readKey(ctx, key, &d.fields, d.rows.Arena, &d.keyRow); err != nil {
-		return inKey(err)
-	}
-	if text, bare := d.fields.onlyValue(); bare && len(d.key) == 1 {
-		// A key that doesn't convert is something other than the column, and gives NULL.
-		d.keyRow.Add(-1)[d.key[0].place], _ = d.key[0].fromText(alias(text))
-	}
-	return nil
-}
-
-// declaredKey returns a row's PRIMARY KEY, or nil if there is no such row or all of its key is NULL.
-func (d *ChangeDecoder) declaredKey(rows *Rows, row int) ([]byte, error) {
-	if row == NoRow {
-		return nil, nil
-	}
-	d.fields.reset()
-	for i := range d.key {
-		column := &d.key[i]
-		d.fields.addText(column.name, value.AppendJSON(d.fields.text, column.Type, rows.Row(row)[column.place]))
-		for _, fault := range rows.Faults {
-			if _, missing := errors.AsType[*nullError](fault.Err); fault.Row == row && fault.Column == column.place && !missing {
-				return nil, malformed("%v", fault.Err)
-			}
-		}
-	}
-	return d.fields.key(rows.Arena), nil
-}
-
 // export copies the rows that the caller wants into out.
 func (d *ChangeDecoder) export(ctx context.Context, record *source.Record, change *Change, out *Rows) error {
-	before, after := &change.Before, &change.After
+	before := &change.Before
+	after := &change.After
 	takesAway := change.Op == Update || change.Op == Delete || change.Op == Tombstone
 	switch {
 	case !d.WantsBefore || !takesAway:
 		before.Row = NoRow
 	case before.Row != NoRow:
 		before.Row = d.copyRow(&d.rows, before.Row, -1, out)
-	case after.Row != NoRow: // it has the same key
+	case after.Row != NoRow: // the row after stands in, since it has the same key
 		before.Row = d.copyRow(&d.rows, after.Row, -1, out)
 		before.Partial = true
 	case record.Key != nil:
@@ -349,7 +236,7 @@ func (d *ChangeDecoder) export(ctx context.Context, record *source.Record, chang
 		return nil
 	}
 	after.Row = d.copyRow(&d.rows, after.Row, 1, out)
-	for _, column := range d.toasting {
+	for _, column := range d.toastable {
 		if isPlaceholder(d.schema.Columns[column].Type, out.Row(after.Row)[column]) {
 			after.Unavailable = append(after.Unavailable, column)
 		}

@@ -13,14 +13,14 @@ import (
 
 // connectType is what Kafka Connect's schema adds to a field's JSON.
 type connectType struct {
-	counts  bool // the message is Debezium's, so that times can be numbers
-	unit    unit // what they count; noUnit without a schema
-	decimal bool // a string is the digits of a decimal, in Base64
-	scale   int
+	numericTimes bool     // the message is Debezium's, so that times can be numbers
+	unit         timeUnit // what such a number counts; noUnit without a schema
+	decimal      bool     // a string is the digits of a decimal, in Base64
+	scale        int
 }
 
 // connectUnits are the units of the time types of Kafka Connect and Debezium.
-var connectUnits = map[string]unit{
+var connectUnits = map[string]timeUnit{
 	"org.apache.kafka.connect.data.Date":      days,
 	"org.apache.kafka.connect.data.Time":      millis,
 	"org.apache.kafka.connect.data.Timestamp": millis,
@@ -47,7 +47,7 @@ type connectSchema struct {
 // numbers and strings in them stand for.
 type connectReader struct {
 	*jsonReader
-	schema []byte // the one that the slots are set up for
+	schema []byte // the schema that the slots are set up for
 }
 
 // useSchema sets the slots up for a message's schema, which may be empty. The row is the
@@ -59,7 +59,7 @@ func (r *connectReader) useSchema(text []byte, rowField string) error {
 	var schema connectSchema
 	if len(text) > 0 {
 		if err := json.Unmarshal(text, &schema); err != nil || text[0] != '{' {
-			return malformed("the change event's 'schema' is not one of Kafka Connect: %s", excerpt(alias(text)))
+			return malformed("the change event's 'schema' is not one of Kafka Connect: %s", excerpt(asString(text)))
 		}
 	}
 	r.schema = append(r.schema[:0], text...)
@@ -67,7 +67,7 @@ func (r *connectReader) useSchema(text []byte, rowField string) error {
 	if rowField != "" {
 		row = schema.field(rowField)
 	}
-	row.describe(r.root)
+	row.configure(r.root)
 	return nil
 }
 
@@ -85,18 +85,19 @@ func (c *connectSchema) field(name string) *connectSchema {
 	return found
 }
 
-func (c *connectSchema) describe(o *object) {
+// configure sets up each of an object's slots for its field of the schema.
+func (c *connectSchema) configure(o *objectReader) {
 	for i := range o.slots {
-		c.field(o.slots[i].name).describeSlot(&o.slots[i])
+		c.field(o.slots[i].name).configureSlot(&o.slots[i])
 	}
 }
 
-func (c *connectSchema) describeSlot(s *slot) {
+func (c *connectSchema) configureSlot(s *slot) {
 	switch {
 	case s.row != nil:
-		c.describe(s.row)
+		c.configure(s.row)
 	case s.item != nil:
-		cmp.Or(c.Items, c.Values, &connectSchema{}).describeSlot(s.item)
+		cmp.Or(c.Items, c.Values, &connectSchema{}).configureSlot(s.item)
 	default:
 		scale, err := strconv.ParseInt(string(c.Parameters.Scale), 10, 16)
 		s.connect.unit = connectUnits[c.Name]
@@ -115,7 +116,7 @@ func (s *slot) fromConnectCount(number string) (value.Value, error) {
 	if !ok {
 		return value.Null, s.refuse(excerpt(number))
 	}
-	u := cmp.Or(s.connect.unit, s.evidentUnit(n))
+	u := cmp.Or(s.connect.unit, s.unitBySize(n))
 	if u == noUnit {
 		return value.Null, fmt.Errorf("%w: it could count milliseconds or microseconds; have the connector send its schema "+
 			"(value.converter.schemas.enable=true), or declare the field as BIGINT and convert it", s.refuse(excerpt(number)))
@@ -123,13 +124,14 @@ func (s *slot) fromConnectCount(number string) (value.Value, error) {
 	return s.fromCount(n, u, false)
 }
 
-// evidentUnit stands in for a schema. Debezium's unit follows the precision of the
+// unitBySize tells what a number counts, in a message without a schema. Debezium's unit follows the precision of the
 // database's column, which a job often declares otherwise, so only the number's size
 // can tell. It returns noUnit where that leaves two units plausible.
-func (t *target) evidentUnit(n int64) unit {
+func (t *target) unitBySize(n int64) timeUnit {
 	// As milliseconds, these are 1970-04-26 and 2286; as microseconds, the second is 1970-04-26.
 	const april1970, year2286 = 1e10, 1e13
-	size, limit := max(n, -n), value.MaxTimestamp
+	size := max(n, -n)
+	limit := value.MaxTimestamp
 	if t.Kind == value.KindTime {
 		limit = value.Day - 1
 	}
@@ -161,7 +163,7 @@ func (t *target) fromVariableDecimal(object []byte, arena *value.Arena) (value.V
 		Value string
 	}
 	if err := json.Unmarshal(object, &decimal); err != nil || decimal.Scale == nil || decimal.Value == "" {
-		return value.Null, t.refuse(excerpt(alias(object)))
+		return value.Null, t.refuse(excerpt(asString(object)))
 	}
 	return t.fromConnectDecimal(decimal.Value, int(*decimal.Scale), arena)
 }

@@ -84,7 +84,8 @@ func newCSV(p *Part, targets []target) *csvReader {
 
 func (r *csvReader) decode(_ context.Context, message []byte, out *Rows) error {
 	r.start(out.Arena)
-	rest, first := strings.TrimPrefix(alias(message), "\ufeff"), out.Len()
+	rest := strings.TrimPrefix(asString(message), "\ufeff")
+	first := out.Len()
 	if strings.Trim(rest, "\r\n") == "" {
 		if len(r.targets) != 1 {
 			return malformed("the message is empty")
@@ -111,7 +112,8 @@ func (r *csvReader) decode(_ context.Context, message []byte, out *Rows) error {
 
 // addRow reads one line off the front of rest.
 func (r *csvReader) addRow(rest *string, out *Rows) error {
-	row, count := out.Add(1), 0
+	row := out.Add(1)
+	count := 0
 	for more := true; more; count++ {
 		text, quoted, err := r.field(rest)
 		if err != nil {
@@ -148,7 +150,8 @@ func startsWith(s, mark string) bool { return mark != "" && strings.HasPrefix(s,
 
 // field reads one field off the front of rest, up to its delimiter.
 func (r *csvReader) field(rest *string) (text string, quoted bool, err error) {
-	s, i := *rest, 0
+	s := *rest
+	i := 0
 	for i < len(s) && !r.special[s[i]] {
 		i++
 	}

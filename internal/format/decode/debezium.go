@@ -28,7 +28,7 @@ type envelope struct {
 	time                  int
 	schema                []byte
 	wrapped               bool // it has a payload
-	empty                 bool // the payload is null
+	nullPayload           bool // the payload is null
 }
 
 func newDebezium(p *Part, targets, metadata []target, declared []value.Field) *debeziumReader {
@@ -48,10 +48,13 @@ func (r *debeziumReader) decode(_ context.Context, message []byte, out *Rows) er
 	}
 	r.start(out.Arena)
 	var e envelope
-	if err := r.end(r.readEnvelope(r.begin(message), &e)); err != nil || e.empty && e.op == nil {
+	if err := r.end(r.readEnvelope(r.begin(message), &e)); err != nil {
 		return err
 	}
-	if err := r.event.setOp(strings.Trim(alias(e.op), `"`)); err != nil {
+	if e.nullPayload && e.op == nil {
+		return nil // a tombstone, wrapped with its schema
+	}
+	if err := r.event.setOp(strings.Trim(asString(e.op), `"`)); err != nil {
 		return err
 	}
 	if err := r.useSchema(e.schema, "after"); err != nil {
@@ -59,13 +62,17 @@ func (r *debeziumReader) decode(_ context.Context, message []byte, out *Rows) er
 	}
 	first := out.Len()
 	if r.event.before != nil && r.event.wantsBefore {
-		if r.addRow(e.before, -1, out) == broken {
+		end := r.addRow(e.before, -1, out)
+		if end == broken {
 			return r.err
 		}
-		r.event.beforeLacks = slices.ContainsFunc(r.root.slots, func(s slot) bool { return s.seen < r.root.round })
+		r.event.beforeIsPartial = slices.ContainsFunc(r.root.slots, func(s slot) bool { return s.setInRound < r.root.round })
 	}
-	if r.event.after != nil && r.addRow(e.after, 1, out) == broken {
-		return r.err
+	if r.event.after != nil {
+		end := r.addRow(e.after, 1, out)
+		if end == broken {
+			return r.err
+		}
 	}
 	for i := range r.metadata {
 		v := r.readMetadata(&r.metadata[i], &e)
@@ -86,8 +93,8 @@ func (r *debeziumReader) readEnvelope(i int, e *envelope) int {
 		switch first := at(r.text, i); {
 		case string(key) == "payload" && !e.wrapped:
 			e.wrapped = true
-			e.empty = first == 'n'
-			if !e.empty {
+			e.nullPayload = first == 'n'
+			if !e.nullPayload {
 				return r.readEnvelope(i, e)
 			}
 		case string(key) == "schema" && len(r.schema) > 0 && bytes.HasPrefix(r.text[i:], r.schema):
@@ -154,7 +161,7 @@ func wholeNumber(token []byte) int64 {
 	if !isDigit(token[0]) {
 		return 0
 	}
-	n, whole, ok := parseInteger(alias(token))
+	n, whole, ok := parseInteger(asString(token))
 	if !whole || !ok {
 		return 0
 	}

@@ -114,7 +114,7 @@ func (r *debeziumAvroReader) readEnvelope(metadata []value.Value) (op string) {
 		case name == "after" && t.kind == avroRecord:
 			r.event.after = r.span(t)
 		case name == "op" && t.kind == avroString:
-			op = alias(r.take(r.long()))
+			op = asString(r.take(r.long()))
 		case name == "source" && t.kind == avroRecord:
 			r.eachField(t, func(name string, t *avroType) { r.readScalar("source.", name, t, metadata) })
 		default:
@@ -133,7 +133,7 @@ func (r *debeziumAvroReader) readScalar(scope, name string, t *avroType, metadat
 	case avroLong:
 		number = r.long()
 	case avroString:
-		text = alias(r.take(r.long()))
+		text = asString(r.take(r.long()))
 	default:
 		r.skip(t)
 		return
@@ -172,7 +172,7 @@ func (r *debeziumAvroReader) addRow(encoded []byte, weight int8, metadata []valu
 
 func (r *debeziumAvroReader) addFields(row []byte, fields *fieldSet) {
 	r.rest = row
-	r.spellFields(r.envelope.row, fields)
+	r.addFieldTexts(r.envelope.row, fields)
 }
 
 func (r *debeziumAvroReader) readKey(ctx context.Context, key []byte, fields *fieldSet, arena *value.Arena, out *Rows) error {
@@ -189,39 +189,15 @@ func (r *debeziumAvroReader) readKey(ctx context.Context, key []byte, fields *fi
 		fields.addText("", r.keys.appendText(fields.text, written))
 		return r.keys.finish(key)
 	}
-	r.keys.spellFields(written, fields)
+	r.keys.addFieldTexts(written, fields)
 	if err := r.keys.finish(key); err != nil || out == nil {
 		return err
 	}
 	return r.keys.decode(ctx, key, out)
 }
 
-// branch returns the type of the value that comes next. Of a union it reads the choice.
-func (r *avroReader) branch(t *avroType) *avroType {
-	if t.kind != avroUnion {
-		return t
-	}
-	if i, ok := r.index(len(t.parts)); ok {
-		return t.parts[i]
-	}
-	return t
-}
-
-// eachField has visit step over each of a record's values.
-func (r *avroReader) eachField(record *avroType, visit func(name string, t *avroType)) {
-	for i := 0; i < len(record.parts) && r.working(); i++ {
-		visit(record.Fields[i].Name, r.branch(record.parts[i]))
-	}
-}
-
-// span steps over a value and returns its bytes.
-func (r *avroReader) span(t *avroType) []byte {
-	start := r.rest
-	r.skip(t)
-	return start[:len(start)-len(r.rest)]
-}
-
-func (r *avroReader) spellFields(record *avroType, fields *fieldSet) {
+// addFieldTexts adds the text of each of a record's values to a set.
+func (r *avroReader) addFieldTexts(record *avroType, fields *fieldSet) {
 	r.eachField(record, func(name string, t *avroType) { fields.addText(name, r.appendText(fields.text, t)) })
 }
 

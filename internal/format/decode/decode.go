@@ -1,5 +1,11 @@
 // Package decode turns the bytes of a message into rows, reading only the
 // columns that the job uses.
+//
+// A [Format] is a table's checked options (format.go). It makes a [Decoder] for a table whose
+// rows are only added, or a [ChangeDecoder] for a table of changes. Both hand a record's key
+// and value to the reader of their format: json.go, csv.go, raw.go, avro.go, debezium.go or
+// debezium_avro.go. Every reader converts what it finds through a target, which is a column
+// with the conversions into its type (target.go).
 package decode
 
 import (
@@ -40,7 +46,7 @@ type Fault struct {
 	Err         error
 }
 
-// Rows collects decoded rows. Their values share the records' bytes and Arena.
+// Rows collects decoded rows. Their values point into the records' bytes and into Arena.
 type Rows struct {
 	Width   int           // values in a row; at least the schema's columns
 	Values  []value.Value // the rows, end to end

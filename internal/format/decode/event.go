@@ -25,9 +25,9 @@ type eventReader interface {
 type event struct {
 	wantsBefore bool // set by the caller
 
-	op            Op
-	before, after []byte // as the message has them; nil for a row that is absent or has no bearing
-	beforeLacks   bool   // the row before has no field for some column that is read
+	op              Op
+	before, after   []byte // as the message has them; nil for a row that is absent or has no bearing
+	beforeIsPartial bool   // the row before has no field for some column that is read
 	Provenance
 }
 

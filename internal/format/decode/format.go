@@ -26,7 +26,7 @@ var formatNames = []string{JSON, CSV, Raw, Avro, Debezium, DebeziumAvro}
 type Format struct {
 	Key   *Part // nil if the key holds no columns
 	Value *Part
-	// Upsert is set if a record replaces the row of its key, and a tombstone deletes that.
+	// Upsert is set if a record replaces the row of its key, and a tombstone deletes that row.
 	Upsert bool
 
 	fromPostgres bool // the records are the Postgres source's
@@ -34,7 +34,7 @@ type Format struct {
 
 // Part is the format of a record's key or of its value.
 type Part struct {
-	Name    string        // the format's
+	Name    string        // of the format
 	Option  string        // the option that names it
 	Fields  []value.Field // named as in the message
 	Columns []int         // where each field is among the physical columns

@@ -48,7 +48,7 @@ func (p *Part) configureJSON(o *options) {
 type jsonReader struct {
 	scanner
 	collector
-	root          *object
+	root          *objectReader
 	failOnMissing bool
 }
 
@@ -80,17 +80,17 @@ func (r *jsonReader) addRow(i int, weight int8, out *Rows) int {
 		return r.expected(i, "an object")
 	}
 	i = r.readObject(r.root, i, out.Add(weight))
-	if r.root.faulty || r.failOnMissing {
+	if r.root.hasFaults || r.failOnMissing {
 		r.takeFaults(r.root, out.fault)
 	}
 	return i
 }
 
 // takeFaults reports the faults of the object just read, and forgets them.
-func (r *jsonReader) takeFaults(o *object, report func(place int, err error)) {
+func (r *jsonReader) takeFaults(o *objectReader, report func(place int, err error)) {
 	for i := range o.slots {
 		s := &o.slots[i]
-		if r.failOnMissing && s.seen < o.round {
+		if r.failOnMissing && s.setInRound < o.round {
 			s.fault = fmt.Errorf("field %s is missing, and 'json.fail-on-missing-field' is set", s.path)
 		}
 		if s.fault != nil && !r.lenient {
@@ -98,7 +98,7 @@ func (r *jsonReader) takeFaults(o *object, report func(place int, err error)) {
 		}
 		s.fault = nil
 	}
-	o.faulty = false
+	o.hasFaults = false
 }
 
 // read converts any value. A fault says that it is well-formed but doesn't suit the slot.
@@ -123,10 +123,10 @@ func (r *jsonReader) read(s *slot, i int) (v value.Value, end int, fault error) 
 	case '{', '[':
 		v, fault = r.fromNested(s, token)
 	default:
-		if s.connect.counts && s.isTime() {
-			v, fault = s.fromConnectCount(alias(token))
+		if s.connect.numericTimes && s.isTime() {
+			v, fault = s.fromConnectCount(asString(token))
 		} else {
-			v, fault = s.fromNumber(alias(token))
+			v, fault = s.fromNumber(asString(token))
 		}
 	}
 	return v, end, fault
@@ -134,7 +134,7 @@ func (r *jsonReader) read(s *slot, i int) (v value.Value, end int, fault error) 
 
 func (r *jsonReader) unescape(text []byte) string {
 	if bytes.IndexByte(text, '\\') < 0 {
-		return alias(text)
+		return asString(text)
 	}
 	return r.arena.Keep(appendUnescaped(r.arena.Buffer(len(text)), text)).Text()
 }
@@ -147,7 +147,7 @@ func (r *jsonReader) fromString(s *slot, text string) (value.Value, error) {
 		return s.fromConnectDecimal(text, s.connect.scale, r.arena)
 	}
 	v, err := s.fromText(text)
-	if err != nil && s.connect.counts && s.Kind == value.KindDecimal {
+	if err != nil && s.connect.numericTimes && s.Kind == value.KindDecimal {
 		err = fmt.Errorf("%w; if that is Debezium's binary form, set its decimal.handling.mode to string", err)
 	}
 	return v, err
@@ -166,10 +166,10 @@ func (r *jsonReader) fromNested(s *slot, token []byte) (value.Value, error) {
 	if s.Kind == value.KindString {
 		return s.fromText(r.arena.Keep(appendCompact(r.arena.Buffer(len(token)), token)).Text())
 	}
-	if s.connect.counts && s.IsNumeric() {
+	if s.connect.numericTimes && s.IsNumeric() {
 		return s.fromVariableDecimal(token, r.arena)
 	}
-	return value.Null, s.refuse(excerpt(alias(token)))
+	return value.Null, s.refuse(excerpt(asString(token)))
 }
 
 func (r *jsonReader) readRow(s *slot, i int) (v value.Value, end int, fault error) {
@@ -178,7 +178,7 @@ func (r *jsonReader) readRow(s *slot, i int) (v value.Value, end int, fault erro
 	}
 	fields := r.arena.Items(len(s.Fields))
 	end = r.readObject(s.row, i, fields)
-	if s.row.faulty || r.failOnMissing {
+	if s.row.hasFaults || r.failOnMissing {
 		r.takeFaults(s.row, func(_ int, err error) { fault = cmp.Or(fault, err) })
 	}
 	if fault != nil {
@@ -191,7 +191,8 @@ func (r *jsonReader) readItems(s *slot, i int) (v value.Value, end int, fault er
 	height := len(r.stack)
 	item := func(i int) int {
 		v, end, err := r.read(s.item, i)
-		if !r.push(v, err, &fault) {
+		withinLimit := r.push(v, err, &fault)
+		if !withinLimit {
 			return r.stop(errTooManyValues)
 		}
 		return end
@@ -209,7 +210,7 @@ func (r *jsonReader) readItems(s *slot, i int) (v value.Value, end int, fault er
 	return v, end, fault
 }
 
-// Row reads one JSON object into some columns. The row shares the text.
+// Row reads one JSON object into some columns. The row points into the text.
 func Row(ctx context.Context, text []byte, columns []value.Field, zone *time.Location) ([]value.Value, error) {
 	targets := make([]target, len(columns))
 	for i, column := range columns {

@@ -48,7 +48,7 @@ func scanShortNumber(b []byte, i int) (n shortNumber, end int) {
 
 func (n shortNumber) whole() int64 { return n.digits / powersOfTen[n.scale] }
 
-// double returns NULL unless both operands are exact, so that the division rounds once.
+// double converts n. It returns NULL unless a float64 holds the digits exactly, so that the division rounds once.
 func (n shortNumber) double() value.Value {
 	if uint64(n.digits+1<<53) > 1<<54 {
 		return value.Null

@@ -7,28 +7,28 @@ import (
 	"pgweir/internal/sql/value"
 )
 
-// object reads JSON objects of one ROW type. Producers write their keys in
+// objectReader reads JSON objects of one ROW type. Producers write their keys in
 // the same order each time, so it remembers which key followed which, and
 // mostly confirms a key by comparing a few words.
-type object struct {
-	slots   []slot
-	others  []string           // declared fields that are not read
-	opening member             // stands before the first member
-	members map[string]*member // by their lead
-	stray   member             // stands in for those that aren't remembered
-	round   uint64             // grows by two with each object
-	faulty  bool               // some slot may hold a fault
+type objectReader struct {
+	slots        []slot
+	unread       []string           // declared fields that are not read
+	opening      member             // stands before the first member
+	members      map[string]*member // by their lead
+	unremembered member             // stands in for each member past the limits on what is remembered
+	round        uint64             // grows by two with each object read; see slot.setInRound
+	hasFaults    bool               // some slot may hold a fault
 }
 
 // slot is a target with what reading JSON into it needs.
 type slot struct {
 	target
-	fast    shortcut
-	seen    uint64 // the object's round when it was last set, plus one if by its exact name
-	fault   error
-	row     *object // for a ROW
-	item    *slot   // for an ARRAY's elements or a MAP's values
-	connect connectType
+	fast       shortcut
+	setInRound uint64 // the object's round when it was last set, plus one if by its exact name
+	fault      error
+	row        *objectReader // for a ROW
+	item       *slot         // for an ARRAY's elements or a MAP's values
+	connect    connectType
 }
 
 // shortcut names the conversions that readObject does in line.
@@ -56,9 +56,9 @@ func shortcutTo(t value.Type) shortcut {
 	return noShortcut
 }
 
-// member is one spelling of a key.
+// member is one spelling of a key, with the member that last followed it.
 type member struct {
-	// lead is all between the previous value and this one, such as `, "id": `.
+	// lead is all the text between the previous value and this one, such as `, "id": `.
 	lead string
 	// The lead as three words, which overlap if it is shorter than 24 bytes.
 	words        [3]uint64
@@ -75,11 +75,11 @@ const (
 	maxLead    = 256
 )
 
-// unknown follows a member that nothing has followed yet. It matches no text.
-var unknown = member{last: 1 << 30}
+// noMember follows a member that nothing has followed yet. It matches no text.
+var noMember = member{last: 1 << 30}
 
-func newObject(targets []target, declared []value.Field, debezium bool) *object {
-	o := &object{members: map[string]*member{}, opening: member{next: &unknown}, others: fieldNames(declared)}
+func newObject(targets []target, declared []value.Field, debezium bool) *objectReader {
+	o := &objectReader{members: map[string]*member{}, opening: member{next: &noMember}, unread: fieldNames(declared)}
 	for _, t := range targets {
 		if t.Kind != value.KindNull {
 			o.slots = append(o.slots, newSlot(t, debezium))
@@ -89,7 +89,7 @@ func newObject(targets []target, declared []value.Field, debezium bool) *object 
 }
 
 func newSlot(t target, debezium bool) slot {
-	s := slot{target: t, fast: shortcutTo(t.Type), connect: connectType{counts: debezium}}
+	s := slot{target: t, fast: shortcutTo(t.Type), connect: connectType{numericTimes: debezium}}
 	switch {
 	case t.Kind == value.KindRow:
 		s.row = newObject(t.parts, t.Fields, debezium)
@@ -100,15 +100,15 @@ func newSlot(t target, debezium bool) slot {
 }
 
 // learn returns the member with this lead and key, and predicts it after previous.
-func (o *object) learn(previous *member, lead, key []byte) *member {
+func (o *objectReader) learn(previous *member, lead, key []byte) *member {
 	m := o.members[string(lead)]
 	if m == nil {
 		found, exact := o.find(key)
 		if len(lead) > maxLead || len(o.members) >= maxMembers {
-			o.stray = member{next: &unknown, slot: found, exact: exact}
-			return &o.stray
+			o.unremembered = member{next: &noMember, slot: found, exact: exact}
+			return &o.unremembered
 		}
-		m = &member{lead: string(lead), next: &unknown, slot: found, exact: exact}
+		m = &member{lead: string(lead), next: &noMember, slot: found, exact: exact}
 		m.last = max(len(lead)-8, 0)
 		m.second = min(m.last, 8)
 		m.mask = ^uint64(0) >> (8 * max(8-len(lead), 0))
@@ -121,9 +121,9 @@ func (o *object) learn(previous *member, lead, key []byte) *member {
 }
 
 // find returns the slot that a key names, and 1 if it does so exactly.
-func (o *object) find(escaped []byte) (found *slot, exact uint64) {
+func (o *objectReader) find(escaped []byte) (found *slot, exact uint64) {
 	var buffer [64]byte
-	key := alias(appendUnescaped(buffer[:0], escaped))
+	key := asString(appendUnescaped(buffer[:0], escaped))
 	for i := range o.slots {
 		if s := &o.slots[i]; s.name == key {
 			return s, 1
@@ -131,7 +131,7 @@ func (o *object) find(escaped []byte) (found *slot, exact uint64) {
 			found = s
 		}
 	}
-	if found != nil && slices.Contains(o.others, key) {
+	if found != nil && slices.Contains(o.unread, key) {
 		return nil, 0
 	}
 	return found, 0
@@ -139,9 +139,9 @@ func (o *object) find(escaped []byte) (found *slot, exact uint64) {
 
 // nextMember reads the lead that follows previous. At the object's end it
 // returns no member, and the position after the brace.
-func (r *jsonReader) nextMember(o *object, previous *member, start int) (*member, int) {
+func (r *jsonReader) nextMember(o *objectReader, previous *member, start int) (*member, int) {
 	b := r.text
-	if m := previous.next; m.lead != "" && strings.HasPrefix(alias(b[start:]), m.lead) {
+	if m := previous.next; m.lead != "" && strings.HasPrefix(asString(b[start:]), m.lead) {
 		return m, start + len(m.lead)
 	}
 	i := start
@@ -171,7 +171,7 @@ func (r *jsonReader) nextMember(o *object, previous *member, start int) (*member
 //
 // This loop is where a job spends most of its time. It handles plain strings
 // and short numbers itself, and leaves all else, errors too, to skip and read.
-func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
+func (r *jsonReader) readObject(o *objectReader, i int, row []value.Value) int {
 	r.depth++
 	if r.depth > maxDepth {
 		return r.stop(errTooDeep)
@@ -182,7 +182,7 @@ func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
 		// Is the predicted lead here? The test is too large for Go to inline as a function.
 		if next := m.next; i+next.last+8 <= len(b) &&
 			((word(b, i)^next.words[0])|(word(b, i+next.second)^next.words[1])|(word(b, i+next.last)^next.words[2]))&next.mask == 0 &&
-			(next.last <= 16 || alias(b[i+16:i+next.last]) == next.lead[16:next.last]) {
+			(next.last <= 16 || asString(b[i+16:i+next.last]) == next.lead[16:next.last]) {
 			m = next
 			i += len(next.lead)
 		} else if at(b, i) == '}' {
@@ -195,15 +195,16 @@ func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
 			}
 		}
 
-		s, quoted := m.slot, at(b, i) == '"'
-		if s != nil && s.seen >= o.round {
+		s := m.slot
+		quoted := at(b, i) == '"'
+		if s != nil && s.setInRound >= o.round {
 			s = s.repeated(o.round+m.exact, row)
 		}
 		if s == nil || s.fast == toString {
 			if quoted {
 				if end := plainEnd(b, i+1); at(b, end) == '"' {
 					if s != nil {
-						s.seen = o.round + m.exact
+						s.setInRound = o.round + m.exact
 						row[s.place] = value.Bytes(b[i+1 : end])
 					}
 					i = end + 1
@@ -220,7 +221,7 @@ func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
 			}
 		}
 
-		s.seen = o.round + m.exact
+		s.setInRound = o.round + m.exact
 		if s.fast > toString {
 			quote := 0
 			if quoted {
@@ -246,7 +247,7 @@ func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
 			}
 		}
 		row[s.place], i, s.fault = r.read(s, r.space(i))
-		o.faulty = o.faulty || s.fault != nil
+		o.hasFaults = o.hasFaults || s.fault != nil
 	}
 	r.depth--
 	return i
@@ -255,7 +256,7 @@ func (r *jsonReader) readObject(o *object, i int, row []value.Value) int {
 // repeated handles a second key for a slot in one object. The last one wins,
 // except that no other spelling displaces the exact one; then it returns nil.
 func (s *slot) repeated(seen uint64, row []value.Value) *slot {
-	if seen < s.seen {
+	if seen < s.setInRound {
 		return nil
 	}
 	row[s.place] = value.Null

@@ -32,7 +32,7 @@ func (s *scanner) expected(i int, what string) int {
 	if i >= len(s.text) {
 		return s.stop(malformed("malformed JSON: it ends after %d bytes, where %s should follow", len(s.text), what))
 	}
-	return s.stop(malformed("malformed JSON at byte %d: expected %s, found %s", i+1, what, excerpt(alias(s.text[i:]))))
+	return s.stop(malformed("malformed JSON at byte %d: expected %s, found %s", i+1, what, excerpt(asString(s.text[i:]))))
 }
 
 // at returns the byte at i, or 0 past the end.
@@ -165,7 +165,8 @@ func (s *scanner) key(i int) (key []byte, next int) {
 }
 
 func (s *scanner) skipNumber(start int) int {
-	b, i := s.text, start
+	b := s.text
+	i := start
 	if at(b, i) == '-' {
 		i++
 		if at(b, i) == 'I' {
@@ -288,7 +289,7 @@ func codeUnit(b []byte) rune {
 	if len(b) < 6 || b[0] != '\\' || b[1] != 'u' {
 		return -1
 	}
-	unit, err := strconv.ParseUint(alias(b[2:6]), 16, 16)
+	unit, err := strconv.ParseUint(asString(b[2:6]), 16, 16)
 	if err != nil {
 		return -1
 	}

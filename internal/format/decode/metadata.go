@@ -87,8 +87,8 @@ func (t *target) fromRecord(record *source.Record, from source.Partition, arena 
 	}
 	items := arena.Items(2 * len(record.Headers))
 	for i, header := range record.Headers {
-		if !storable(alias(header.Key)) {
-			return value.Null, t.part(0).refuseText(alias(header.Key))
+		if !storable(asString(header.Key)) {
+			return value.Null, t.part(0).refuseText(asString(header.Key))
 		}
 		items[2*i] = value.Bytes(header.Key)
 		if header.Value != nil {

@@ -27,7 +27,9 @@ func requiredTargets(schema Schema) []target {
 
 // checkNotNull adds a fault for each NULL that the rows from first on must not have.
 func (d *recordDecoder) checkNotNull(out *Rows, first int) {
-	earlier, faults := out.faultsBefore(first), len(out.Faults)
+	// The faults that decoding found in these rows are out.Faults[start:end].
+	start := out.faultsBefore(first)
+	end := len(out.Faults)
 	for row := first; row < out.Len(); row++ {
 		for i := range d.required {
 			column := &d.required[i]
@@ -36,14 +38,14 @@ func (d *recordDecoder) checkNotNull(out *Rows, first int) {
 				continue
 			}
 			// A value that couldn't be read is NULL too, and has a better reason.
-			unreadable := slices.ContainsFunc(out.Faults[earlier:faults], func(f Fault) bool { return f.Row == row && f.Column == column.place })
+			unreadable := slices.ContainsFunc(out.Faults[start:end], func(f Fault) bool { return f.Row == row && f.Column == column.place })
 			if !unreadable {
 				out.Row(row)[column.place] = value.Null
 				out.Faults = append(out.Faults, Fault{Row: row, Column: column.place, Err: &nullError{null.path}})
 			}
 		}
 	}
-	if len(out.Faults) > faults {
+	if len(out.Faults) > end {
 		out.sortFaults(first)
 	}
 }

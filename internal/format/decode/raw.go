@@ -93,16 +93,16 @@ func (r *rawReader) convert(t *target, message []byte) (value.Value, error) {
 	if t.Kind == value.KindString && r.charset != nil {
 		text, err := r.charset.Bytes(message)
 		if err != nil {
-			return value.Null, t.refuseText(alias(message))
+			return value.Null, t.refuseText(asString(message))
 		}
 		message = text
 	}
 	if t.IsText() {
-		return t.fromText(alias(message))
+		return t.fromText(asString(message))
 	}
 	size := RawSize(t.Kind)
 	if len(message) != size {
-		return value.Null, fmt.Errorf("%w: the format 'raw' takes %d bytes for it, not %d", t.refuseText(alias(message)), size, len(message))
+		return value.Null, fmt.Errorf("%w: the format 'raw' takes %d bytes for it, not %d", t.refuseText(asString(message)), size, len(message))
 	}
 	var bits uint64
 	for i := range size {

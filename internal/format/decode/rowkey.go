@@ -48,7 +48,7 @@ func (s *fieldSet) addJSON(message []byte) (isObject bool) {
 		end = json.members(start, func(name []byte, i int) int {
 			end := json.skip(i)
 			if end != broken {
-				s.fields = append(s.fields, namedText{name: alias(name), raw: message[i:end]})
+				s.fields = append(s.fields, namedText{name: asString(name), raw: message[i:end]})
 			}
 			return end
 		})

@@ -13,7 +13,7 @@ import (
 )
 
 // target is a column, or a part of one, with the conversions into its type
-// that all formats share. They return NULL with any error.
+// that all formats use. A conversion that fails returns NULL with its error.
 type target struct {
 	value.Type
 	name  string // as the message spells it
@@ -45,8 +45,8 @@ func nestedTarget(field value.Field, path string, place int, zone *time.Location
 // part returns the target of the i-th item of a nested value.
 func (t *target) part(i int) *target { return &t.parts[i%len(t.parts)] }
 
-// alias reads bytes as a string without copying them.
-func alias(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+// asString reads bytes as a string without copying them.
+func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // excerpt quotes the start of some text. In an error about a message, whatever comes
 // from the message stands in double quotes, and nothing else does.
@@ -66,7 +66,7 @@ func (t *target) refuseText(text string) error {
 // storable reports whether Postgres takes s as text.
 func storable(s string) bool { return utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 }
 
-// fromText converts text. A STRING or BYTES shares it; for other types, blank text is NULL.
+// fromText converts text. A STRING or BYTES refers to it without a copy; for other types, blank text is NULL.
 func (t *target) fromText(text string) (value.Value, error) {
 	if t.IsText() {
 		if t.Kind == value.KindString && !storable(text) {
@@ -135,7 +135,7 @@ func (t *target) parse(s string) (value.Value, bool) {
 	return value.Null, false
 }
 
-// parseInteger reads any number, cut towards zero. It is whole if that cut nothing.
+// parseInteger reads any number, cut towards zero. whole says that the number had no fraction.
 func parseInteger(s string) (n int64, whole, ok bool) {
 	if short, end := scanShortNumber(unsafe.Slice(unsafe.StringData(s), len(s)), 0); end == len(s) && short.scale == 0 {
 		return short.digits, true, true
@@ -169,7 +169,8 @@ func (t *target) timestamp(micros int64, instant bool) (value.Value, bool) {
 
 // fromNumber converts a well-formed number. Unlike text, it loses its fraction to an integer.
 func (t *target) fromNumber(s string) (value.Value, error) {
-	v, ok := value.String(s), t.Kind == value.KindString
+	v := value.String(s)
+	ok := t.Kind == value.KindString
 	switch {
 	case t.IsInteger():
 		n, _, fits := parseInteger(s)
@@ -230,126 +231,4 @@ func (t *target) fromUnscaled(digits []byte, scale int, arena *value.Arena) (val
 		return t.fromNumber(n.Big().String() + "E" + strconv.Itoa(-scale))
 	}
 	return t.fromValue(value.DecimalType(value.MaxPrecision, scale), value.Wide(n), arena)
-}
-
-// unit is what a number that stands for a time counts.
-type unit uint8
-
-const (
-	noUnit unit = iota
-	days
-	millis
-	micros
-	nanos
-)
-
-// isTime reports whether fromCount converts into t.
-func (t *target) isTime() bool {
-	return t.Kind == value.KindDate || t.Kind == value.KindTime || t.IsTimestamp()
-}
-
-// countOf returns n units in microseconds, if they lie in the years 1 to 9999.
-func countOf(n int64, u unit) (int64, bool) {
-	if u == nanos {
-		return value.FloorDiv(n, 1000), true
-	}
-	step := [...]int64{days: value.Day, millis: value.Millisecond, micros: 1}[u]
-	return n * step, value.MinTimestamp/step <= n && n <= value.MaxTimestamp/step
-}
-
-// fromCount converts units since 1970, or since midnight. A wall-clock count
-// is read in the job's zone; any other is taken as it is, as Flink takes it.
-func (t *target) fromCount(n int64, u unit, wall bool) (value.Value, error) {
-	count, ok := countOf(n, u)
-	v := value.Int(value.FloorDiv(count, value.Day))
-	switch {
-	case t.Kind == value.KindTime:
-		v = value.Int(value.Truncate(count, t.Precision))
-		ok = ok && 0 <= count && count < value.Day
-	case t.IsTimestamp() && ok:
-		v, ok = t.timestamp(count, !wall && t.Kind == value.KindInstant)
-	}
-	if !ok {
-		return value.Null, t.refuse(excerpt(strconv.FormatInt(n, 10)))
-	}
-	return v, nil
-}
-
-func (t *target) fromEpochMillis(n int64) (value.Value, error) {
-	if count, ok := countOf(n, millis); ok {
-		if v, ok := t.timestamp(count, true); ok {
-			return v, nil
-		}
-	}
-	return value.Null, t.refuse(excerpt(strconv.FormatInt(n, 10)))
-}
-
-// lastOfEachKey leaves each key of a map's items once, with its last value.
-func lastOfEachKey(items []value.Value) []value.Value {
-	const searched = 64 // up to so many items, a search beats building an index
-	var index map[string]int
-	if len(items) > searched {
-		index = make(map[string]int, len(items)/2)
-	}
-	kept := 0
-	for i := 0; i < len(items); i += 2 {
-		key, place := items[i].Text(), 0
-		if index == nil {
-			for place < kept && items[place].Text() != key {
-				place += 2
-			}
-		} else if earlier, found := index[key]; found {
-			place = earlier
-		} else {
-			place = kept
-			index[key] = kept
-		}
-		copy(items[place:], items[i:i+2])
-		kept = max(kept, place+2)
-	}
-	return items[:kept]
-}
-
-// collector gathers the items of nested values and counts them against the limit.
-type collector struct {
-	arena   *value.Arena
-	lenient bool
-	stack   []value.Value
-	count   int // nested values in this message so far
-}
-
-func (c *collector) start(arena *value.Arena) {
-	c.arena = arena
-	c.stack = c.stack[:0]
-	c.count = 0
-}
-
-// spend reports whether the message may hold n more values.
-func (c *collector) spend(n int) bool {
-	c.count += n
-	return c.count <= maxValues
-}
-
-// push adds an item, and keeps the first fault unless faults are ignored.
-func (c *collector) push(item value.Value, fault error, first *error) bool {
-	if *first == nil && !c.lenient {
-		*first = fault
-	}
-	c.stack = append(c.stack, item)
-	return c.spend(1)
-}
-
-// pop makes a value of the items pushed since the stack had the given height.
-func (c *collector) pop(t *target, height int, fault error) (value.Value, error) {
-	pushed := c.stack[height:]
-	c.stack = c.stack[:height]
-	if fault != nil {
-		return value.Null, fault
-	}
-	if t.Kind == value.KindMap {
-		pushed = lastOfEachKey(pushed)
-	}
-	items := c.arena.Items(len(pushed))
-	copy(items, pushed)
-	return value.List(items), nil
 }
