@@ -83,7 +83,8 @@ func (c Codec) Natural(t *Table) func(key []byte) int64 {
 	lowest, highest := uint64(math.MaxUint64), uint64(0)
 	each(func(key []byte) {
 		n := lead(key)
-		lowest, highest = min(lowest, n), max(highest, n)
+		lowest = min(lowest, n)
+		highest = max(highest, n)
 	})
 	shift := max(bits.Len64(highest-lowest)-RankBits, 0)
 	return func(key []byte) int64 { return int64((lead(key) - lowest) >> shift) }

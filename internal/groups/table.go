@@ -138,7 +138,8 @@ func (t *Table) Warm(hints []uint64) {
 
 func (t *Table) warm(i int) {
 	entry := t.entry(i)
-	if t.warmth += entry[len(entry)-1]; entry[0] < 0 {
+	t.warmth += entry[len(entry)-1]
+	if entry[0] < 0 {
 		t.warmth += int64(len(t.longKey(entry[0])))
 	}
 }
@@ -150,7 +151,10 @@ func (t *Table) Append(key []byte) int {
 }
 
 // DropIndex frees the index. Entries are then reached by number only.
-func (t *Table) DropIndex() { t.slots, t.used = nil, 0 }
+func (t *Table) DropIndex() {
+	t.slots = nil
+	t.used = 0
+}
 
 // State points s at an entry's state, until the next entry is added.
 func (t *Table) State(i int, s *aggregate.State) {
@@ -169,7 +173,8 @@ func (t *Table) Span(i int) windows.Span {
 // SetSpan sets an entry's span.
 func (t *Table) SetSpan(i int, span windows.Span) {
 	entry := t.entry(i)
-	entry[1], entry[2] = span.Start, span.End
+	entry[1] = span.Start
+	entry[2] = span.End
 }
 
 // Key appends an entry's key to dst.

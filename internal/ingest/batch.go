@@ -109,7 +109,9 @@ func (b *Batch) keep(origin Origin) Origin {
 		return b.store.Keep(bytes)
 	}
 	headers := origin.Headers
-	origin.Key, origin.Value, origin.Headers = keep(origin.Key), keep(origin.Value), nil
+	origin.Key = keep(origin.Key)
+	origin.Value = keep(origin.Value)
+	origin.Headers = nil
 	for _, header := range headers {
 		origin.Headers = append(origin.Headers, source.Header{Key: keep(header.Key), Value: keep(header.Value)})
 		b.bytes += overhead / 4

@@ -26,7 +26,8 @@ func (r *reading) stamp() {
 			r.reject(unit, fmt.Errorf("the event time is further ahead of the clock than pgweir.max-clock-skew allows: %s is %q",
 				r.source.Time, value.AppendText(nil, r.source.Time.Type, t, r.env.Zone)))
 		default:
-			row[len(row)-1], r.units[unit].time = t, max(r.units[unit].time, t.Int())
+			row[len(row)-1] = t
+			r.units[unit].time = max(r.units[unit].time, t.Int())
 		}
 	}
 }

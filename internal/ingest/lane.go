@@ -82,7 +82,8 @@ func (c *Collector) newReading(table *plan.Source, inserts []*plan.Insert) *read
 	r.rows = decode.Rows{Width: len(table.Schema.Columns), Arena: &r.env.Arena}
 	r.columns = newColumnWatch(table)
 	if table.Time != nil {
-		r.timeOf, r.clock = expr.Compile(table.Time), operator.NewClock(table.Time.Type, r.env.Zone)
+		r.timeOf = expr.Compile(table.Time)
+		r.clock = operator.NewClock(table.Time.Type, r.env.Zone)
 		r.rows.Width++
 	}
 	for _, insert := range inserts {
@@ -138,7 +139,9 @@ func (r *reading) take(ctx context.Context, cursor *cursor, chunk *source.Chunk)
 
 // evaluate does all that can fail for a record, and changes nothing shared.
 func (r *reading) evaluate(ctx context.Context, place *Place, records []source.Record) error {
-	r.place, r.records, r.env.Now = place, records, time.Now().UnixMicro()
+	r.place = place
+	r.records = records
+	r.env.Now = time.Now().UnixMicro()
 	r.env.Arena.Reset()
 	r.madeBytes = 0
 	if err := r.decode(ctx); err != nil {

@@ -88,7 +88,9 @@ func (g *groupBy) correctFromStore(deltas []*groupstore.Delta, published int64) 
 			if err := g.correct(waiting); err != nil {
 				return err
 			}
-			waiting, entries, keySize = corrections{}, 0, 0
+			waiting = corrections{}
+			entries = 0
+			keySize = 0
 		}
 		wanted := waiting.of(hash)
 		wanted.addWindows(stale(delta))
@@ -136,7 +138,8 @@ func (g *groupBy) correct(stale corrections) error {
 			if err := g.sweep(next); err != nil {
 				return err
 			}
-			next.ranges, probes = nil, 0
+			next.ranges = nil
+			probes = 0
 		}
 	}
 	return g.sweep(next)

@@ -126,7 +126,8 @@ func (o *overlappingDistinct) mergeSet(set int, deltas []*groupstore.Delta, step
 			if err := o.recount(set, changed, steps); err != nil {
 				return err
 			}
-			changed, bytes = nil, 0
+			changed = nil
+			bytes = 0
 			clear(byKey)
 		}
 		lastRank = ranked.Rank()

@@ -60,7 +60,8 @@ func (b *stepBuffer) addValue(set int, v *changedValue) {
 		if weight != 0 {
 			b.addRun(set, group, since, sameEnd[0].end, weight)
 		}
-		weight, since = next, sameEnd[0].end
+		weight = next
+		since = sameEnd[0].end
 	}
 }
 

@@ -48,7 +48,8 @@ func NewAggregates(env *operator.Env, spec AggregatesSpec) *Aggregates {
 	a.Groups = NewTable(env.Store, table)
 
 	// How often a value occurs matters only if it can be taken back.
-	table.Layout, table.Partials = CountOnly, nil
+	table.Layout = CountOnly
+	table.Partials = nil
 	if env.Retracts {
 		table.Partials = PartialColumns(CountOnly)
 	}

@@ -168,7 +168,8 @@ type leaderCursor struct {
 
 func (s *Sorted) newCursor(number int, request LeaderRequest, limit int64, each func(*Leader)) *leaderCursor {
 	c := &leaderCursor{placeCounter: placeCounter{Sorted: s, limit: limit, each: each}, number: number, request: request}
-	c.from, c.to = request.Group, slices.Concat(request.Group, []byte{afterGroup})
+	c.from = request.Group
+	c.to = slices.Concat(request.Group, []byte{afterGroup})
 	if request.Group == nil {
 		// An encoded key begins with a varint, which never has so many bytes.
 		c.to = bytes.Repeat([]byte{0xff}, 11)

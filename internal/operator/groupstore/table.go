@@ -162,7 +162,8 @@ func (t *Table) NewScan() *operator.Scan {
 // AddGroups asks for a scope's entries of the groups whose hashes are from low to high.
 func (t *Table) AddGroups(scan *operator.Scan, scope, low, high int64) {
 	if t.isSets() && t.order == nil {
-		low, high = low<<hashBits, (high+1)<<hashBits-1
+		low = low << hashBits
+		high = (high+1)<<hashBits - 1
 	}
 	scan.Add(t.ScopeValue(scope), value.Int(low), value.Int(high))
 }

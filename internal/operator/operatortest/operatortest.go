@@ -44,7 +44,8 @@ type originID struct {
 
 // New returns a driver whose times are plain timestamps.
 func New(t testing.TB, spec operator.Spec, shape operator.Shape) *Driver {
-	shape.Time, shape.Zone = operator.TimeType, time.UTC
+	shape.Time = operator.TimeType
+	shape.Zone = time.UTC
 	d := &Driver{t: t, spec: spec, Store: memstore.New(), columns: spec.Columns(&shape), rows: map[originID][]string{}}
 	d.intake = operator.NewIntake(&shape, shape.Time)
 	d.Env = &operator.Env{Shape: &shape, Store: d.Store, Timeline: operator.NewTimeline(&shape)}
