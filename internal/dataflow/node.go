@@ -37,7 +37,9 @@ func (g *Graph) newNode(stage *plan.Stage) *Node {
 		graph: g, columns: stage.Operator.Columns(&stage.Shape), refusals: g.host.Refusals(stage),
 	}
 	n.out = operator.NewEmitter(stage.Number, &stage.Shape, n.columns, n.deliver)
-	n.Operator = stage.Operator.New(&operator.Env{Shape: &stage.Shape, Store: g.host.Store(stage), Timeline: n.Timeline, Out: n.out})
+	n.Operator = stage.Operator.New(&operator.Env{
+		Shape: &stage.Shape, Store: g.host.Store(stage), Timeline: n.Timeline, Out: n.out, InheritsRows: g.job.Definition.InheritsRows,
+	})
 	return n
 }
 

@@ -30,6 +30,8 @@ type Env struct {
 	Store    Store
 	Timeline *Timeline
 	Out      *Emitter
+	// InheritsRows is set if the job has read a table of changes since stored format 1.
+	InheritsRows bool
 }
 
 // Operator is one stateful step of a job. Only the goroutine that commits calls it, inside

@@ -34,13 +34,18 @@ type AggregatesSpec struct {
 	HasFirstEnd   bool
 }
 
+// NewLayout arranges the partials of calls over an operator's input. Where rows can be taken
+// back, floating-point sums are exact, except in the tables that stored format 1 laid out.
+func NewLayout(env *operator.Env, calls []aggregate.Call) *aggregate.Layout {
+	if env.AfterWindows || env.Retracts && !env.InheritsRows {
+		return aggregate.NewExactLayout(calls, env.Values)
+	}
+	return aggregate.NewLayout(calls, env.Values, env.Retracts)
+}
+
 // NewAggregates returns the state of calls over an operator's input.
 func NewAggregates(env *operator.Env, spec AggregatesSpec) *Aggregates {
-	a := &Aggregates{Layout: aggregate.NewLayout(spec.Calls, env.Values, env.Retracts), calls: spec.Calls}
-	if env.AfterWindows {
-		// Every correction of an earlier stage takes a row back, and such rows are few beside events.
-		a.Layout = aggregate.NewExactLayout(spec.Calls, env.Values)
-	}
+	a := &Aggregates{Layout: NewLayout(env, spec.Calls), calls: spec.Calls}
 	table := TableSpec{
 		Name: spec.Name, Comment: spec.Comment, Scope: spec.Scope, HasFirstEnd: spec.HasFirstEnd,
 		Keys: env.Keys, Layout: a.Layout, Partials: PartialColumns(a.Layout),

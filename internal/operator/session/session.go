@@ -14,6 +14,7 @@ import (
 	"math"
 
 	"pgweir/internal/operator"
+	"pgweir/internal/operator/groupstore"
 	"pgweir/internal/sql/aggregate"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
@@ -40,7 +41,7 @@ func (s Spec) Columns(shape *operator.Shape) []value.Field {
 
 // New implements operator.Spec.
 func (s Spec) New(env *operator.Env) operator.Operator {
-	layout := aggregate.NewLayout(s.Calls, env.Values, env.Retracts)
+	layout := groupstore.NewLayout(env, s.Calls)
 	shared := common{
 		env: env, spec: s, layout: layout, state: layout.NewState(), results: make([]value.Value, len(s.Calls)),
 	}

@@ -3,10 +3,11 @@ package table
 import (
 	"bytes"
 	"cmp"
+	"slices"
+
 	"pgweir/internal/operator"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/value"
-	"slices"
 )
 
 // output holds rows, still encoded, from the scan that finds them until it pauses.
