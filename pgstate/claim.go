@@ -29,7 +29,7 @@ func (s *Store) claim(stored *snapshot, claim Claim, writes *pgx.Batch) (own []i
 	for _, seen := range claim.Partitions {
 		row, known := stored.offsets[seen.Place]
 		if !known {
-			seen.Watermark = windows.Dawn
+			seen.Watermark = windows.MinTime
 			row = &offset{Cursor: seen}
 		}
 		if row.TopicID != seen.TopicID && row.TopicID != "" && seen.TopicID != "" {

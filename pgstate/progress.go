@@ -19,7 +19,7 @@ type Report struct {
 	Failing []string // a sentence for each INSERT that sets most of its records or rows aside
 	Lapsed  []string // a sentence for each source column that has stopped having values
 
-	Watermark int64             // the job's, on the wall clock; windows.Dawn if it has none
+	Watermark int64             // the job's, on the wall clock; windows.MinTime if it has none
 	Lag       int64             // offsets left to read, in all the job's partitions
 	Progress  []ingest.Progress // for the collector
 	Started   bool              // the job's startup modes have been applied

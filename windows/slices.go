@@ -2,11 +2,11 @@ package windows
 
 import "iter"
 
-// Dawn and Forever lie before and after every real time, far enough from the
+// MinTime and MaxTime lie before and after every real time, far enough from the
 // ends of int64 that adding a duration to them is safe.
 const (
-	Dawn    int64 = -1 << 61
-	Forever int64 = 1 << 61
+	MinTime int64 = -1 << 61
+	MaxTime int64 = 1 << 61
 )
 
 // A slice is a stretch of time that no window's edge cuts. State is kept per
@@ -22,7 +22,7 @@ func (s Spec) SliceSize() int64 {
 	const minSessionSlice = 1000
 	switch s.Kind {
 	case None:
-		return Forever - Dawn
+		return MaxTime - MinTime
 	case Hop:
 		return gcd(s.Size, s.Step)
 	case Cumulate:
@@ -37,7 +37,7 @@ func (s Spec) SliceSize() int64 {
 // SliceOf returns the slice that holds t.
 func (s Spec) SliceOf(t int64) int64 {
 	if s.Kind == None {
-		return Dawn
+		return MinTime
 	}
 	return floor(t, s.SliceSize(), s.Offset)
 }
@@ -67,10 +67,10 @@ func (s Spec) Ends(t int64) Ends {
 // EndAfter returns the first window end later than t.
 func (s Spec) EndAfter(t int64) int64 {
 	if s.Kind == None {
-		if t >= Forever {
-			return Forever + 1
+		if t >= MaxTime {
+			return MaxTime + 1
 		}
-		return Forever
+		return MaxTime
 	}
 	return floor(t, s.Stride(), s.Offset+s.Size) + s.Stride()
 }
@@ -79,7 +79,7 @@ func (s Spec) EndAfter(t int64) int64 {
 func (s Spec) Start(end int64) int64 {
 	switch s.Kind {
 	case None:
-		return Dawn
+		return MinTime
 	case Cumulate:
 		return floor(end-1, s.Size, s.Offset)
 	default:

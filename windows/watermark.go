@@ -2,7 +2,7 @@ package windows
 
 // Partition is what a job's watermark knows of one partition.
 type Partition struct {
-	Watermark int64 // Dawn until it has had a record
+	Watermark int64 // MinTime until it has had a record
 	Idle      bool
 }
 
@@ -10,15 +10,15 @@ type Partition struct {
 // partitions are idle. It is the lowest among those that are not idle. If all
 // are, none holds it back, so it is the highest. It never goes back.
 func Advance(current int64, partitions []Partition) (watermark int64, idle bool) {
-	lowest := Forever
-	highest := Dawn
+	lowest := MaxTime
+	highest := MinTime
 	for _, partition := range partitions {
 		highest = max(highest, partition.Watermark)
 		if !partition.Idle {
 			lowest = min(lowest, partition.Watermark)
 		}
 	}
-	return max(current, min(lowest, highest)), lowest == Forever && len(partitions) > 0
+	return max(current, min(lowest, highest)), lowest == MaxTime && len(partitions) > 0
 }
 
 // Closed returns the latest window end that a watermark has closed: a window
@@ -35,14 +35,14 @@ type Lateness struct {
 }
 
 // Live returns the first window that an event at t counts in, and false if it
-// counts in none. The window is Dawn if the event counts in all that hold it.
+// counts in none. The window is MinTime if the event counts in all that hold it.
 func (l *Lateness) Live(spec Spec, t, watermark int64) (firstEnd int64, ok bool) {
 	expired, isExpired := l.Expired.Overlap(Span{t, t + 1})
 	switch {
 	case !l.Strict:
-		return Dawn, !isExpired
+		return MinTime, !isExpired
 	case spec.Kind == Session:
-		return Dawn, !isExpired && t+l.Allowed >= watermark
+		return MinTime, !isExpired && t+l.Allowed >= watermark
 	}
 	final := Closed(watermark) - l.Allowed
 	if isExpired {
@@ -50,7 +50,7 @@ func (l *Lateness) Live(spec Spec, t, watermark int64) (firstEnd int64, ok bool)
 	}
 	ends := spec.Ends(t)
 	if ends.First > final || ends.Empty() {
-		return Dawn, true
+		return MinTime, true
 	}
 	firstEnd = spec.EndAfter(final)
 	return firstEnd, firstEnd <= ends.Last && !l.AllOrNone

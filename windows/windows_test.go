@@ -55,8 +55,8 @@ func TestWindowsOfATimeAndOfItsSliceMatchTheDefinition(t *testing.T) {
 
 func TestNoWindowIsOneEndlessWindow(t *testing.T) {
 	var spec Spec
-	require.Equal(t, []int64{Forever}, slices.Collect(spec.Each(spec.Ends(spec.SliceOf(42)))))
-	require.Equal(t, Span{Dawn, Forever}, spec.Reach(42))
+	require.Equal(t, []int64{MaxTime}, slices.Collect(spec.Each(spec.Ends(spec.SliceOf(42)))))
+	require.Equal(t, Span{MinTime, MaxTime}, spec.Reach(42))
 }
 
 func TestStrictLatenessKeepsWindowsPastTheWatermark(t *testing.T) {
@@ -112,8 +112,8 @@ func TestAdvance(t *testing.T) {
 		idle       bool
 	}{
 		"lowest":             {[]Partition{{30, false}, {20, false}}, 20, false},
-		"unwritten holds":    {[]Partition{{30, false}, {Dawn, false}}, 10, false},
-		"idle doesn't hold":  {[]Partition{{30, false}, {Dawn, true}}, 30, false},
+		"unwritten holds":    {[]Partition{{30, false}, {MinTime, false}}, 10, false},
+		"idle doesn't hold":  {[]Partition{{30, false}, {MinTime, true}}, 30, false},
 		"all idle":           {[]Partition{{30, true}, {20, true}}, 30, true},
 		"never back":         {[]Partition{{5, false}}, 10, false},
 		"no partitions, yet": {nil, 10, false},

@@ -33,9 +33,9 @@ func (z *Zone) Passed(instant int64) int64 {
 func (z *Zone) seek(instant int64) {
 	at := time.UnixMilli(instant).In(z.location)
 	start, end := at.ZoneBounds()
-	z.period = Span{Dawn, Forever}
+	z.period = Span{MinTime, MaxTime}
 	z.offset = offsetAt(at)
-	z.resumes = Forever
+	z.resumes = MaxTime
 	if !start.IsZero() {
 		z.period.Start = start.UnixMilli()
 	}

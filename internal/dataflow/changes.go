@@ -106,7 +106,7 @@ func (e *changeEdge) judge(change *operator.Change, origin operator.Origin, rule
 	}
 	var live bool
 	change.FirstEnd, live = rule.Live(stage.Window, change.Time, watermark)
-	if !live || change.Weight < 0 && change.FirstEnd != windows.Dawn {
+	if !live || change.Weight < 0 && change.FirstEnd != windows.MinTime {
 		e.changes.Late(origin)
 	}
 	if !live {

@@ -56,7 +56,7 @@ type memoryHost struct {
 func newHost(t *testing.T, query string) *memoryHost {
 	job, err := plan.Compile([]syntax.File{{Name: "job.sql", Text: []byte(tables + "INSERT INTO results " + query)}}, plan.Options{})
 	require.NoError(t, err)
-	h := &memoryHost{t: t, job: job, stores: map[*plan.Stage]*memstore.Store{}, rows: map[originID][]string{}, watermark: windows.Dawn}
+	h := &memoryHost{t: t, job: job, stores: map[*plan.Stage]*memstore.Store{}, rows: map[originID][]string{}, watermark: windows.MinTime}
 	h.graph = dataflow.New(job, h, nil)
 	return h
 }

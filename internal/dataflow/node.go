@@ -141,14 +141,14 @@ func (n *Node) now() *operator.Time {
 		Pending: n.pendingUpstream(), Finished: moment.Finished,
 	}
 	now.Unfinished = n.changes != nil && n.changes.changes.Unfinished()
-	now.Watermark, now.Idle = windows.Advance(windows.Dawn, moment.Partitions(n.Stage.Sources))
+	now.Watermark, now.Idle = windows.Advance(windows.MinTime, moment.Partitions(n.Stage.Sources))
 	return now
 }
 
 // pendingUpstream returns a time that no row is before which an earlier node has yet to
 // publish. A node whose source is idle may be far behind this one's watermark.
 func (n *Node) pendingUpstream() int64 {
-	pending := windows.Forever
+	pending := windows.MaxTime
 	for _, from := range n.upstream {
 		pending = min(pending, from.pendingUpstream(), from.Timeline.Pending())
 	}

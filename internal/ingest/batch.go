@@ -99,8 +99,8 @@ func (b *Batch) Bytes() int {
 func (b *Batch) copiedBytes() int { return b.bytes + b.store.Bytes }
 
 // keep copies a record out of the reader's buffer.
-func (b *Batch) keep(origin Origin) Origin {
-	const overhead = 250 // an Origin and a Write, in slices that grow
+func (b *Batch) keep(placed Placed) Placed {
+	const overhead = 250 // a Placed and a Write, in slices that grow
 	b.bytes += overhead
 	keep := func(bytes []byte) []byte {
 		if bytes == nil {
@@ -108,13 +108,13 @@ func (b *Batch) keep(origin Origin) Origin {
 		}
 		return b.store.Keep(bytes)
 	}
-	headers := origin.Headers
-	origin.Key = keep(origin.Key)
-	origin.Value = keep(origin.Value)
-	origin.Headers = nil
+	headers := placed.Headers
+	placed.Key = keep(placed.Key)
+	placed.Value = keep(placed.Value)
+	placed.Headers = nil
 	for _, header := range headers {
-		origin.Headers = append(origin.Headers, source.Header{Key: keep(header.Key), Value: keep(header.Value)})
+		placed.Headers = append(placed.Headers, source.Header{Key: keep(header.Key), Value: keep(header.Value)})
 		b.bytes += overhead / 4
 	}
-	return origin
+	return placed
 }

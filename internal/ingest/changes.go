@@ -32,7 +32,7 @@ const (
 
 // Cause is a change that may yet be set aside in the commit, when its effect is known.
 type Cause struct {
-	Origin
+	Placed
 	Watermark int64  // its partition's, before it
 	Outcome   Counts // so far
 	SetAside  bool
@@ -240,7 +240,7 @@ func (t *route) causeOf(b *Batch, unit int32, failure error) int32 {
 	}
 	if t.causes[unit] == table.NoCause {
 		t.causes[unit] = b.addCause(Cause{
-			Origin: r.origin(unit), Watermark: r.units[unit].watermark, Failure: failure,
+			Placed: r.placed(unit), Watermark: r.units[unit].watermark, Failure: failure,
 			SetAside: outcome >= late && failure == nil,
 		})
 		counts := &b.Causes[t.causes[unit]].Outcome
@@ -320,7 +320,7 @@ func (f *tableFeed) lacksBefore(change *decode.Change) bool {
 }
 
 func (b *Batch) addCause(cause Cause) int32 {
-	cause.Origin = b.keep(cause.Origin)
+	cause.Placed = b.keep(cause.Placed)
 	b.Causes = append(b.Causes, cause)
 	return int32(len(b.Causes) - 1)
 }
@@ -341,7 +341,7 @@ func (r *reading) replayRemoval(ctx context.Context, letter Letter) bool {
 	outcome := Counts{Counted: 1}
 	if err == nil {
 		letter.Headers = letter.Headers[:last]
-		cause := b.addCause(Cause{Origin: letter.Origin, Watermark: windows.Dawn, Outcome: outcome})
+		cause := b.addCause(Cause{Placed: letter.Placed, Watermark: windows.MinTime, Outcome: outcome})
 		b.Buffers[feed.index].(*table.Buffer).AddRemoval(row, cause)
 	} else {
 		outcome = Counts{Rejected: 1}

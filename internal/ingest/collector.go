@@ -117,7 +117,7 @@ func (c *Collector) newBatch() *Batch {
 		b.store = old.store
 		b.store.Reset()
 		for i, copies := range old.Copies {
-			b.Copies[i] = Copies{copies.Writes[:0], copies.Origins[:0], copies.Serials[:0]}
+			b.Copies[i] = Copies{copies.Writes[:0], copies.Records[:0], copies.Serials[:0]}
 		}
 	}
 	for _, op := range c.Operators {

@@ -248,11 +248,11 @@ func (r *reading) fold() {
 	r.columns.report(&r.filling.Columns)
 }
 
-func (r *reading) origin(unit int32) Origin {
+func (r *reading) placed(unit int32) Placed {
 	record := r.units[unit].record
-	origin := Origin{Place: r.place, Record: r.records[record], Part: r.units[unit].part}
+	placed := Placed{Place: r.place, Record: r.records[record], Part: r.units[unit].part}
 	if r.changes != nil {
-		origin.Headers = r.changes.withIdentity(origin.Headers, &r.changes.changes[record])
+		placed.Headers = r.changes.withIdentity(placed.Headers, &r.changes.changes[record])
 	}
-	return origin
+	return placed
 }

@@ -9,8 +9,8 @@ import (
 	"pgweir/internal/source"
 )
 
-// Origin is a record and where it came from.
-type Origin struct {
+// Placed is a record with the place that it came from.
+type Placed struct {
 	*Place
 	source.Record
 	// Part is 0, except in a table of changes: see PartRow.
@@ -20,7 +20,7 @@ type Origin struct {
 // Letter is a record that an INSERT set aside. The letters that several INSERTs make of
 // one record share its bytes.
 type Letter struct {
-	Origin
+	Placed
 	Insert string
 	Reason string
 	Late   bool // it came too late; otherwise it is bad
@@ -48,8 +48,8 @@ func (l Letter) compareTo(other letterPosition) int {
 // since one whose row Postgres refuses becomes a dead letter.
 type Copies struct {
 	Writes  []Write
-	Origins []Origin
-	Serials []int64 // for each origin, how many records the batch had taken before it
+	Records []Placed
+	Serials []int64 // for each of those, how many records the batch had taken before it
 }
 
 // Write is a row to put in a sink, or whose key to remove from it.
@@ -76,9 +76,9 @@ func (t *route) setAside(b *Batch, unit int32, outcome outcome) {
 	}
 	earlier := t.earlierLetter(b, unit)
 	if earlier == nil {
-		letter.Origin = b.keep(r.origin(unit))
+		letter.Placed = b.keep(r.placed(unit))
 	} else {
-		letter.Origin = earlier.Origin
+		letter.Placed = earlier.Placed
 		b.bytes += letterOverhead
 	}
 	b.bytes += len(letter.Reason)

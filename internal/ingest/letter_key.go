@@ -50,7 +50,7 @@ func NewKeyFinder(wiring Wiring, insert *plan.Insert) *KeyFinder {
 }
 
 // Find returns a write that holds the letter's key, if it has just one and that can be told.
-func (k *KeyFinder) Find(ctx context.Context, letter Origin) (Write, bool) {
+func (k *KeyFinder) Find(ctx context.Context, letter Placed) (Write, bool) {
 	r := k.readings[letter.Source]
 	if r == nil {
 		return Write{}, false

@@ -116,14 +116,14 @@ func (p *pace) ripe(b *Batch) bool {
 
 // passed is the last window end that this process' partitions have passed.
 func (s *pacedStage) passed() int64 {
-	lowest := windows.Forever
+	lowest := windows.MaxTime
 	for _, cursor := range s.cursors {
 		if !cursor.Idle {
 			lowest = min(lowest, cursor.Watermark)
 		}
 	}
-	if lowest == windows.Forever {
-		return windows.Dawn
+	if lowest == windows.MaxTime {
+		return windows.MinTime
 	}
 	return windows.Closed(lowest)
 }
@@ -147,7 +147,7 @@ func (p *pace) mark(now time.Time) {
 	for i := range p.stages {
 		stage := &p.stages[i]
 		stage.closed = stage.passed()
-		stage.due = windows.Forever
+		stage.due = windows.MaxTime
 		if stage.window.Kind != windows.Session {
 			stage.due = stage.window.EndAfter(stage.closed)
 		}

@@ -58,7 +58,7 @@ func (r *reading) replayRecord(ctx context.Context, letter Letter) error {
 		return err
 	}
 	for i := range r.units {
-		r.units[i].watermark = windows.Dawn
+		r.units[i].watermark = windows.MinTime
 	}
 	r.fold()
 	return nil

@@ -261,10 +261,10 @@ func (t *route) copyRows(b *Batch) {
 			continue
 		case filtered:
 			t.outcomes[write.Unit] = counted
-			copies.Origins = append(copies.Origins, b.keep(t.reading.origin(write.Unit)))
+			copies.Records = append(copies.Records, b.keep(t.reading.placed(write.Unit)))
 			copies.Serials = append(copies.Serials, b.Counts.Records+int64(t.reading.units[write.Unit].record))
 		default:
 		}
-		copies.Writes = append(copies.Writes, Write{Tuple: b.store.Keep(write.Tuple), Unit: int32(len(copies.Origins) - 1)})
+		copies.Writes = append(copies.Writes, Write{Tuple: b.store.Keep(write.Tuple), Unit: int32(len(copies.Records) - 1)})
 	}
 }

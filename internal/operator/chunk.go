@@ -25,7 +25,7 @@ type Chunk struct {
 type Change struct {
 	Weight int64 // 1 adds the row, -1 takes it back, and 0 leaves it out
 	Time   int64 // on the wall clock
-	// FirstEnd is the first window that the row counts in, or windows.Dawn if it counts in
+	// FirstEnd is the first window that the row counts in, or windows.MinTime if it counts in
 	// all that hold it. Only allowed-lateness sets it.
 	FirstEnd int64
 	Order    Order

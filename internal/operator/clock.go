@@ -33,7 +33,7 @@ func (c *Clock) Passed(micros int64) int64 { return c.zone.Passed(floorMillis(mi
 // Columns returns the columns that a window adds to a row. They are NULL for the one
 // window that holds all time.
 func (c *Clock) Columns(window windows.Span) (columns [WindowColumns]value.Value) {
-	if window.End != windows.Forever {
+	if window.End != windows.MaxTime {
 		columns[WindowStart] = value.Int(window.Start * value.Millisecond)
 		columns[WindowEnd] = value.Int(window.End * value.Millisecond)
 		columns[WindowTime] = value.Int(value.FromWall((window.End-1)*value.Millisecond, c.location))
@@ -49,9 +49,9 @@ var TimeType = value.TimestampType(3)
 // Timestamp makes a value of TimeType. The ends of time become -infinity and infinity.
 func Timestamp(millis int64) value.Value {
 	switch {
-	case millis <= windows.Dawn/2:
+	case millis <= windows.MinTime/2:
 		return value.Int(math.MinInt64)
-	case millis >= windows.Forever/2:
+	case millis >= windows.MaxTime/2:
 		return value.Int(math.MaxInt64)
 	default:
 		return value.Int(millis * value.Millisecond)
@@ -62,9 +62,9 @@ func Timestamp(millis int64) value.Value {
 func Millis(timestamp value.Value) int64 {
 	switch micros := timestamp.Int(); micros {
 	case math.MinInt64:
-		return windows.Dawn
+		return windows.MinTime
 	case math.MaxInt64:
-		return windows.Forever
+		return windows.MaxTime
 	default:
 		return micros / value.Millisecond
 	}

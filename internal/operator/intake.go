@@ -55,7 +55,7 @@ func (in *Intake) Prepare(values []value.Value, rows int, reject func(row int, e
 		row, keyStart := chunk.Row(i), len(chunk.keys)
 		chunk.keys = in.codec.Append(chunk.keys, row[1:])
 		change := &chunk.Changes[i]
-		*change = Change{Weight: 1, FirstEnd: windows.Dawn, keyEnd: int32(len(chunk.keys))}
+		*change = Change{Weight: 1, FirstEnd: windows.MinTime, keyEnd: int32(len(chunk.keys))}
 		if err := in.check(row, len(chunk.keys)-keyStart); err != nil {
 			change.Weight = 0
 			reject(i, err)

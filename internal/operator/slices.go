@@ -34,7 +34,7 @@ func (c SliceChanges) Write(store Store) {
 // the horizon's limit of the rows in some slices, and reports whether more may be left.
 func (e *Env) ExpireSlices(horizon Horizon, purge func(held windows.Spans) (more bool, err error)) (Expiry, error) {
 	const slicesAtOnce = 2000
-	if horizon.Passed == windows.Dawn {
+	if horizon.Passed == windows.MinTime {
 		return Expiry{}, nil
 	}
 	expired, err := e.Store.ExpireSlices(horizon.Passed, horizon.Untouched, slicesAtOnce)

@@ -30,7 +30,7 @@ type Progress struct {
 }
 
 // NoProgress is where a new operator stands.
-var NoProgress = Progress{Watermark: windows.Dawn, Published: windows.Dawn, LastEnd: windows.Dawn}
+var NoProgress = Progress{Watermark: windows.MinTime, Published: windows.MinTime, LastEnd: windows.MinTime}
 
 // Timeline decides when an operator's windows are published, and knows which are final.
 type Timeline struct {
@@ -45,7 +45,7 @@ type Timeline struct {
 
 // NewTimeline returns the timeline of an operator that has seen nothing.
 func NewTimeline(shape *Shape) *Timeline {
-	return &Timeline{Progress: NoProgress, NextEnd: windows.Forever, shape: shape}
+	return &Timeline{Progress: NoProgress, NextEnd: windows.MaxTime, shape: shape}
 }
 
 // Restore sets the progress to what is stored.
@@ -93,7 +93,7 @@ func (t *Timeline) publishesOnce() bool { return t.shape.Final && t.shape.Window
 // seal moves a final operator's watermark past all that a flush has published, so that
 // later events for those windows are late.
 func (t *Timeline) seal() {
-	if t.publishesOnce() && t.Published != windows.Dawn {
+	if t.publishesOnce() && t.Published != windows.MinTime {
 		t.Watermark = max(t.Watermark, t.Published-1+t.sessionGrace())
 	}
 }
@@ -120,8 +120,8 @@ func (t *Timeline) clockGrace() int64 {
 func (t *Timeline) EndBy(limit int64) int64 {
 	window := t.shape.Window
 	switch {
-	case limit <= windows.Dawn/2:
-		return windows.Dawn
+	case limit <= windows.MinTime/2:
+		return windows.MinTime
 	case window.Kind == windows.None || window.Kind == windows.Session:
 		return limit
 	default:
@@ -138,7 +138,7 @@ func (t *Timeline) EndsIn(after, by int64) windows.Ends {
 func (t *Timeline) Pending() int64 {
 	switch {
 	case t.LastEnd <= t.Published:
-		return windows.Forever
+		return windows.MaxTime
 	case t.shape.Window.Kind == windows.Session:
 		return t.Published
 	default:
@@ -150,11 +150,11 @@ func (t *Timeline) Pending() int64 {
 func (t *Timeline) IsFinal(window windows.Span) bool { return t.Expired.Covers(window) }
 
 // Horizon says which state is past use. Retention waits until the job has caught up, unless
-// rows are final anyway. pending is as in Time; windows.Forever if only sources feed the operator.
+// rows are final anyway. pending is as in Time; windows.MaxTime if only sources feed the operator.
 func (t *Timeline) Horizon(retention time.Duration, caughtUp bool, pending int64) Horizon {
 	rule := t.shape.Lateness
-	if t.shape.Window.Kind == windows.None || t.Watermark == windows.Dawn || !rule.Strict && (!caughtUp || t.shape.KeepsState) {
-		return Horizon{Passed: windows.Dawn}
+	if t.shape.Window.Kind == windows.None || t.Watermark == windows.MinTime || !rule.Strict && (!caughtUp || t.shape.KeepsState) {
+		return Horizon{Passed: windows.MinTime}
 	}
 	horizon := Horizon{Passed: windows.Closed(t.Watermark), Untouched: retention}
 	if rule.Strict {
@@ -179,7 +179,7 @@ func (t *Timeline) Expire(spans []windows.Span) (grown []windows.Span) {
 	}
 	expired := windows.Union(slices.Concat(t.Expired, spans)).Limit(maxSpans)
 	if t.shape.Lateness.Strict && !t.shape.Proctime {
-		expired = windows.Spans{{Start: windows.Dawn, End: expired[len(expired)-1].End}}
+		expired = windows.Spans{{Start: windows.MinTime, End: expired[len(expired)-1].End}}
 	}
 	grown = slices.DeleteFunc(slices.Clone(expired), t.Expired.Covers)
 	t.Expired = expired
@@ -191,7 +191,7 @@ func (t *Timeline) Expire(spans []windows.Span) (grown []windows.Span) {
 func (t *Timeline) Feeding(spans []windows.Span) (feeding []windows.Span) {
 	for _, span := range spans {
 		if ends := t.EndsIn(span.Start, t.EndBy(span.End)); !ends.Empty() {
-			start := max(t.shape.Window.Start(ends.First), windows.Dawn)
+			start := max(t.shape.Window.Start(ends.First), windows.MinTime)
 			feeding = append(feeding, windows.Span{Start: start, End: ends.Last})
 		}
 	}

@@ -42,9 +42,9 @@ func (w WallTime) TimestampValue() (pgtype.Timestamp, error) {
 func (w *WallTime) ScanTimestamp(t pgtype.Timestamp) error {
 	switch {
 	case !t.Valid || t.InfinityModifier == pgtype.NegativeInfinity:
-		*w = WallTime(windows.Dawn)
+		*w = WallTime(windows.MinTime)
 	case t.InfinityModifier == pgtype.Infinity:
-		*w = WallTime(windows.Forever)
+		*w = WallTime(windows.MaxTime)
 	default:
 		*w = WallTime(t.Time.UnixMilli())
 	}
@@ -56,7 +56,7 @@ func (w *WallTime) ScanTimestamp(t pgtype.Timestamp) error {
 type ReachedTime int64
 
 func (m ReachedTime) TimestampValue() (pgtype.Timestamp, error) {
-	if int64(m) <= windows.Dawn/2 {
+	if int64(m) <= windows.MinTime/2 {
 		return pgtype.Timestamp{}, nil
 	}
 	return WallTime(m).TimestampValue()

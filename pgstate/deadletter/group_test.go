@@ -11,8 +11,8 @@ import (
 )
 
 func letterOf(insert string, place *ingest.Place, offset int64, value string) Letter {
-	origin := ingest.Origin{Place: place, Record: source.Record{Offset: offset, Value: []byte(value)}}
-	return Letter{Letter: ingest.Letter{Origin: origin, Insert: insert}}
+	placed := ingest.Placed{Place: place, Record: source.Record{Offset: offset, Value: []byte(value)}}
+	return Letter{Letter: ingest.Letter{Placed: placed, Insert: insert}}
 }
 
 // Each INSERT sets aside a random part of three partitions, which it interleaves in its own way.

@@ -40,7 +40,7 @@ func Take(tx *db.Tx, job string, ids []int64, replayed Replayed) (all bool, err 
 			found++
 			return
 		}
-		letter := &Stored{ID: id, Letter: ingest.Letter{Origin: tried[0].Origin, Insert: insert, Reason: reason}, letterState: state}
+		letter := &Stored{ID: id, Letter: ingest.Letter{Placed: tried[0].Placed, Insert: insert, Reason: reason}, letterState: state}
 		letter.Place = new(*letter.Place)
 		letter.untried = true
 		replayed[letter.Place] = letter

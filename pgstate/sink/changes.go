@@ -42,7 +42,7 @@ func (c *Changes) cause(origin operator.Origin) *ingest.Cause {
 		return &batch.Causes[origin.Cause]
 	}
 	from := c.stage.Changes.Source
-	truncation := ingest.Origin{
+	truncation := ingest.Placed{
 		Place:  &ingest.Place{Source: from.Name, Partition: source.Partition{Topic: from.Topics[0]}},
 		Record: source.Record{Timestamp: batch.Cut.UnixMilli(), Value: []byte(`{"op":"t"}`)},
 		Part:   ingest.PartRow,
@@ -50,7 +50,7 @@ func (c *Changes) cause(origin operator.Origin) *ingest.Cause {
 	if i := slices.IndexFunc(batch.Cursors, func(cursor ingest.Cursor) bool { return cursor.Place == *truncation.Place }); i >= 0 {
 		truncation.Offset = batch.Cursors[i].From
 	}
-	return &ingest.Cause{Origin: truncation}
+	return &ingest.Cause{Placed: truncation}
 }
 
 // Watermark implements dataflow.Changes.
@@ -97,7 +97,7 @@ func (c *Changes) setAside(cause *ingest.Cause, letter ingest.Letter, outcome in
 	}
 	cause.SetAside = true
 	commit := c.sinks.Current
-	letter.Origin = cause.Origin
+	letter.Placed = cause.Placed
 	letter.Insert = c.stage.Insert.Name
 	commit.Batch.Letters = append(commit.Batch.Letters, letter)
 	commit.Outcome.Add(outcome)

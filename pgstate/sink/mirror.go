@@ -18,15 +18,15 @@ func (p *PassThrough) AddChange(cause *ingest.Cause, tuple pgwire.Tuple, remove 
 	last := len(copies.Writes) - 1
 	p.queued++
 	if remove || p.queued == 1 || copies.Writes[last].Remove || p.causes[copies.Writes[last].Unit] != cause {
-		origin := cause.Origin
-		origin.Part = ingest.PartRow
+		placed := cause.Placed
+		placed.Part = ingest.PartRow
 		if remove {
-			origin.Part = ingest.PartRemoval
+			placed.Part = ingest.PartRemoval
 		}
-		p.causes[int32(len(copies.Origins))] = cause
-		copies.Origins = append(copies.Origins, origin)
+		p.causes[int32(len(copies.Records))] = cause
+		copies.Records = append(copies.Records, placed)
 	}
-	copies.Writes = append(copies.Writes, ingest.Write{Tuple: p.tuples.Keep(tuple), Remove: remove, Unit: int32(len(copies.Origins) - 1)})
+	copies.Writes = append(copies.Writes, ingest.Write{Tuple: p.tuples.Keep(tuple), Remove: remove, Unit: int32(len(copies.Records) - 1)})
 }
 
 // WriteChanges implements ingest.Mirror.
@@ -82,11 +82,11 @@ func (p *PassThrough) withholdInherited(commit *Commit, writes []ingest.Write) (
 	return p.withholdOutdated(commit, writes)
 }
 
-// withRow returns the origin of a deletion with the row that was to be deleted.
-func (p *PassThrough) withRow(origin ingest.Origin, tuple pgwire.Tuple) ingest.Origin {
+// withRow returns the placed of a deletion with the row that was to be deleted.
+func (p *PassThrough) withRow(placed ingest.Placed, tuple pgwire.Tuple) ingest.Placed {
 	header := source.Header{Key: []byte(ingest.RowHeader), Value: p.sink.appendRow(nil, tuple)}
-	origin.Headers = append(slices.Clip(origin.Headers), header)
-	return origin
+	placed.Headers = append(slices.Clip(placed.Headers), header)
+	return placed
 }
 
 // appendRow spells a table's tuple as a JSON object.

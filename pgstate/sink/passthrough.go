@@ -113,17 +113,17 @@ func (p *PassThrough) settle(commit *Commit) []deadletter.Letter {
 	}
 	var letters []deadletter.Letter
 	for _, unit := range slices.Sorted(maps.Keys(p.faults)) {
-		origin := p.copies.Origins[unit]
+		placed := p.copies.Records[unit]
 		found := p.faults[unit]
 		if tuple, isRemoval := undeleted[unit]; isRemoval {
-			origin = p.withRow(origin, tuple)
+			placed = p.withRow(placed, tuple)
 		}
 		letters = append(letters, deadletter.Letter{
-			Letter: ingest.Letter{Origin: origin, Insert: p.Insert.Name, Reason: found.Reason},
+			Letter: ingest.Letter{Placed: placed, Insert: p.Insert.Name, Reason: found.Reason},
 			Unit:   unit,
 			// A table of changes was consistent, so its rows conflict only for a while. Any
 			// other record is a duplicate, which must not come in when its twin is purged.
-			Waits: found.MayPass() && (found.Kind != result.FaultConflict || origin.Part != 0),
+			Waits: found.MayPass() && (found.Kind != result.FaultConflict || placed.Part != 0),
 		})
 		commit.Batch.Letters = append(commit.Batch.Letters, letters[len(letters)-1].Letter)
 		commit.Outcome.Rejected++
@@ -151,7 +151,7 @@ func insertsInto(job *plan.Job, declared *plan.Sink) (positions []int) {
 func mergeLetters(a, b []deadletter.Letter) []deadletter.Letter {
 	merged := make([]deadletter.Letter, 0, len(a)+len(b))
 	for len(a) > 0 && len(b) > 0 {
-		if follows(a[0].Origin, b[0].Origin) {
+		if follows(a[0].Placed, b[0].Placed) {
 			a, b = b, a
 		}
 		merged = append(merged, a[0])

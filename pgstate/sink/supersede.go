@@ -48,7 +48,7 @@ func (p *PassThrough) withholdOutdated(commit *Commit, writes []ingest.Write) ([
 	}
 	var doubtful []pgwire.Tuple
 	for place, write := range writes {
-		switch stored := commit.Replayed[p.copies.Origins[write.Unit].Place]; {
+		switch stored := commit.Replayed[p.copies.Records[write.Unit].Place]; {
 		case stored.RowKey != nil && *stored.RowKey == noRowKey:
 		case stored.RowKey != nil && *stored.RowKey == hashes[place]:
 			p.withheld[write.Unit] = stored.Superseded
@@ -86,7 +86,7 @@ func (p *PassThrough) findKeys(commit *Commit, letters []deadletter.Letter) erro
 	var found []ingest.Write
 	err := commit.KeepAlive(func() error {
 		for i := range letters {
-			if write, ok := finder.Find(commit.Context, letters[i].Origin); ok {
+			if write, ok := finder.Find(commit.Context, letters[i].Placed); ok {
 				write.Unit = int32(i)
 				found = append(found, write)
 			}
@@ -104,7 +104,7 @@ func (p *PassThrough) findKeys(commit *Commit, letters []deadletter.Letter) erro
 }
 
 // follows reports whether one record, or part of one, came after another.
-func follows(a, b ingest.Origin) bool {
+func follows(a, b ingest.Placed) bool {
 	switch {
 	case *a.Place != *b.Place:
 		return a.Timestamp >= b.Timestamp
@@ -148,7 +148,7 @@ func (p *PassThrough) supersede(commit *Commit, failed, refused []deadletter.Let
 	for i, letter := range failed {
 		if letter.RowKey != nil {
 			unit, written := newest[*letter.RowKey]
-			failed[i].Superseded = written && follows(p.copies.Origins[unit], letter.Origin)
+			failed[i].Superseded = written && follows(p.copies.Records[unit], letter.Placed)
 		}
 	}
 	if !commit.KeyedLetters {
@@ -158,7 +158,7 @@ func (p *PassThrough) supersede(commit *Commit, failed, refused []deadletter.Let
 	before := make([]int64, 0, len(newest))
 	for key, unit := range newest {
 		id := int64(math.MaxInt64)
-		if stored := commit.Replayed[p.copies.Origins[unit].Place]; stored != nil {
+		if stored := commit.Replayed[p.copies.Records[unit].Place]; stored != nil {
 			id = stored.ID // a replayed letter is newer only than those before it
 		}
 		keys = append(keys, key)

@@ -114,7 +114,7 @@ func TestLongPicksDoNotGatherInTheBuffer(t *testing.T) {
 		for i := range users {
 			c := click{time: -int64(len(changes)) - 1, user: fmt.Sprint("user", i), note: note}
 			add(d, 1, c)
-			changes = append(changes, change{c, 1, windows.Dawn})
+			changes = append(changes, change{c, 1, windows.MinTime})
 		}
 		buffer := d.Buffer()
 		d.Commit(day)
@@ -124,7 +124,7 @@ func TestLongPicksDoNotGatherInTheBuffer(t *testing.T) {
 	}
 	commit(strings.Repeat("z", noteBytes))
 	commit("short")
-	require.True(t, slices.Equal(q.batch(changes, windows.Forever), d.Result()))
+	require.True(t, slices.Equal(q.batch(changes, windows.MaxTime), d.Result()))
 }
 
 func TestLongStoredKeysAreNotAllReadIntoTheBuffer(t *testing.T) {
@@ -136,7 +136,7 @@ func TestLongStoredKeysAreNotAllReadIntoTheBuffer(t *testing.T) {
 		for i := range users {
 			c := click{user: fmt.Sprint(prefix, i), amount: 1}
 			add(d, 1, c)
-			changes = append(changes, change{c, 1, windows.Dawn})
+			changes = append(changes, change{c, 1, windows.MinTime})
 		}
 		buffer := d.Buffer()
 		before := buffer.Bytes()
@@ -145,5 +145,5 @@ func TestLongStoredKeysAreNotAllReadIntoTheBuffer(t *testing.T) {
 	}
 	commit(strings.Repeat("u", 4000))
 	require.Less(t, commit("u"), budget.Working)
-	require.True(t, slices.Equal(q.batch(changes, windows.Forever), d.Result()))
+	require.True(t, slices.Equal(q.batch(changes, windows.MaxTime), d.Result()))
 }

@@ -34,7 +34,7 @@ func (o *overlappingDistinct) spansToRead(table *groupstore.Table, changed []*ch
 	}
 	// The nearest row may be another value's with the same hash, or count in only some windows.
 	isNeighbour := func(row *groupstore.Entry) bool {
-		return bytes.Equal(row.Key, changed[row.Range].key) && row.Scope.FirstEnd == windows.Dawn
+		return bytes.Equal(row.Key, changed[row.Range].key) && row.Scope.FirstEnd == windows.MinTime
 	}
 	err := table.Scan(earlier, func(row *groupstore.Entry) {
 		if isNeighbour(row) {

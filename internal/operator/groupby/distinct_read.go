@@ -93,7 +93,7 @@ func (o *overlappingDistinct) blocksOf(held []storedSlice, wanted []windows.Ends
 func (r *distinctReader) of(key []byte) *distinctReader {
 	if r != nil {
 		r.rest = r.byKey[string(key)]
-		r.block = windows.Dawn
+		r.block = windows.MinTime
 		slices.SortFunc(r.rest, func(a, b storedStep) int { return cmp.Compare(a.end, b.end) })
 	}
 	return r

@@ -155,7 +155,7 @@ func (g *groupBy) emit(origin operator.Origin, state, distinct *aggregate.State)
 }
 
 func (g *groupBy) Republish() error {
-	return g.publishFromStore(g.Timeline.EndsIn(windows.Dawn, g.Timeline.Published), true, nil)
+	return g.publishFromStore(g.Timeline.EndsIn(windows.MinTime, g.Timeline.Published), true, nil)
 }
 
 func (g *groupBy) Retry(origins []operator.Origin) error {

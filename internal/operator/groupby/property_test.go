@@ -218,7 +218,7 @@ func (q query) checkHistory(t *testing.T, seed uint64) {
 		h.d.Commit(h.now + 100*second)
 		h.d.ExpireAll(h.now + 100*second)
 		h.d.Do(h.d.Republish)
-		require.Equal(t, q.batch(h.changes, windows.Forever), h.d.Result(), "seed %d", seed)
+		require.Equal(t, q.batch(h.changes, windows.MaxTime), h.d.Result(), "seed %d", seed)
 		h.d.RequireNoState()
 	}
 }

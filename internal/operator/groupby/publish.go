@@ -63,7 +63,7 @@ func (g *groupBy) stretchEnd(list []operator.Slice, firstEnd int64) int64 {
 			return slice.Start
 		}
 	}
-	return windows.Forever
+	return windows.MaxTime
 }
 
 // publishStretch publishes some windows from their slices, a range of the hashes at a time.

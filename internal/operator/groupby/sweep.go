@@ -38,7 +38,7 @@ type storedSlice struct {
 }
 
 // beforeAllSlices is the start of an empty slice that stands for a key which has changed.
-const beforeAllSlices = windows.Dawn - 1
+const beforeAllSlices = windows.MinTime - 1
 
 var errTooLarge = errors.New("the request has too much state to hold")
 
@@ -93,7 +93,7 @@ func (w *sweeper) load() error {
 		}
 		if isShared && !known {
 			totals[string(row.Key)] = number
-			w.loaded.SetSpan(number, windows.Span{Start: row.Scope.ID, End: windows.Dawn})
+			w.loaded.SetSpan(number, windows.Span{Start: row.Scope.ID, End: windows.MinTime})
 		}
 		w.slices[number].isNew = w.slices[number].isNew && scanned[row.Range].isNew(row)
 		w.state.Layout.Load(&stored, row.Partials)
@@ -175,7 +175,7 @@ func (w *sweeper) sweepKey(wanted []windows.Ends, alone bool) error {
 	}
 	var partlyLate []int
 	for i := range w.run {
-		if w.firstEnd(i) != windows.Dawn {
+		if w.firstEnd(i) != windows.MinTime {
 			partlyLate = append(partlyLate, i)
 		}
 	}
@@ -239,7 +239,7 @@ func (w *sweeper) Clear(register int) { w.registers[register].Clear() }
 
 // AddSlice keeps a slice that counts in only some of its windows out of the running totals.
 func (w *sweeper) AddSlice(register, i int) {
-	if w.firstEnd(i) == windows.Dawn {
+	if w.firstEnd(i) == windows.MinTime {
 		w.mergeSlice(register, i)
 	}
 }

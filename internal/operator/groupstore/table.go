@@ -16,13 +16,13 @@ import (
 // Scope is the part of an operator's state that a group is in: a slice of time, or a session.
 type Scope struct {
 	ID int64 // the slice's start, or the session's number
-	// FirstEnd is the first window that the groups count in, or windows.Dawn if they count
+	// FirstEnd is the first window that the groups count in, or windows.MinTime if they count
 	// in all that hold the slice.
 	FirstEnd int64
 }
 
 // WholeScope returns the scope with an id whose groups count in all its windows.
-func WholeScope(id int64) Scope { return Scope{ID: id, FirstEnd: windows.Dawn} }
+func WholeScope(id int64) Scope { return Scope{ID: id, FirstEnd: windows.MinTime} }
 
 // SliceColumn is the scope of a table that is kept by slices of time.
 var SliceColumn = operator.Column{

@@ -123,7 +123,7 @@ func (k *keep) emit(weight int64, row []value.Value) {
 // count files all rows under one slice, for status to count.
 func (k *keep) count(added int64) {
 	if added != 0 {
-		k.Store.TouchSlices([]operator.Slice{{Start: windows.Dawn, Reach: windows.Span{Start: windows.Dawn, End: windows.Forever}, Rows: added}})
+		k.Store.TouchSlices([]operator.Slice{{Start: windows.MinTime, Reach: windows.Span{Start: windows.MinTime, End: windows.MaxTime}, Rows: added}})
 	}
 }
 
@@ -169,7 +169,7 @@ func (k *keep) OldTables() []*operator.Table {
 // Upgrade implements operator.Upgrader. The consumer builds its state from the rows.
 func (k *keep) Upgrade() error {
 	scan := &operator.Scan{Table: k.OldTables()[0], Between: true, Unbounded: true}
-	scan.Add(operator.Timestamp(windows.Dawn), operator.Timestamp(windows.Forever))
+	scan.Add(operator.Timestamp(windows.MinTime), operator.Timestamp(windows.MaxTime))
 	writer := k.Store.NewWriter(k.table)
 	var added int64
 	err := k.Store.Scan(scan, func(row *operator.Row) {

@@ -96,7 +96,7 @@ func TestRowsAtExpiredTimesAreFinal(t *testing.T) {
 	give(d, recent, 1)
 	d.Apply(nil)
 	d.Env.Timeline.Expire([]windows.Span{{Start: 0, End: second}})
-	d.ExpireAll(windows.Dawn)
+	d.ExpireAll(windows.MinTime)
 	require.Equal(t, 1, d.Store.Len(d.Tables()[0]))
 
 	withdraw(d, old)

@@ -98,13 +98,13 @@ func (d *Driver) Apply(now *operator.Time) {
 // Commit applies the buffered changes at a watermark.
 func (d *Driver) Commit(watermark int64) {
 	d.t.Helper()
-	d.Apply(&operator.Time{Watermark: watermark, Pending: windows.Forever})
+	d.Apply(&operator.Time{Watermark: watermark, Pending: windows.MaxTime})
 }
 
 // Finish applies the buffered changes, and publishes all windows.
 func (d *Driver) Finish() {
 	d.t.Helper()
-	d.Apply(&operator.Time{Watermark: windows.Dawn, Pending: windows.Forever, Finished: true})
+	d.Apply(&operator.Time{Watermark: windows.MinTime, Pending: windows.MaxTime, Finished: true})
 }
 
 // ExpireAll deletes the state of the windows that end by a time, a few rows at a time.
@@ -205,7 +205,7 @@ func (d *Driver) Disturb(random *rand.Rand) {
 		d.Do(func() error { return d.Retry(d.Spoil()) })
 	case 3:
 		const margin = 3000 // in milliseconds; it leaves some published windows to correct
-		if horizon := d.Env.Timeline.Horizon(0, true, windows.Forever); horizon.Passed != windows.Dawn {
+		if horizon := d.Env.Timeline.Horizon(0, true, windows.MaxTime); horizon.Passed != windows.MinTime {
 			d.ExpireAll(horizon.Passed - margin)
 		}
 	}

@@ -39,7 +39,7 @@ func (b *buffer) Bytes() int { return b.bytes }
 
 func (b *buffer) Admitted(rule *windows.Lateness, watermark int64) bool {
 	for start := range b.slices {
-		if !operator.SlicesAdmitted(b.window, rule, watermark, start, windows.Dawn) {
+		if !operator.SlicesAdmitted(b.window, rule, watermark, start, windows.MinTime) {
 			return false
 		}
 	}

@@ -206,7 +206,7 @@ func (r *rank) pause() error {
 }
 
 func (r *rank) Republish() error {
-	return r.publish(r.Timeline.EndsIn(windows.Dawn, r.Timeline.Published), true)
+	return r.publish(r.Timeline.EndsIn(windows.MinTime, r.Timeline.Published), true)
 }
 
 func (r *rank) Feeding(spans []windows.Span) ([]windows.Span, error) {

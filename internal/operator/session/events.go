@@ -110,7 +110,7 @@ func (t *eventTable) scanOf(sessions []*numberedSession) *operator.Scan {
 }
 
 // silence is a stretch in which a cluster has no events. last is the time of the event
-// before it, or windows.Dawn, and next is that of the event after it, or windows.Forever.
+// before it, or windows.MinTime, and next is that of the event after it, or windows.MaxTime.
 type silence struct{ last, next int64 }
 
 // retraction is a time at which a cluster has lost an event.
@@ -154,7 +154,7 @@ func (t *eventTable) nearestEvents(retractions []retraction) ([]silence, error) 
 	later.Limit = 1
 	around := make([]silence, len(retractions))
 	for i, r := range retractions {
-		around[i] = silence{last: windows.Dawn, next: windows.Forever}
+		around[i] = silence{last: windows.MinTime, next: windows.MaxTime}
 		partition := r.cluster.events[0].partition()
 		askEvents(earlier, partition, r.cluster.Start, r.time)
 		askEvents(later, partition, r.time, r.cluster.End)

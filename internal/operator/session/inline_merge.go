@@ -46,7 +46,7 @@ type merger struct {
 
 func newMerger(o *inline, table *groups.Table) *merger {
 	m := &merger{
-		inline: o, before: o.env.Timeline.Progress, writer: o.sessions.newWriter(), table: table, lastEnd: windows.Dawn,
+		inline: o, before: o.env.Timeline.Progress, writer: o.sessions.newWriter(), table: table, lastEnd: windows.MinTime,
 		fragments: make([]fragment, table.Len()), replaced: map[int32][]windows.Span{}, collided: map[int32]bool{},
 		lastPlace: place{hash: -1}, partials: make([]value.Value, len(o.layout.Columns)),
 	}

@@ -204,12 +204,12 @@ func (o *numbered) republishShared(withdrawn []selection, collided map[place]boo
 func cutAtSilences(whole windows.Span, silences []silence, gap int64) (spans []windows.Span) {
 	start := whole.Start
 	for _, between := range silences {
-		if between.last != windows.Dawn {
+		if between.last != windows.MinTime {
 			spans = append(spans, windows.Span{Start: start, End: between.last + gap})
 		}
 		start = between.next
 	}
-	if start != windows.Forever {
+	if start != windows.MaxTime {
 		spans = append(spans, windows.Span{Start: start, End: whole.End})
 	}
 	return spans

@@ -218,11 +218,11 @@ func (h *history) step() {
 func (h *history) check() {
 	result := h.d.Result()
 	require.Subset(h.t, result, h.batch(h.clicks, h.d.Env.Timeline.Published))
-	require.Subset(h.t, h.batch(h.clicks, windows.Forever), result)
+	require.Subset(h.t, h.batch(h.clicks, windows.MaxTime), result)
 	require.Len(h.t, slices.Compact(slices.Clone(result)), len(result))
 	h.d.RequireCountedSlices()
 
-	next := windows.Forever
+	next := windows.MaxTime
 	for _, clicks := range h.sessions(h.clicks) {
 		if end := spanOf(clicks).End; end > h.d.Env.Timeline.Published {
 			next = min(next, end)
@@ -234,10 +234,10 @@ func (h *history) check() {
 // finish checks the whole result, and that retention then leaves nothing behind.
 func (h *history) finish() {
 	h.d.Commit(h.now + 100*gap)
-	require.Equal(h.t, h.batch(h.clicks, windows.Forever), h.d.Result())
+	require.Equal(h.t, h.batch(h.clicks, windows.MaxTime), h.d.Result())
 	h.d.ExpireAll(h.now + 100*gap)
 	h.d.Do(h.d.Republish)
-	require.Equal(h.t, h.batch(h.clicks, windows.Forever), h.d.Result())
+	require.Equal(h.t, h.batch(h.clicks, windows.MaxTime), h.d.Result())
 	require.Empty(h.t, h.d.Store.Slices())
 	for _, table := range h.d.Tables() {
 		if table.Name != "counter" {

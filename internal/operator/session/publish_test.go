@@ -36,10 +36,10 @@ func TestAPublishedSessionStaysPublishedWhenItReopens(t *testing.T) {
 		d.Commit(gap)
 		q.add(d, 1, clicks[1])
 		d.Commit(gap)
-		require.Equal(t, q.batch(clicks[:2], windows.Forever), d.Result())
+		require.Equal(t, q.batch(clicks[:2], windows.MaxTime), d.Result())
 		q.add(d, 1, clicks[2])
 		d.Commit(10 * gap)
-		require.Equal(t, q.batch(clicks, windows.Forever), d.Result())
+		require.Equal(t, q.batch(clicks, windows.MaxTime), d.Result())
 		require.Equal(t, len(d.Result()), d.Inserted, "only a group's first row replaces none")
 	})
 }
@@ -96,7 +96,7 @@ func TestManySessionsAndKeysInOneCommit(t *testing.T) {
 			d.Finish()
 		}
 		d.Do(d.Republish)
-		require.Equal(t, q.batch(clicks, windows.Forever), d.Result())
+		require.Equal(t, q.batch(clicks, windows.MaxTime), d.Result())
 	}
 }
 

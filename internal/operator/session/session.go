@@ -95,13 +95,13 @@ func (c *common) closingScan(before operator.Progress) *operator.Scan {
 // findNextEnd tells the timeline when the first open session ends.
 func (c *common) findNextEnd() error {
 	timeline := c.env.Timeline
-	timeline.NextEnd = windows.Forever
+	timeline.NextEnd = windows.MaxTime
 	if timeline.LastEnd <= timeline.Published {
 		return nil
 	}
 	scan := c.sessions.scanByEnd()
 	scan.Limit = 1
-	scan.Add(operator.Timestamp(timeline.Published+1), operator.Timestamp(windows.Forever))
+	scan.Add(operator.Timestamp(timeline.Published+1), operator.Timestamp(windows.MaxTime))
 	return c.sessions.scan(scan, func(first *session) { timeline.NextEnd = first.End }, nil)
 }
 
@@ -119,7 +119,7 @@ func (c *common) Feeding(spans []windows.Span) ([]windows.Span, error) {
 		for _, slice := range filed {
 			times.Start = min(times.Start, slice.Reach.Start)
 		}
-		times.Start = max(times.Start, windows.Dawn)
+		times.Start = max(times.Start, windows.MinTime)
 		feeding = append(feeding, times)
 	}
 	return feeding, nil

@@ -22,7 +22,7 @@ func (h *history) storeAsFormat1(old []*operator.Table) {
 		writer.Insert(row)
 		require.NoError(h.t, writer.Flush())
 	}
-	env.Timeline.Restore(operator.Progress{Watermark: h.now + 5*gap - 1, Published: h.now + 5*gap, LastEnd: windows.Dawn})
+	env.Timeline.Restore(operator.Progress{Watermark: h.now + 5*gap - 1, Published: h.now + 5*gap, LastEnd: windows.MinTime})
 	for _, clicks := range h.sessions(h.clicks) {
 		span := spanOf(clicks)
 		hash := hashOf([]string{clicks[0].user, clicks[0].page}[:h.partition]...)

@@ -115,7 +115,7 @@ func (t *table) Apply(changes operator.Buffer, now *operator.Time) error {
 // count files all pages under one slice, for status to count.
 func (t *table) count() {
 	if t.rows.added != 0 {
-		t.env.Store.TouchSlices([]operator.Slice{{Start: windows.Dawn, Reach: windows.Span{Start: windows.Dawn, End: windows.Forever}, Rows: t.rows.added}})
+		t.env.Store.TouchSlices([]operator.Slice{{Start: windows.MinTime, Reach: windows.Span{Start: windows.MinTime, End: windows.MaxTime}, Rows: t.rows.added}})
 		t.rows.added = 0
 	}
 }
