@@ -82,7 +82,7 @@ func (p *PassThrough) withholdInherited(commit *Commit, writes []ingest.Write) (
 	return p.withholdOutdated(commit, writes)
 }
 
-// withRow returns the placed of a deletion with the row that was to be deleted.
+// withRow returns the record of a deletion with the row that was to be deleted.
 func (p *PassThrough) withRow(placed ingest.Placed, tuple pgwire.Tuple) ingest.Placed {
 	header := source.Header{Key: []byte(ingest.RowHeader), Value: p.sink.appendRow(nil, tuple)}
 	placed.Headers = append(slices.Clip(placed.Headers), header)
