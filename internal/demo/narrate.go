@@ -82,7 +82,7 @@ func tell(out io.Writer, before, now []row) {
 			}
 			fresh[len(fresh)-1] = append(fresh[len(fresh)-1], r)
 		case i < 0:
-			fmt.Fprintf(out, "corrected  %s  (a late ride; the row is new)\n", r)
+			fmt.Fprintf(out, "published  %s  (a late ride; the row is new)\n", r)
 		case before[i] != r:
 			fmt.Fprintf(out, "corrected  %s  (a late ride; was %d and $%.2f)\n", r, before[i].trips, before[i].revenue)
 		}
