@@ -62,7 +62,7 @@ func NewTable(lookup *plan.Lookup, fetch Fetch, cacheLimit int) (*Table, error) 
 	t := &Table{fetch: fetch, lookup: lookup, cacheLimit: cacheLimit}
 	t.queryKeys.Store(math.MaxInt16)
 	for _, key := range lookup.Keys {
-		t.codec = append(t.codec, lookup.Columns[key].Type.Kind)
+		t.codec = append(t.codec, groups.NewCodec(lookup.Columns[key:key+1])...)
 	}
 	var err error
 	t.cache, err = simplelru.NewLRU(max(lookup.CacheRows, 1), func(key string, entry *cached) {

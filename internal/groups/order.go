@@ -61,7 +61,7 @@ func (c Codec) Natural(t *Table) func(key []byte) int64 {
 		c[:1].Decode(key, first[:])
 		return uint64(first[0].Int()) ^ 1<<63
 	}
-	if c[0] == value.KindString || c[0] == value.KindBytes {
+	if c[0].kind == value.KindString || c[0].kind == value.KindBytes {
 		text := func(key []byte) string {
 			c[:1].Decode(key, first[:])
 			return first[0].Text()

@@ -23,7 +23,7 @@ type Table struct {
 	Stage int
 }
 
-// Column is a column of state. Its type is never nested.
+// Column is a column of state. A nested one is jsonb, and can't be in an index.
 type Column struct {
 	Name    string
 	Type    value.Type

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"pgweir/internal/sql/value"
+	"pgweir/internal/sql/value/valuetest"
 	"pgweir/internal/testenv"
 )
 
@@ -91,5 +92,16 @@ func TestWhatPostgresWouldRefuseIsRefusedFirst(t *testing.T) {
 	} {
 		_, err := Encode(nil, []Type{For(c.t)}, []value.Value{c.v})
 		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestNestedStateComesBackExactly(t *testing.T) {
+	conn := connect(t)
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 1000 {
+		typ := value.ArrayType(valuetest.Type(random, 2))
+		v := valuetest.Value(random, typ)
+		text, back := throughPostgres(t, conn, ForState(typ), v)
+		require.Zero(t, value.CompareExact(typ, v, back), "%s of type %s came back as %s", text, typ, value.Describe(typ, back))
 	}
 }

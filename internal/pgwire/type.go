@@ -21,6 +21,8 @@ type Type struct {
 	Name  string
 	OID   uint32
 	Value value.Type
+	// InState is set if a nested value is written by value.AppendStored, and so can be read back.
+	InState bool
 }
 
 var typeNames = map[uint32]string{
@@ -46,7 +48,14 @@ func For(t value.Type) Type { return As(oids[t.Kind], t) }
 
 // As returns a Postgres type for values of t. Besides For's choice, it may be
 // any integer for an integer, jsonb for a STRING, and text for a nested type.
-func As(oid uint32, t value.Type) Type { return Type{typeNames[oid], oid, t} }
+func As(oid uint32, t value.Type) Type { return Type{Name: typeNames[oid], OID: oid, Value: t} }
+
+// ForState is For, for a column of an operator's state.
+func ForState(t value.Type) Type {
+	stored := For(t)
+	stored.InState = true
+	return stored
+}
 
 // RowID is a row's ctid, as a BIGINT.
 var RowID = As(pgtype.TIDOID, value.BigIntType)
@@ -126,6 +135,9 @@ func (t *Type) appendBody(dst []byte, v value.Value) ([]byte, error) {
 	if t.OID == pgtype.JSONBOID {
 		dst = append(dst, jsonbVersion)
 	}
+	if t.Value.IsNested() && t.InState {
+		return value.AppendStored(dst, t.Value, v), nil
+	}
 	if t.Value.IsNested() {
 		return value.AppendJSON(dst, t.Value, v), nil
 	}
@@ -156,8 +168,8 @@ func shiftEpoch(micros, by int64) int64 {
 	return micros + by
 }
 
-// Decode reads a field's bytes, which are nil for NULL. Text points into them, and a
-// nested value comes back as its JSON text.
+// Decode reads a field's bytes, which are nil for NULL. Text points into them. Outside
+// state, a nested value comes back as its JSON text.
 func (t *Type) Decode(b []byte) value.Value {
 	if b == nil {
 		return value.Null
@@ -189,6 +201,9 @@ func (t *Type) Decode(b []byte) value.Value {
 	case pgtype.NumericOID:
 		return decodeNumeric(b, t.Value.Scale)
 	case pgtype.JSONBOID:
+		if t.InState {
+			return value.ParseStored(t.Value, b[1:])
+		}
 		return value.Bytes(b[1:])
 	default:
 		return value.Bytes(b)

@@ -73,7 +73,7 @@ func (r *Relation) SQL(template *Template[*Relation]) string {
 func ColumnsFor(declared []operator.Column) []Column {
 	columns := make([]Column, len(declared))
 	for i, c := range declared {
-		columns[i] = NewColumn(c.Name, c.Type, c.Comment)
+		columns[i] = Column{Name: c.Name, Type: pgwire.ForState(c.Type), Comment: c.Comment}
 	}
 	return columns
 }

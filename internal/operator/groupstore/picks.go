@@ -58,8 +58,8 @@ func (a *Aggregates) mergeGroups(deltas []*Delta) error {
 		}
 		err := set.readPicks(touchedGroups(deltas), func(group touchedGroup, first *Leader) {
 			// With nothing stored, the value is one of the change's own.
-			if set.isText() && group.delta.Stored > 0 {
-				room -= len(first.Member[0].Text())
+			if argument := set.order.types[0]; argument.Borrows() && group.delta.Stored > 0 {
+				room -= value.Size(argument, first.Member[0])
 				if room < 0 {
 					leftOut[i] = append(leftOut[i], group)
 					return
@@ -152,8 +152,6 @@ func (s pickSet) readPicks(wanted iter.Seq[touchedGroup], each func(touchedGroup
 	}
 	return read()
 }
-
-func (s pickSet) isText() bool { return s.order.types[0].IsText() }
 
 // offer makes a group's first value the call's partial.
 func (s pickSet) offer(layout *aggregate.Layout, state *aggregate.State, first *Leader) {

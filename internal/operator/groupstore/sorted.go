@@ -31,7 +31,7 @@ func NewSorted(store operator.Store, spec SortedSpec) *Sorted {
 	count[0].Comment = "How often the row occurs."
 	table := newTable(store, TableSpec{
 		Name: spec.Name, Comment: spec.Comment, Keys: spec.Keys, Layout: CountOnly, Partials: count,
-		Members: operator.ValueColumns(spec.Members, "The row's %s."),
+		Members: operator.ValueColumns(spec.Members, "The row's %s."), ExactMembers: true,
 	}, []operator.Column{spec.Scope, operator.HashColumn, orderColumn})
 	table.Indexes = [][]int{{scopeAt, hashAt, placeAt}}
 	table.order = newSortOrder(spec.Order, spec.Members)

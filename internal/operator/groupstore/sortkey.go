@@ -1,9 +1,12 @@
 package groupstore
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
 
+	"pgweir/internal/groups"
 	"pgweir/internal/sql/value"
 )
 
@@ -20,6 +23,10 @@ type sortOrder struct {
 	items  []OrderBy
 	types  []value.Type
 	buffer []byte
+
+	// These are set if two members may be equal and yet look different.
+	canonical, exact groups.Codec
+	canonicalBytes   []byte
 }
 
 func newSortOrder(items []OrderBy, members []value.Field) *sortOrder {
@@ -34,7 +41,27 @@ func newSortOrder(items []OrderBy, members []value.Field) *sortOrder {
 			o.items = append(o.items, OrderBy{Value: i, NullsFirst: true})
 		}
 	}
+	if slices.ContainsFunc(members, hasSpellings) {
+		o.canonical = groups.NewCodec(members)
+		o.exact = groups.NewExactCodec(members)
+	}
 	return o
+}
+
+// hasSpellings reports whether a field's equal values may differ in a zero's sign or a MAP's order.
+func hasSpellings(field value.Field) bool {
+	return field.Type.IsFloat() || field.Type.Kind == value.KindMap || slices.ContainsFunc(field.Type.Fields, hasSpellings)
+}
+
+// appendSpelling appends nothing for a member in its canonical form, and for any other the bytes
+// that tell it from the members that it equals.
+func (o *sortOrder) appendSpelling(key []byte, member []value.Value) []byte {
+	spelt := o.exact.Append(key, member)
+	o.canonicalBytes = o.canonical.Append(o.canonicalBytes[:0], member)
+	if bytes.Equal(spelt[len(key):], o.canonicalBytes) {
+		return key
+	}
+	return spelt
 }
 
 func (o *sortOrder) compare(a, b []value.Value) int {
@@ -48,6 +75,11 @@ func (o *sortOrder) compare(a, b []value.Value) int {
 			order = -order
 		}
 		if order != 0 {
+			return order
+		}
+	}
+	for i, t := range o.types {
+		if order := value.CompareExact(t, a[i], b[i]); order != 0 {
 			return order
 		}
 	}
@@ -87,6 +119,9 @@ func (o *sortOrder) sortKey(group []byte, member []value.Value) []byte {
 			}
 		}
 	}
+	if o.exact != nil && len(key) < limit {
+		key = o.appendSpelling(key, member)
+	}
 	o.buffer = key
 	return key[:min(len(key), limit)]
 }
@@ -105,6 +140,8 @@ func appendOrdered(dst []byte, t value.Type, v value.Value) []byte {
 			}
 		}
 		return append(dst, 0, 0)
+	case t.IsNested():
+		return appendOrderedItems(dst, t, value.OrderedItems(t, v))
 	case t.IsFloat():
 		switch f := v.Float(); {
 		case math.IsNaN(f):
@@ -124,4 +161,18 @@ func appendOrdered(dst []byte, t value.Type, v value.Value) []byte {
 	default:
 		return binary.BigEndian.AppendUint64(append(dst, narrow), uint64(v.Int())^signBit)
 	}
+}
+
+// appendOrderedItems is appendOrdered for a nested value. It stops where a sort key would be cut.
+func appendOrderedItems(dst []byte, t value.Type, items []value.Value) []byte {
+	const end, nullItem, otherItem = 0, 1, 2
+	limit := len(dst) + maxOrderBytes
+	for i := 0; i < len(items) && len(dst) < limit; i++ {
+		if items[i].IsNull() {
+			dst = append(dst, nullItem)
+		} else {
+			dst = appendOrdered(append(dst, otherItem), t.Item(i), items[i])
+		}
+	}
+	return append(dst, end)
 }

@@ -46,9 +46,11 @@ type TableSpec struct {
 	Keys          []value.Field   // the group's
 	// Members, if there are any, make it a table of sets: a group has a row for each
 	// combination of their values.
-	Members  []operator.Column
-	Layout   *aggregate.Layout
-	Partials []operator.Column // the layout's columns; none if a row is only ever there or not
+	Members []operator.Column
+	// ExactMembers keeps apart the members that are equal but look different, as 0.0 and -0.0 do.
+	ExactMembers bool
+	Layout       *aggregate.Layout
+	Partials     []operator.Column // the layout's columns; none if a row is only ever there or not
 }
 
 // Table is a table of entries, each a key and a State, by scope. Its columns are the scope,
@@ -63,6 +65,7 @@ type Table struct {
 	store       operator.Store
 	groupCodec  groups.Codec
 	entryCodec  groups.Codec
+	members     []value.Field
 	hasFirstEnd bool
 	keysAt      int
 	order       *sortOrder // set in the table of a Sorted
@@ -91,10 +94,14 @@ func newTable(store operator.Store, spec TableSpec, head []operator.Column) *Tab
 		},
 		Layout: spec.Layout, store: store, groupCodec: groups.NewCodec(spec.Keys), hasFirstEnd: spec.HasFirstEnd, keysAt: len(head),
 	}
-	t.entryCodec = slices.Clone(t.groupCodec)
 	for _, member := range spec.Members {
-		t.entryCodec = append(t.entryCodec, member.Type.Kind)
+		t.members = append(t.members, value.Field{Name: member.Name, Type: member.Type})
 	}
+	memberCodec := groups.NewCodec(t.members)
+	if spec.ExactMembers {
+		memberCodec = groups.NewExactCodec(t.members)
+	}
+	t.entryCodec = slices.Concat(t.groupCodec, memberCodec)
 	return t
 }
 
@@ -200,9 +207,7 @@ func (t *Table) Scan(scan *operator.Scan, each func(*Entry), pause func() error)
 // TextBytes is the length of the text in an entry's partials.
 func (t *Table) TextBytes(entry *Entry) (bytes int) {
 	for i := 0; t.Layout.Texts > 0 && i < len(entry.Partials); i++ {
-		if t.Layout.Columns[i].Type.IsText() {
-			bytes += len(entry.Partials[i].Text())
-		}
+		bytes += value.Size(t.Layout.Columns[i].Type, entry.Partials[i])
 	}
 	return bytes
 }

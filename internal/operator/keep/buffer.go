@@ -70,9 +70,7 @@ func (b *buffer) storedRow(origin originID, time int64, input []value.Value) []v
 		operator.Timestamp(time))
 	for i := 1; i < len(input); i++ {
 		row = append(row, value.Clone(b.columns[i].Type, input[i]))
-		if b.columns[i].Type.IsText() {
-			b.bytes += len(input[i].Text())
-		}
+		b.bytes += value.Size(b.columns[i].Type, input[i])
 	}
 	b.bytes += budget.ValueBytes * (len(row) + 1)
 	return row

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"time"
+	"unsafe"
 
 	"pgweir/internal/budget"
 	"pgweir/internal/operator"
@@ -116,24 +117,34 @@ func (s *Store) Scan(scan *operator.Scan, each func(*operator.Row), pause func()
 				return err
 			}
 		}
-		var texts [][]byte
 		row.Values = slices.Clone(row.Values)
 		for i, v := range row.Values {
-			if scan.Table.Columns[i].Type.IsText() && !v.IsNull() {
-				texts = append(texts, []byte(v.Text()))
-				row.Values[i] = value.Bytes(texts[len(texts)-1])
-			}
+			row.Values[i] = value.Clone(scan.Table.Columns[i].Type, v)
 		}
+		lent := slices.Clone(row.Values)
 		s.RowsRead++
 		s.scanning = true
 		each(&row)
 		s.scanning = false
 		clear(row.Values)
-		for _, text := range texts {
-			clear(text)
+		for i, v := range lent {
+			spoil(scan.Table.Columns[i].Type, v)
 		}
 	}
 	return nil
+}
+
+// spoil overwrites the text and items that a value points to.
+func spoil(t value.Type, v value.Value) {
+	switch {
+	case t.IsText():
+		clear(unsafe.Slice(unsafe.StringData(v.Text()), len(v.Text())))
+	case t.IsNested():
+		for i, item := range v.List() {
+			spoil(t.Item(i), item)
+		}
+		clear(v.List())
+	}
 }
 
 // Delete implements operator.Store.

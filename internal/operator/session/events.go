@@ -8,6 +8,7 @@ import (
 	"pgweir/internal/groups"
 	"pgweir/internal/operator"
 	"pgweir/internal/operator/groupstore"
+	"pgweir/internal/sql/aggregate"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
@@ -31,15 +32,15 @@ const (
 // byTime is the number of an eventTable's index on the partition and the time.
 const byTime = 1
 
-func newEventTable(env *operator.Env) *eventTable {
+func newEventTable(env *operator.Env, calls []aggregate.Call) *eventTable {
 	members := []operator.Column{
 		eventPartitionAt: {Name: "pgweir_partition", Type: value.BytesType, Comment: "The PARTITION BY keys, encoded."},
 		eventTimeAt:      {Name: "event_time", Type: operator.TimeType, Comment: "The row's time, on the wall clock."},
 		eventOrderAt:     {Name: "pgweir_order", Type: value.BigIntType, Comment: "Its place for FIRST_VALUE and LAST_VALUE."},
 	}
-	for _, column := range operator.ValueColumns(env.Values, "The row's %s.") {
-		if column.Type.IsNested() {
-			column.Type = value.BigIntType // it can only be counted, so its length will do
+	for i, column := range operator.ValueColumns(env.Values, "The row's %s.") {
+		if column.Type.IsNested() && isOnlyCounted(i, calls) {
+			column.Type = value.BigIntType // its length will do
 		}
 		members = append(members, column)
 	}
@@ -47,11 +48,18 @@ func newEventTable(env *operator.Env) *eventTable {
 	count[0].Comment = "How often the row occurs."
 	table := groupstore.NewTable(env.Store, groupstore.TableSpec{
 		Name: "events", Comment: "The rows that the sessions hold", Scope: groupstore.SliceColumn,
-		Keys: env.Keys, Members: members, Layout: groupstore.CountOnly, Partials: count,
+		Keys: env.Keys, Members: members, ExactMembers: true, Layout: groupstore.CountOnly, Partials: count,
 	})
 	membersAt := len(table.Columns) - len(count) - len(members)
 	table.Indexes = append(table.Indexes, []int{membersAt + eventPartitionAt, membersAt + eventTimeAt})
 	return &eventTable{Table: table, env: env, membersAt: membersAt}
+}
+
+// isOnlyCounted reports whether the calls ask no more of an input value than whether it is NULL.
+func isOnlyCounted(position int, calls []aggregate.Call) bool {
+	return !slices.ContainsFunc(calls, func(call aggregate.Call) bool {
+		return slices.Contains(call.Args, position) && (call.Function != "COUNT" || call.Distinct)
+	})
 }
 
 // merge adds the clusters' events to the table, or takes them out.

@@ -75,7 +75,7 @@ func (f *folder) addRow(s *numberedSession, key []byte, values []value.Value, or
 func hasLongText(values []value.Value, fields []value.Field) bool {
 	const longText = 1 << 10
 	for i, field := range fields {
-		if field.Type.IsText() && len(values[i].Text()) > longText {
+		if value.Size(field.Type, values[i]) > longText {
 			return true
 		}
 	}

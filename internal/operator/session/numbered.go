@@ -49,7 +49,7 @@ func newNumbered(shared common) *numbered {
 		Calls: o.spec.Calls, Name: "groups", Comment: "One row for each session and key", Scope: numberColumn,
 	})
 	if env.Retracts {
-		o.events = newEventTable(env)
+		o.events = newEventTable(env, o.spec.Calls)
 	} else {
 		o.old = newOldTables(o)
 	}

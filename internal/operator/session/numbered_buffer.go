@@ -10,7 +10,6 @@ import (
 	"pgweir/internal/operator"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/aggregate"
-	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 
@@ -47,17 +46,11 @@ type eventBuffer struct {
 }
 
 func newEventBuffer(o *numbered) *eventBuffer {
-	b := &eventBuffer{
+	return &eventBuffer{
 		window: o.env.Window, valuesAt: 1 + len(o.env.Keys), partitionCodec: o.sessions.codec, retracts: o.env.Retracts,
-		valueCodec:  groups.NewCodec(o.env.Values),
+		valueCodec:  groups.NewExactCodec(o.env.Values),
 		picksByTime: slices.ContainsFunc(o.layout.Picks(), func(pick aggregate.Pick) bool { return pick.ByTime }),
 	}
-	for i, field := range o.env.Values {
-		if field.Type.IsFloat() {
-			b.valueCodec[i] = value.BigIntType.Kind // which keeps every bit, and so the sign of a zero
-		}
-	}
-	return b
 }
 
 func (b *eventBuffer) Add(chunk *operator.Chunk) {

@@ -36,10 +36,10 @@ var functions = map[string]function{
 	"COUNT":       {result: countType, build: newCount, duplicates: true},
 	"SUM":         {result: sumType, build: newSum, duplicates: true},
 	"AVG":         {result: meanType, build: newAverage, duplicates: true},
-	"MIN":         {result: scalarType, build: newExtreme(-1)},
-	"MAX":         {result: scalarType, build: newExtreme(1)},
-	"FIRST_VALUE": {result: scalarType, build: newFirstOrLast(-1)},
-	"LAST_VALUE":  {result: scalarType, build: newFirstOrLast(1)},
+	"MIN":         {result: sameType, build: newExtreme(-1)},
+	"MAX":         {result: sameType, build: newExtreme(1)},
+	"FIRST_VALUE": {result: sameType, build: newFirstOrLast(-1)},
+	"LAST_VALUE":  {result: sameType, build: newFirstOrLast(1)},
 	"VAR_POP":     {result: meanType, build: newSpread(population, variance), duplicates: true},
 	"VAR_SAMP":    {result: meanType, build: newSpread(sample, variance), duplicates: true},
 	"VARIANCE":    {result: meanType, build: newSpread(sample, variance), duplicates: true},
@@ -69,7 +69,7 @@ func ResultType(name string, args []value.Type, distinct bool) (value.Type, erro
 	for _, arg := range args {
 		var ok bool
 		result, ok = functions[name].result(arg)
-		if !ok || distinct && arg.IsNested() {
+		if !ok {
 			return value.Type{}, fmt.Errorf("%s can't take a value of type %s; CAST it, or pick a field of it", name, arg)
 		}
 	}
@@ -78,7 +78,7 @@ func ResultType(name string, args []value.Type, distinct bool) (value.Type, erro
 
 func countType(value.Type) (value.Type, bool) { return value.BigIntType, true }
 
-func scalarType(arg value.Type) (value.Type, bool) { return arg, !arg.IsNested() }
+func sameType(arg value.Type) (value.Type, bool) { return arg, true }
 
 // sumType widens integers, since a sum is exact past its argument's type.
 func sumType(arg value.Type) (value.Type, bool) {

@@ -108,7 +108,7 @@ func (c exactSum) merge(into, from *State) {
 	c.add(into, n, ok)
 }
 
-// scalarPartial is any scalar, or NULL. Its first word says which.
+// scalarPartial is one value, or NULL. Its first word says which. A nested value is kept as text.
 type scalarPartial struct {
 	place
 	t    value.Type
@@ -118,7 +118,7 @@ type scalarPartial struct {
 func (b *builder) scalar(suffix string, t value.Type) *scalarPartial {
 	c := &scalarPartial{t: t, text: b.layout.Texts}
 	switch {
-	case t.IsText():
+	case t.Borrows():
 		c.place = b.place(suffix, t, 1)
 		b.layout.Texts++
 	case t.Kind == value.KindDecimal:
@@ -135,6 +135,8 @@ func (c *scalarPartial) get(s *State) value.Value {
 		return value.Null
 	case c.t.IsText():
 		return value.Bytes(s.Texts[c.text])
+	case c.t.IsNested():
+		return value.ParseStored(c.t, s.Texts[c.text])
 	case c.t.Kind == value.KindDecimal:
 		return value.Wide(value.Int128{Hi: s.Words[c.at+2], Lo: uint64(s.Words[c.at+1])})
 	case c.t.IsFloat():
@@ -149,9 +151,13 @@ func (c *scalarPartial) set(s *State, v value.Value) { c.keep(s, v) }
 // keep sets the partial, and returns how many bytes the state grew by.
 func (c *scalarPartial) keep(s *State, v value.Value) (grown int) {
 	s.Words[c.at] = value.Bool(!v.IsNull()).Int()
-	if c.t.IsText() {
+	if c.t.Borrows() {
 		before := cap(s.Texts[c.text])
-		s.Texts[c.text] = append(s.Texts[c.text][:0], v.Text()...)
+		if c.t.IsNested() {
+			s.Texts[c.text] = value.AppendStored(s.Texts[c.text][:0], c.t, v)
+		} else {
+			s.Texts[c.text] = append(s.Texts[c.text][:0], v.Text()...)
+		}
 		return cap(s.Texts[c.text]) - before
 	}
 	s.Words[c.at+1] = v.Int()

@@ -19,9 +19,18 @@ func newExtreme(sign int) func(*builder, value.Type, value.Type) accumulator {
 }
 
 func (a *extreme) add(s *State, v value.Value, e *Event) {
-	if best := a.best.get(s); best.IsNull() || value.Compare(a.best.t, v, best)*a.sign > 0 {
+	if best := a.best.get(s); best.IsNull() || outranks(a.best.t, v, best, a.sign) {
 		e.Kept += a.best.keep(s, v)
 	}
+}
+
+// outranks reports whether v is less than best, with a sign of -1, or greater. Of two equal values
+// that look different, such as 0.0 and -0.0, the same one wins whichever came first.
+func outranks(t value.Type, v, best value.Value, sign int) bool {
+	if order := value.Compare(t, v, best); order != 0 {
+		return order*sign > 0
+	}
+	return (t.IsFloat() || t.IsNested()) && value.CompareExact(t, v, best) < 0
 }
 
 func (a *extreme) merge(into, from *State) {
@@ -51,10 +60,7 @@ func newFirstOrLast(sign int) func(*builder, value.Type, value.Type) accumulator
 func (a *firstOrLast) add(s *State, v value.Value, e *Event) {
 	if best := a.best.get(s); !best.IsNull() {
 		order := slices.Compare([]int64{e.Time, e.Partition, e.Offset}, s.Words[a.time.at:a.offset.at+1])
-		if order == 0 {
-			order = value.Compare(a.best.t, v, best)
-		}
-		if order*a.sign <= 0 {
+		if order*a.sign < 0 || order == 0 && !outranks(a.best.t, v, best, a.sign) {
 			return
 		}
 	}

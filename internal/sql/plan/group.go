@@ -132,9 +132,6 @@ func (p *planner) keepRows(pos syntax.Pos, input node, columns []column, need co
 	positions := slices.Sorted(maps.Keys(need))
 	g := &groupNode{pos: pos, input: input, keepsRows: true, aggregates: []aggregateCall{{pos: pos, function: "COUNT", typ: value.BigIntType}}}
 	for _, key := range append(each(positions, func(i int) *expr.Expr { return columns[i].reference(i) }), keys...) {
-		if key.Type.IsNested() {
-			return nil, pos.Errorf("these rows are kept until their window closes, which can't be done with %s, a %s; select its fields in a view first", key.Name, key.Type.Kind)
-		}
 		g.keys = append(g.keys, groupKey{key, pos})
 	}
 	flows, err := p.lower(g, nil)

@@ -61,8 +61,8 @@ func (g *grouping) storedKeys(p *planner, s stageWindow) ([]namedTerm, int, erro
 		if g.derivesFromWindow(p, key, s) {
 			continue
 		}
-		if t := key[0].Type; t.IsNested() || !storable(t) {
-			return nil, 0, g.keys[i].pos.Errorf("rows can't be grouped by a value of type %s; group by its fields, or CAST it", t)
+		if t := key[0].Type; !storable(t) {
+			return nil, 0, g.keys[i].pos.Errorf("rows can't be grouped by a value of type %s; CAST it", t)
 		}
 		if s.spec.Kind != windows.Session || slices.ContainsFunc(s.partition, key.equal) {
 			partition = append(partition, p.nameTerm(key, g.flows))

@@ -48,8 +48,8 @@ func (s *scope) rowNumber(e *syntax.Expr) (*expr.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(slices.Concat(partition, orderBy), func(e *expr.Expr) bool { return e.Type.IsNested() || !storable(e.Type) }) {
-			return nil, e.Errorf("ROW_NUMBER partitions and orders by numbers, text and times; pick a field, or CAST")
+		if slices.ContainsFunc(slices.Concat(partition, orderBy), func(e *expr.Expr) bool { return !storable(e.Type) }) {
+			return nil, e.Errorf("ROW_NUMBER can't partition or order by an interval or a bare NULL; CAST it")
 		}
 		sel.rank = &rankNode{pos: e.Pos, partition: partition, orderBy: orderBy, directions: e.Over.Order, limit: noLimit}
 	}

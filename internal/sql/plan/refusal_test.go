@@ -32,7 +32,7 @@ var refusals = []struct{ sql, message string }{
 	{copyAll + " WHERE ^COUNT(*) > 1", "can't stand in WHERE"},
 	{copyAll + " WHERE ^v", "needs a condition"},
 	{into + "(n) SELECT SUM(^MAX(v)) FROM events", "another aggregate"},
-	{into + "(n) SELECT COUNT(*) FROM events GROUP BY ^who", "can't be grouped by"},
+	{into + "(n) SELECT COUNT(*) FROM events GROUP BY v ^* INTERVAL '1' DAY", "can't be grouped by"},
 	{into + "(k) SELECT ^LISTAGG(k) FROM events", "LISTAGG is not supported"},
 	{into + "SELECT ts, k, ^SUM(v) OVER (ORDER BY ts) FROM events", "OVER windows are not supported"},
 	{copyAll + " ^JOIN changes c ON c.k = page", "stream-to-stream joins"},

@@ -79,9 +79,9 @@ func (p *parser) baseType() Type {
 		return Type{Type: p.decimalType()}
 	case "TIME", "TIMESTAMP", "TIMESTAMP_LTZ":
 		return Type{Type: p.timeType(name)}
-	case "ARRAY", "MAP", "ROW":
+	case "ARRAY", "MAP", "MULTISET", "ROW":
 		return Type{Type: p.nestedType(name)}
-	case "MULTISET", "RAW", "INTERVAL", "VARIANT":
+	case "RAW", "INTERVAL", "VARIANT":
 		p.failAt(pos, "the type %s is not supported; use STRING, a number, ARRAY, MAP or ROW", name)
 	}
 	hint := suggest.Hint(name, append(slices.Collect(maps.Keys(plainTypes)), "VARCHAR", "DECIMAL", "TIME", "TIMESTAMP", "TIMESTAMP_LTZ", "ARRAY", "MAP", "ROW"))
@@ -146,6 +146,8 @@ func (p *parser) nestedType(name string) value.Type {
 		t = value.RowType(commaList(p, p.fieldParser())...)
 	case "ARRAY":
 		t = arrayOf(p.dataType())
+	case "MULTISET":
+		t = value.MultisetType(p.dataType().Type)
 	default:
 		key := p.dataType()
 		p.expect(",")

@@ -3,11 +3,12 @@ package value
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 )
 
-// Compare orders two values of type t totally: NULL first, NaN above every
-// number, -0 equal to 0, text by its bytes, and nested values item by item.
+// Compare orders two values of any type: NULL first, NaN above every number, -0 equal to 0,
+// text by its bytes, and nested values item by item, with a MAP's entries in their keys' order.
 func Compare(t Type, a, b Value) int {
 	switch {
 	case a.IsNull() || b.IsNull():
@@ -21,7 +22,7 @@ func Compare(t Type, a, b Value) int {
 	case t.IsText():
 		return strings.Compare(a.Text(), b.Text())
 	case t.IsNested():
-		x, y := a.List(), b.List()
+		x, y := OrderedItems(t, a), OrderedItems(t, b)
 		for i := range min(len(x), len(y)) {
 			if order := Compare(t.Item(i), x[i], y[i]); order != 0 {
 				return order
@@ -35,20 +36,39 @@ func Compare(t Type, a, b Value) int {
 
 func compareFlags(a, b bool) int { return int(Bool(a).Int() - Bool(b).Int()) }
 
-// Clone returns a copy of v that shares no memory with it.
-func Clone(t Type, v Value) Value {
-	switch {
-	case v.IsNull():
-		return v
-	case t.IsText():
-		return String(strings.Clone(v.Text()))
-	case t.IsNested():
-		items := make([]Value, len(v.List()))
-		for i, item := range v.List() {
-			items[i] = Clone(t.Item(i), item)
-		}
-		return List(items)
-	default:
-		return v
+// CompareExact is Compare, except that only values which can't be told apart are equal. Use it
+// to break ties: -0 follows 0, and the order of a MAP's entries counts.
+func CompareExact(t Type, a, b Value) int {
+	if order := Compare(t, a, b); order != 0 {
+		return order
 	}
+	return compareSpellings(t, a, b)
+}
+
+// compareSpellings orders two values that Compare finds equal.
+func compareSpellings(t Type, a, b Value) int {
+	switch {
+	case t.IsFloat() && a.Float() == 0:
+		return compareFlags(math.Signbit(a.Float()), math.Signbit(b.Float()))
+	case t.IsNested():
+		for i, item := range a.List() {
+			if order := CompareExact(t.Item(i), item, b.List()[i]); order != 0 {
+				return order
+			}
+		}
+	}
+	return 0
+}
+
+// OrderedItems returns the items of a nested value as they are compared: a MAP's entries are
+// sorted, and other items stay as they are.
+func OrderedItems(t Type, v Value) []Value {
+	items := v.List()
+	if t.Kind != KindMap || len(items) <= 2 {
+		return items
+	}
+	entries := slices.SortedFunc(slices.Chunk(items, 2), func(a, b []Value) int {
+		return cmp.Or(Compare(t.Item(0), a[0], b[0]), Compare(t.Item(1), a[1], b[1]))
+	})
+	return slices.Concat(entries...)
 }

@@ -49,6 +49,7 @@ const MaxPrecision = 38
 // Type is a SQL type. Every type admits NULL.
 type Type struct {
 	Kind      Kind
+	Multiset  bool    // MAP: it is a MULTISET, whose keys are the elements and whose values count them
 	Precision int     // DECIMAL: digits in all. Times: digits of the second, of which six are kept
 	Scale     int     // DECIMAL: digits after the point
 	Fields    []Field // ROW: its fields. ARRAY: the element. MAP: the key and the value
@@ -105,6 +106,13 @@ func MapType(key, element Type) Type {
 	return Type{Kind: KindMap, Fields: []Field{{Type: key}, {Type: element}}}
 }
 
+// MultisetType is MULTISET<element>. As in Flink, it is a MAP from each element to its count.
+func MultisetType(element Type) Type {
+	t := MapType(element, IntType)
+	t.Multiset = true
+	return t
+}
+
 // IsInteger reports whether t is one of the four integer types.
 func (t Type) IsInteger() bool { return KindTinyInt <= t.Kind && t.Kind <= KindBigInt }
 
@@ -131,7 +139,7 @@ func (t Type) Item(i int) Type { return t.Fields[i%len(t.Fields)].Type }
 
 // Equal reports whether two types are the same.
 func (t Type) Equal(other Type) bool {
-	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
+	return t.Kind == other.Kind && t.Multiset == other.Multiset && t.Precision == other.Precision && t.Scale == other.Scale &&
 		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
 }
 
@@ -142,6 +150,8 @@ func (t Type) String() string {
 		return fmt.Sprintf("DECIMAL(%d, %d)", t.Precision, t.Scale)
 	case t.Kind == KindTime || t.IsTimestamp():
 		return fmt.Sprintf("%s(%d)", t.Kind, t.Precision)
+	case t.Multiset:
+		return fmt.Sprintf("MULTISET<%s>", t.Item(0))
 	case t.IsNested():
 		parts := make([]string, len(t.Fields))
 		for i, field := range t.Fields {
