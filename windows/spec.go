@@ -22,6 +22,9 @@ func (k Kind) String() string {
 	return [...]string{"no window", "TUMBLE", "HOP", "CUMULATE", "SESSION"}[k]
 }
 
+// EachMillisecond is the windows of an operator that works on rows in the order of their time.
+var EachMillisecond = Spec{Kind: Tumble, Size: 1}
+
 // Spec describes the windows of a query, in milliseconds.
 type Spec struct {
 	Kind   Kind

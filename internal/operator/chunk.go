@@ -23,7 +23,7 @@ type Chunk struct {
 
 // Change is what is known of a row besides its values.
 type Change struct {
-	Weight int64 // 1 adds the row, -1 takes it back, and 0 leaves it out
+	Weight int64 // so many copies of the row are added, or if negative taken back; 0 leaves it out
 	Time   int64 // on the wall clock
 	// FirstEnd is the first window that the row counts in, or windows.MinTime if it counts in
 	// all that hold it. Only allowed-lateness sets it.

@@ -14,6 +14,9 @@ import (
 type Refusal struct {
 	Origin
 	Reason string
+	// Weight is how many copies of a weighted operator's row are refused, or if negative no
+	// longer are. It is 0 for any other operator.
+	Weight int64
 }
 
 // Deliver takes a chunk to an operator's consumers, with the groups that gave no row.
@@ -68,7 +71,7 @@ func (e *Emitter) Emit(origin Origin, weight int64, row []value.Value) {
 
 // Refuse says why a group has no row.
 func (e *Emitter) Refuse(origin Origin, err error) {
-	e.refused = append(e.refused, Refusal{e.own(origin), err.Error()})
+	e.refused = append(e.refused, Refusal{Origin: e.own(origin), Reason: err.Error()})
 }
 
 func (e *Emitter) own(origin Origin) Origin {

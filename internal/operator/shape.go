@@ -17,6 +17,9 @@ type Shape struct {
 	LongKeys bool
 	// Retracts is set if input rows can have a weight of -1.
 	Retracts bool
+	// Weighted is set if the operator takes its own rows back by their weights, and not by
+	// withdrawing their origins; see weighted.go.
+	Weighted bool
 
 	Window   windows.Spec
 	Time     value.Type // TIMESTAMP or TIMESTAMP_LTZ

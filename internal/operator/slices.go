@@ -48,11 +48,16 @@ func (e *Env) ExpireSlices(horizon Horizon, purge func(held windows.Spans) (more
 	)
 	for _, slice := range expired {
 		span := windows.Span{Start: slice.Start, End: slice.Start + e.Window.SliceSize()}
+		if e.Weighted {
+			span.End = slice.Start + RowSlice
+		}
 		starts = append(starts, slice.Start)
 		held = append(held, span)
 		expiry.Times = append(expiry.Times, slice.Reach)
-		// A session is filed under the slice that it ends in.
-		if e.Window.Kind != windows.Session {
+		switch {
+		case e.Weighted: // a row's origin ends just after its time
+			span = windows.Span{Start: span.Start + 1, End: span.End + 1}
+		case e.Window.Kind != windows.Session: // a session is filed under the slice that it ends in
 			ends := e.Window.Ends(slice.Start)
 			span = windows.Span{Start: ends.First, End: ends.Last + 1}
 		}

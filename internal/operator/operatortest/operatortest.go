@@ -25,6 +25,8 @@ type Driver struct {
 	Store *memstore.Store
 	// Replaced and Inserted count the emitted rows that did and didn't replace another.
 	Replaced, Inserted int
+	// TakenBack counts the rows that were emitted with a negative weight.
+	TakenBack int
 	// LargestChunk is the most rows that the operator has handed over at once.
 	LargestChunk int
 
@@ -132,24 +134,32 @@ func (d *Driver) receive(chunk *operator.Chunk, refused []operator.Refusal) erro
 		delete(d.rows, id(origin))
 	}
 	for _, refusal := range refused {
-		d.rows[id(refusal.Origin)] = append(d.rows[id(refusal.Origin)], "refused: "+refusal.Reason)
+		d.count(id(refusal.Origin), cmp.Or(refusal.Weight, 1), "refused: "+refusal.Reason)
 	}
 	for i, change := range chunk.Changes {
-		origin, row := id(chunk.Origins[i]), d.spell(chunk.Row(i))
-		if change.Weight < 0 {
-			at := slices.Index(d.rows[origin], row)
-			require.GreaterOrEqual(d.t, at, 0, "%s was taken back but never emitted", row)
-			d.rows[origin] = slices.Delete(d.rows[origin], at, at+1)
-			continue
-		}
-		d.rows[origin] = append(d.rows[origin], row)
-		if chunk.Origins[i].Replaces {
+		d.count(id(chunk.Origins[i]), change.Weight, d.spell(chunk.Row(i)))
+		switch {
+		case change.Weight < 0:
+			d.TakenBack++
+		case chunk.Origins[i].Replaces:
 			d.Replaced++
-		} else {
+		default:
 			d.Inserted++
 		}
 	}
 	return nil
+}
+
+// count adds copies of a row to the result, or takes them out.
+func (d *Driver) count(origin originID, weight int64, row string) {
+	for range weight {
+		d.rows[origin] = append(d.rows[origin], row)
+	}
+	for range -weight {
+		at := slices.Index(d.rows[origin], row)
+		require.GreaterOrEqual(d.t, at, 0, "%s was taken back but never emitted", row)
+		d.rows[origin] = slices.Delete(d.rows[origin], at, at+1)
+	}
 }
 
 // spell joins a row's values with "|". Times are in milliseconds.
@@ -183,7 +193,7 @@ func (d *Driver) Result() []string {
 // origins. Republish or Retry must then mend the result.
 func (d *Driver) Spoil() (spoiled []operator.Origin) {
 	for id := range d.rows {
-		if !d.Env.Timeline.IsFinal(id.window) {
+		if !d.Env.Weighted && !d.Env.Timeline.IsFinal(id.window) {
 			d.rows[id] = []string{"spoiled"}
 			spoiled = append(spoiled, operator.Origin{Stage: id.stage, Span: id.window, Hash: id.hash})
 		}

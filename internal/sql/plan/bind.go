@@ -31,6 +31,8 @@ func (s *scope) bind(e *syntax.Expr) (*expr.Expr, error) {
 		return expr.Literal(e.Value, e.Type.Type), nil
 	case syntax.Cast:
 		return s.cast(e)
+	case syntax.Subquery:
+		return s.subquery(e)
 	default:
 		return s.call(e)
 	}
@@ -141,6 +143,8 @@ func (s *scope) call(e *syntax.Expr) (*expr.Expr, error) {
 	family, suffix, _ := strings.Cut(e.Text, "_")
 	_, windowed := windowKinds[family]
 	switch {
+	case e.Over != nil && e.Text != "ROW_NUMBER":
+		return s.overCall(e)
 	case aggregate.Exists(e.Text):
 		return s.aggregate(e)
 	case slices.Contains(otherAggregates, e.Text):

@@ -84,7 +84,7 @@ func (p *planner) inheritWindow(flows []*flowDraft) (stageWindow, error) {
 	time, err := tryEach(flows, func(f *flowDraft) (*expr.Expr, error) {
 		return p.callFunction(p.insertPos, "-", f.window.columns[operator.WindowEnd], expr.Literal(value.Int(value.Millisecond), value.IntervalType))
 	})
-	return stageWindow{spec: windows.Spec{Kind: windows.Tumble, Size: 1}, time: time, proctime: flows[0].window.proctime, onUpdate: true, inherited: true}, err
+	return stageWindow{spec: windows.EachMillisecond, time: time, proctime: flows[0].window.proctime, onUpdate: true, inherited: true}, err
 }
 
 // absorbWindow makes the flows' window function the stage's window, if the

@@ -42,9 +42,6 @@ func (p *planner) insert(st *syntax.Insert, n *names) (*insertDraft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.checkUniform(flows); err != nil {
-		return nil, err
-	}
 	for _, f := range flows {
 		f.dropUnusedRandom()
 		if err := p.checkMirror(f, sink); err != nil {

@@ -20,21 +20,21 @@ const (
 	untilEvicted = 100 * 365 * 24 * time.Hour
 )
 
-// joinNode is a lookup join: its input's row, then the table's physical columns.
-type joinNode struct {
+// lookupNode is a lookup join: its input's row, then the table's physical columns.
+type lookupNode struct {
 	Lookup // with all the table's columns
 	input  node
 	width  int // of the input
 }
 
-// join binds a lookup join.
-func (p *planner) join(left *relation, j *syntax.Join, n *names) (*relation, error) {
+// lookupJoin binds a join to a jdbc table.
+func (p *planner) lookupJoin(left *relation, j *syntax.Join, n *names) (*relation, error) {
 	t, o, err := p.lookupTable(left, j, n)
 	if err != nil {
 		return nil, err
 	}
 	width := len(left.columns)
-	join := &joinNode{input: left.node, width: width, Lookup: Lookup{Left: j.Left}}
+	join := &lookupNode{input: left.node, width: width, Lookup: Lookup{Left: j.Kind == syntax.LeftJoin}}
 	if err := p.configureLookup(&join.Lookup, t, o); err != nil {
 		return nil, err
 	}
@@ -83,9 +83,8 @@ func (p *planner) join(left *relation, j *syntax.Join, n *names) (*relation, err
 // lookupTable checks that a join is a lookup, and returns its table.
 func (p *planner) lookupTable(left *relation, j *syntax.Join, n *names) (*syntax.CreateTable, *option.Set, error) {
 	f := j.Table
-	if f.AsOf == nil || f.Table == nil {
-		return nil, nil, j.Errorf("stream-to-stream joins are not supported; to look rows up in a jdbc table, " +
-			"write JOIN table FOR SYSTEM_TIME AS OF stream.proc_time, where proc_time is a column AS PROCTIME()")
+	if j.On == nil || j.Kind != syntax.InnerJoin && j.Kind != syntax.LeftJoin {
+		return nil, nil, j.Errorf("a lookup join is a JOIN or LEFT JOIN with ON")
 	}
 	if !isProctime(f.AsOf) {
 		asOf, err := p.scope(left.columns, "AS OF").bind(f.AsOf)
@@ -134,7 +133,7 @@ func (l *Lookup) configureCache(o *option.Set) {
 }
 
 // match splits ON into the keys to look up and the rest.
-func (n *joinNode) match(p *planner, on *expr.Expr, pos syntax.Pos) (err error) {
+func (n *lookupNode) match(p *planner, on *expr.Expr, pos syntax.Pos) (err error) {
 	var rest []*expr.Expr
 	for _, condition := range conjuncts(on) {
 		covered := n.addKey(condition)
@@ -150,7 +149,7 @@ func (n *joinNode) match(p *planner, on *expr.Expr, pos syntax.Pos) (err error) 
 }
 
 // addKey takes a key from an equality, and reports whether matching on that key makes the equality redundant.
-func (n *joinNode) addKey(condition *expr.Expr) bool {
+func (n *lookupNode) addKey(condition *expr.Expr) bool {
 	if condition.Op != "=" {
 		return false
 	}
@@ -184,7 +183,7 @@ func widens(from, to value.Type) bool {
 }
 
 // nullUnmatched makes computed columns NULL where a left join finds no row.
-func (n *joinNode) nullUnmatched(p *planner, values []*expr.Expr) error {
+func (n *lookupNode) nullUnmatched(p *planner, values []*expr.Expr) error {
 	key := n.Columns[n.Keys[0]]
 	found, err := p.callFunction(p.insertPos, "IS NOT NULL", expr.Column(n.width+n.Keys[0], key.Name, key.Type))
 	for i, e := range values {
@@ -195,7 +194,7 @@ func (n *joinNode) nullUnmatched(p *planner, values []*expr.Expr) error {
 	return err
 }
 
-func (n *joinNode) lower(p *planner, need columnSet, grouped bool) ([]*flowDraft, error) {
+func (n *lookupNode) lower(p *planner, need columnSet, grouped bool) ([]*flowDraft, error) {
 	need.add(stepDraft{Step: &n.Lookup}.expressions()...)
 	for _, key := range n.Keys {
 		need[n.width+key] = true

@@ -214,6 +214,16 @@ type Stage struct {
 	operator.Shape
 	Operator operator.Spec
 
+	// Appends is set if the stage is Weighted, and never takes a row back.
+	Appends bool
+	// UniqueColumns lists columns of a Weighted stage's rows in which no two that are out at
+	// once agree. It is nil if there are none, and empty if there is one row at most.
+	UniqueColumns []int
+	// Trails is how far, in milliseconds, a row's event time can be behind the stage's
+	// watermark when the row first appears.
+	Trails int64
+	// GrowsForGood says what the stage keeps that retention never deletes, if anything.
+	GrowsForGood string
 	// OneRowPerGroup is set if a window and a key tell which of the stage's rows is meant.
 	OneRowPerGroup bool
 	// Inherits is set if the stage has no windows of its own, but works within those of the

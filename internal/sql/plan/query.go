@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"pgweir/internal/sql/expr"
@@ -27,8 +26,21 @@ func (p *planner) query(q *syntax.Query, n *names) (*relation, error) {
 	for _, with := range q.With {
 		n = &names{catalog: n.catalog, namespace: n.namespace, with: &entry{Creation: with.Creation, view: with, outer: n}}
 	}
-	if q.Select != nil {
+	if q.OrderBy != nil || q.Limit != nil || q.Offset != nil {
+		return p.orderAndLimit(q, n)
+	}
+	return p.queryBody(q, n)
+}
+
+// queryBody binds a query without its WITH, ORDER BY and LIMIT.
+func (p *planner) queryBody(q *syntax.Query, n *names) (*relation, error) {
+	switch {
+	case q.Select != nil:
 		return p.selection(q.Select, n)
+	case q.Values != nil:
+		return p.values(q, n)
+	case q.Set != nil:
+		return p.setOperation(q.Set, n)
 	}
 	parts, err := tryEach(q.Union, func(part *syntax.Query) (*relation, error) { return p.query(part, n) })
 	if err != nil {
@@ -71,84 +83,4 @@ func union(queries []*syntax.Query, parts []*relation) (*relation, error) {
 		all = append(all, project)
 	}
 	return &relation{all, columns}, nil
-}
-
-func (p *planner) from(f *syntax.From, n *names) (rows *relation, err error) {
-	if f.AsOf != nil {
-		return nil, f.Errorf("FOR SYSTEM_TIME AS OF belongs to the jdbc table after JOIN; put the stream first")
-	}
-	switch {
-	case f.Window != nil:
-		rows, err = p.window(f, n)
-	case f.Query != nil:
-		rows, err = p.query(f.Query, n)
-	default:
-		rows, err = p.table(f, n)
-	}
-	if err != nil {
-		return nil, err
-	}
-	rows.columns, err = rename(rows.columns, f.Columns)
-	if err != nil {
-		return nil, err
-	}
-	qualify(rows.columns, f)
-	return rows, p.spend(len(rows.columns))
-}
-
-// qualify sets the name by which a query knows a table's columns.
-func qualify(columns []column, f *syntax.From) {
-	table := f.Alias
-	if f.Window != nil {
-		f = f.Window.Data
-	}
-	if f.Table != nil {
-		table = cmp.Or(table, f.Table.Last().Text)
-	}
-	for i := range columns {
-		columns[i].table = table
-	}
-}
-
-// rename returns a copy of the columns, with new names if there are any.
-func rename(columns []column, names []syntax.Name) ([]column, error) {
-	if names != nil && len(names) != len(columns) {
-		return nil, names[0].Errorf("there are %d names here for %d columns", len(names), len(columns))
-	}
-	columns = slices.Clone(columns)
-	for i, name := range names {
-		columns[i].name = name.Text
-	}
-	return columns, nil
-}
-
-// table binds a name in FROM. A view is bound anew for each use, so that a
-// stage in it feeds one flow.
-func (p *planner) table(f *syntax.From, n *names) (*relation, error) {
-	e, err := n.find(f.Table)
-	if err != nil {
-		return nil, err
-	}
-	if e.table != nil {
-		if e.table.As != nil && p.replaced[e.table] {
-			return nil, replacedSource(e.table)
-		}
-		if e.table.As != nil {
-			return nil, f.Errorf("a table made by CREATE TABLE AS can't be read by the same job; make its query a view")
-		}
-		r, err := p.sourceFor(e.table, f.Hints)
-		if err != nil {
-			return nil, err
-		}
-		return &relation{scanNode{r}, r.columns}, nil
-	}
-	if f.Hints != nil {
-		return nil, f.Hints[0].KeyPos.Errorf("an OPTIONS hint is for a table, but %s is a view; move it into the view", f.Table)
-	}
-	rows, err := p.query(e.view.Query, cmp.Or(e.outer, &names{catalog: n.catalog, namespace: e.namespace}))
-	if err != nil {
-		return nil, err
-	}
-	rows.columns, err = rename(rows.columns, e.view.Columns)
-	return rows, err
 }

@@ -85,18 +85,20 @@ func (p *planner) selection(q *syntax.Select, n *names) (*relation, error) {
 
 // input binds FROM, the joins and WHERE.
 func (p *planner) input(q *syntax.Select, n *names) (*relation, error) {
-	rows, err := p.from(q.From, n)
+	rows, err := p.tables(q, n)
 	if err != nil {
 		return nil, err
 	}
-	for _, join := range q.Joins {
-		rows, err = p.join(rows, join, n)
-		if err != nil {
-			return nil, err
-		}
-	}
 	where, err := p.scope(rows.columns, "WHERE").conditions(q.Where)
 	return filter(rows, where), err
+}
+
+// tables binds FROM and the joins.
+func (p *planner) tables(q *syntax.Select, n *names) (*relation, error) {
+	if q.From == nil {
+		return p.oneRow(q.Items[0].Expr.Pos)
+	}
+	return p.joined(q.From, q.Joins, n)
 }
 
 // conditions binds a clause that may be missing, and splits it at its ANDs.
@@ -205,6 +207,9 @@ func (s *scope) appendFields(columns []column, values []*expr.Expr, star *syntax
 func (s *scope) groupBy(q *syntax.Select) error {
 	plain := &scope{planner: s.planner, columns: s.columns, clause: "GROUP BY", aliases: q.Items}
 	sel := s.selection
+	if q.GroupingSets != nil {
+		return sel.group.pos.Errorf("GROUPING SETS, ROLLUP and CUBE are not supported")
+	}
 	if len(q.GroupBy) > maxColumns {
 		return q.GroupBy[0].Errorf("GROUP BY can have at most %d keys", maxColumns)
 	}

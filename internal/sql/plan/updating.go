@@ -10,7 +10,15 @@ func (f *flowDraft) updates() bool {
 	if f.stage == nil {
 		return false
 	}
-	return f.stage.OnUpdate && !f.stage.Inherits || slices.ContainsFunc(f.stage.inputs, (*flowDraft).updates)
+	return f.stage.OnUpdate && !f.stage.Inherits && !f.stage.Appends || slices.ContainsFunc(f.stage.inputs, (*flowDraft).updates)
+}
+
+// retracts reports whether a flow can take a row back, if only because of a late event.
+func (f *flowDraft) retracts() bool {
+	if f.stage == nil {
+		return f.source.Retracts
+	}
+	return !f.stage.Appends
 }
 
 // checkAppends makes sure that a sink which can't take a row back never has to.

@@ -6,8 +6,6 @@ import (
 	"pgweir/internal/sql/value"
 )
 
-const noSubqueries = "a subquery is supported only in FROM; to match rows of a Postgres table, use a lookup join"
-
 func (p *parser) call(pos Pos, name string, args ...*Expr) *Expr {
 	e := &Expr{Pos: pos, Kind: Call, Text: name, Args: args}
 	for _, arg := range args {
@@ -66,15 +64,36 @@ func (p *parser) comparison() *Expr {
 		case p.is("=", "="):
 			p.fail("SQL compares with one =, not ==")
 		case p.accept("!="):
-			e = p.call(pos, "<>", e, p.membership())
+			e = p.compared(pos, "<>", e)
 		case p.isAny("=", "<>", "<", "<=", ">", ">="):
-			e = p.call(pos, p.take().keyword, e, p.membership())
+			e = p.compared(pos, p.take().keyword, e)
 		case p.accept("IS"):
 			e = p.isPredicate(pos, e)
 		default:
 			return e
 		}
 	}
+}
+
+// opposites has, for each comparison, the one that is TRUE where it is FALSE.
+var opposites = map[string]string{"=": "<>", "<>": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+// compared parses the right side of a comparison.
+func (p *parser) compared(pos Pos, operator string, left *Expr) *Expr {
+	if !p.isAny("ANY", "SOME", "ALL") || p.peek(1).keyword != "(" || !p.isQuery(1) {
+		return p.call(pos, operator, left, p.membership())
+	}
+	if p.take().keyword == "ALL" {
+		return p.call(pos, "NOT", p.subqueryExpr(pos, opposites[operator], left))
+	}
+	return p.subqueryExpr(pos, operator, left)
+}
+
+func (p *parser) subqueryExpr(pos Pos, text string, args ...*Expr) *Expr {
+	e := p.call(pos, text, args...)
+	e.Kind = Subquery
+	e.Query = p.subquery()
+	return e
 }
 
 func (p *parser) isPredicate(pos Pos, e *Expr) *Expr {
@@ -107,10 +126,7 @@ func (p *parser) membership() *Expr {
 	negated := p.accept("NOT")
 	switch {
 	case p.accept("IN"):
-		if p.isQuery(0) {
-			p.fail(noSubqueries)
-		}
-		e = p.call(pos, "IN", append([]*Expr{e}, parenthesized(p, p.expr)...)...)
+		e = p.in(pos, e)
 	case p.accept("BETWEEN"):
 		e = p.between(pos, e)
 	case p.accept("LIKE"):
@@ -126,6 +142,13 @@ func (p *parser) membership() *Expr {
 		return p.call(pos, "NOT", e)
 	}
 	return e
+}
+
+func (p *parser) in(pos Pos, e *Expr) *Expr {
+	if p.isSubquery() {
+		return p.subqueryExpr(pos, "=", e)
+	}
+	return p.call(pos, "IN", append([]*Expr{e}, parenthesized(p, p.expr)...)...)
 }
 
 func (p *parser) between(pos Pos, e *Expr) *Expr {
@@ -196,8 +219,12 @@ func (p *parser) primary() *Expr {
 		return null(pos)
 	case p.isAny("TRUE", "FALSE"):
 		return constant(pos, value.Bool(p.take().keyword == "TRUE"), value.BooleanType)
-	case p.isQuery(0), p.is("EXISTS", "("):
-		p.fail(noSubqueries)
+	case p.is("EXISTS", "("):
+		return p.subqueryExpr(pos, p.take().keyword)
+	case p.isSubquery():
+		return p.subqueryExpr(pos, "SCALAR")
+	case p.isAny("SELECT", "WITH"):
+		p.fail("a subquery needs parentheses of its own around it")
 	case p.is("("):
 		items := parenthesized(p, p.expr)
 		if len(items) > 1 {

@@ -68,9 +68,6 @@ func (p *parser) function() *Expr {
 		p.expect(")")
 	}
 	if p.accept("OVER") {
-		if name != "ROW_NUMBER" {
-			p.failAt(pos, noOverWindows)
-		}
 		e.Over = p.over()
 	}
 	return e

@@ -117,59 +117,6 @@ type Insert struct {
 	Query   *Query
 }
 
-// Query is one SELECT, or the UNION ALL of some queries.
-type Query struct {
-	Pos
-	With   []*CreateView
-	Select *Select
-	Union  []*Query
-}
-
-// Select is a SELECT with its clauses, which may be nil.
-type Select struct {
-	Distinct               bool
-	Items                  []Item
-	From                   *From
-	Joins                  []*Join
-	GroupBy                []*Expr
-	Where, Having, Qualify *Expr
-}
-
-// Item is an entry of a select list.
-type Item struct {
-	Expr  *Expr
-	Alias string
-}
-
-// From is a table, a subquery or a window function.
-type From struct {
-	Pos
-	Table   Path
-	Hints   []Option
-	AsOf    *Expr // FOR SYSTEM_TIME AS OF
-	Query   *Query
-	Window  *Window
-	Alias   string
-	Columns []Name // new names for the columns
-}
-
-// Join is an inner or left join.
-type Join struct {
-	Pos
-	Left  bool
-	Table *From
-	On    *Expr
-}
-
-// Window is a call of TUMBLE, HOP, CUMULATE or SESSION in FROM.
-type Window struct {
-	Function  string
-	Data      *From
-	Partition []*Expr
-	Time      Path
-	Intervals []Item // Alias is the parameter's name in upper case, if one is given
-}
-
 // ExprKind tells the forms of an expression apart.
 type ExprKind uint8
 
@@ -182,6 +129,9 @@ const (
 	Constant                  // Value and Type
 	Call                      // Text is the function or operator in upper case; Args
 	Cast                      // Text is CAST or TRY_CAST; Args and Type
+	// Subquery has a Query. Text is SCALAR or EXISTS; or else the comparison that Args[0] must
+	// pass with some row of the query, which is "=" for IN.
+	Subquery
 )
 
 // Expr is an expression. Special forms such as CASE and EXTRACT are calls, with
@@ -197,6 +147,7 @@ type Expr struct {
 	Distinct bool
 	Filter   *Expr
 	Over     *Over
+	Query    *Query
 	height   int
 }
 
@@ -206,16 +157,4 @@ type Type struct {
 	Length  int  // of CHAR(n) and VARCHAR(n); else 0
 	Padded  bool // CHAR(n)
 	NotNull bool
-}
-
-// Over is the OVER clause of ROW_NUMBER.
-type Over struct {
-	Partition []*Expr
-	Order     []Order
-}
-
-// Order is an item of ORDER BY.
-type Order struct {
-	Expr                   *Expr
-	Descending, NullsFirst bool
 }
