@@ -28,17 +28,19 @@ type Column struct {
 	Name    string
 	Type    value.Type
 	Comment string
+	// Element is set in a PackedColumn, to the type of the values in its array.
+	Element *value.Type
 }
 
 // HashColumn is how rows are found by their key: groups.Hash of it.
-var HashColumn = Column{"key_hash", value.BigIntType, "A hash of the key, by which rows are found."}
+var HashColumn = Column{Name: "key_hash", Type: value.BigIntType, Comment: "A hash of the key, by which rows are found."}
 
 // OriginColumns store an Origin.
 var OriginColumns = []Column{
-	{"pgweir_stage", value.IntType, "The stage that made the row."},
-	{"pgweir_start", TimeType, "The start of the window that it was made from."},
-	{"pgweir_end", TimeType, "That window's end."},
-	{"pgweir_hash", value.BigIntType, "The key_hash of the group that it was made from."},
+	{Name: "pgweir_stage", Type: value.IntType, Comment: "The stage that made the row."},
+	{Name: "pgweir_start", Type: TimeType, Comment: "The start of the window that it was made from."},
+	{Name: "pgweir_end", Type: TimeType, Comment: "That window's end."},
+	{Name: "pgweir_hash", Type: value.BigIntType, Comment: "The key_hash of the group that it was made from."},
 }
 
 var reservedName = regexp.MustCompile(`^(slice_start|first_window_end|key_hash|window_start|window_end|flushed|seen_at|event_time|row_count|pgweir_.*|a[0-9]+_.*|value_[0-9]+|tableoid|ctid|[cx](min|max))$`)
@@ -55,7 +57,7 @@ func KeyColumns(keys []value.Field) []Column {
 		if Reserved(name) {
 			name = "key_" + strconv.Itoa(i+1) + "_" + name
 		}
-		columns[i] = Column{name, key.Type, "The group key " + key.Name + "."}
+		columns[i] = Column{Name: name, Type: key.Type, Comment: "The group key " + key.Name + "."}
 	}
 	return columns
 }
@@ -65,7 +67,7 @@ func KeyColumns(keys []value.Field) []Column {
 func ValueColumns(values []value.Field, comment string) []Column {
 	columns := make([]Column, len(values))
 	for i, field := range values {
-		columns[i] = Column{"value_" + strconv.Itoa(i+1), field.Type, fmt.Sprintf(comment, field.Name)}
+		columns[i] = Column{Name: "value_" + strconv.Itoa(i+1), Type: field.Type, Comment: fmt.Sprintf(comment, field.Name)}
 	}
 	return columns
 }

@@ -113,7 +113,6 @@ func (s *Store) Reset() { *s = Store{spare: s.used} }
 
 // Arrays regroups tuples into one binary array for each column.
 func Arrays(types []Type, tuples []Tuple) [][]byte {
-	const header = 20
 	sizes := make([]int, len(types))
 	for _, tuple := range tuples {
 		for i, body := range tuple.Fields() {
@@ -122,11 +121,7 @@ func Arrays(types []Type, tuples []Tuple) [][]byte {
 	}
 	arrays := make([][]byte, len(types))
 	for i, t := range types {
-		arrays[i] = make([]byte, 0, header+sizes[i])
-		// One dimension, which may hold NULLs and counts from 1.
-		for _, word := range [...]uint32{1, 1, t.OID, uint32(len(tuples)), 1} {
-			arrays[i] = bigEndian.AppendUint32(arrays[i], word)
-		}
+		arrays[i] = t.AppendArrayHeader(make([]byte, 0, arrayHeaderBytes+sizes[i]), len(tuples))
 	}
 	for _, tuple := range tuples {
 		for i, body := range tuple.Fields() {

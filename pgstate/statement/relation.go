@@ -1,6 +1,9 @@
 package statement
 
 import (
+	"slices"
+	"strings"
+
 	"pgweir/internal/operator"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/value"
@@ -74,8 +77,18 @@ func ColumnsFor(declared []operator.Column) []Column {
 	columns := make([]Column, len(declared))
 	for i, c := range declared {
 		columns[i] = Column{Name: c.Name, Type: pgwire.ForState(c.Type), Comment: c.Comment}
+		if c.Element != nil {
+			element := pgwire.ForState(*c.Element)
+			columns[i].Type = element.Array()
+		}
 	}
 	return columns
+}
+
+// HasArrays reports whether the table packs rows into arrays. Postgres is then told not to
+// compress a row that fits a page, which would cost more than all else in writing it.
+func (r *Relation) HasArrays() bool {
+	return slices.ContainsFunc(r.Columns, func(c Column) bool { return strings.HasSuffix(c.Type.Name, "[]") })
 }
 
 // MaxIndexColumns is how many columns an index may have in Postgres, as it is normally built.

@@ -2,7 +2,7 @@ CREATE TABLE {{.Name}} (
 {{- range $i, $c := .Columns}}{{if $i}},{{end}}
     {{ident .Name}} {{.Type.Name}}{{if eq .Type.Name "text"}} COLLATE "C"{{end}}
 {{- end}}
-) WITH (fillfactor = {{.Fillfactor}}, autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 5000);
+) WITH (fillfactor = {{.Fillfactor}}, autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 5000{{if .HasArrays}}, toast_tuple_target = 8160{{end}});
 ALTER TABLE {{.Name}} REPLICA IDENTITY FULL;
 {{- range .Indexes}}
 CREATE INDEX ON {{$.Name}} ({{names .}});
