@@ -4,8 +4,8 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION
-RUN version=${VERSION:-$(git describe --tags --always || echo dev)} && \
-    CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags "-s -w -X main.version=$version" -o /pgweir .
+RUN version=${VERSION:-$(git describe --tags --always || echo dev)} && commit=$(git rev-parse HEAD || echo unknown) && \
+    CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags "-s -w -X main.version=$version -X pgweir/internal/cli.commit=$commit" -o /pgweir .
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

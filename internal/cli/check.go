@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pgweir/internal/display"
+	"pgweir/internal/jobgraph"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
 	"pgweir/pgstate/result"
@@ -16,7 +17,7 @@ func newCheck() *cobra.Command {
 	var flags jobFlags
 	command := &cobra.Command{
 		Use:   "check JOB.sql...",
-		Short: "Check a job file, and print its plan and tables",
+		Short: "Check a job file, and print its graph, plan and tables",
 		Long: "Check a job without connecting to anything. Print how it would run, and the result tables\n" +
 			"that its first run would create if they are missing.",
 		Example:           "  pgweir check hourly_revenue.sql\n  pgweir check tables.sql hourly.sql --set pgweir.emit=on-update",
@@ -38,7 +39,7 @@ func newCheck() *cobra.Command {
 			for _, note := range job.Notes {
 				command.PrintErrln("note:", display.Line(note))
 			}
-			text := fmt.Sprintf("Job %s is valid.\n\n%s", job.Name, job.Explain())
+			text := fmt.Sprintf("Job %s is valid.\n\n%s\n%s", job.Name, display.Graph(jobgraph.Nodes(job)), job.Explain())
 			if ddl := result.DDL(job); len(ddl) > 0 {
 				text += "\n-- Created at the first run, if missing:\n" + strings.Join(ddl, "\n") + "\n"
 			}

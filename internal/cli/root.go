@@ -46,7 +46,7 @@ func Main(ctx context.Context, version string, args []string, stdout, stderr io.
 		SilenceErrors:    true,
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
-	root.AddCommand(newDemo(), newHealth())
+	root.AddCommand(newDemo(), newHealth(), newVersion(version))
 	for _, command := range []*cobra.Command{newCheck(), newTry(), newProduce(), newRun(), newStatus(), newDeadLetters(), newReplay(), newReset(), newTail()} {
 		root.AddCommand(withBothServers(command))
 	}

@@ -41,6 +41,7 @@ const signpost = `
   The page    %s
   The rows    psql '%s' -c 'SELECT * FROM live_revenue ORDER BY 1 DESC, 2 LIMIT 20'
   The job     psql '%[2]s' -xc 'SELECT * FROM pgweir.status'
+  The broker  %[3]s, with the topic %[4]s
 `
 
 // Options say how to run the demo.
@@ -112,7 +113,7 @@ func runJob(ctx context.Context, job *plan.Job, options Options) error {
 	}
 	page.Serve(running.Health)
 	fmt.Fprintf(options.Out, "\n"+welcome, rate, jobFile)
-	where := fmt.Sprintf(signpost, page.URL(), job.Postgres)
+	where := fmt.Sprintf(signpost, page.URL(), job.Postgres, job.Sources[0].Kafka.Brokers[0], job.Sources[0].Topics[0])
 	fmt.Fprint(options.Out, where)
 
 	group, ctx := errgroup.WithContext(ctx)

@@ -180,7 +180,7 @@ func (e *Engine) reportTrouble(ctx context.Context, trouble error) {
 	if errors.Is(trouble, pgstate.ErrStale) {
 		return
 	}
-	trouble = db.Redact(trouble)
+	trouble = db.Explain(db.Redact(trouble))
 	e.store.ShowReadOnly(ctx, trouble)
 	e.health.outage.Note(trouble)
 	if e.feeds != nil {

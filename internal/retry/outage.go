@@ -4,6 +4,8 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"pgweir/internal/trouble"
 )
 
 // Outage knows why some work is held up, if it is. It logs when an outage begins and
@@ -31,7 +33,7 @@ func (o *Outage) Note(cause error) {
 		o.beganAt = now
 	}
 	if begins || o.RepeatEvery > 0 && now.Sub(o.loggedAt) >= o.RepeatEvery {
-		o.Log.Warn(o.Began, "cause", cause)
+		o.Log.With("cause", cause).Warn(o.Began, trouble.LogArgs(o.Began+": "+cause.Error())...)
 		o.loggedAt = now
 	}
 	o.cause = cause
