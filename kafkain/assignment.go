@@ -56,7 +56,7 @@ func (m *membership) runAssignment(ctx context.Context, mine assignment, own fun
 		end()
 	})
 	watchers.Go(func() {
-		grown = m.discover(assigned, mine.total)
+		grown = m.discover(assigned, mine.dealt)
 		end()
 	})
 	err = own(assigned, mine.partitions)
@@ -116,11 +116,11 @@ func (m *membership) keepAlive(ctx context.Context) error {
 	return nil
 }
 
-// discover returns errRejoin when the topics have more partitions than were
+// discover returns errRejoin when the topics have other partitions than were
 // dealt out, and nil when ctx ends. Failures are left to Read to report.
-func (m *membership) discover(ctx context.Context, total int) error {
-	for sleep(ctx, discoverEvery) == nil {
-		if all, err := m.allPartitions(ctx); err == nil && len(all) > total {
+func (m *membership) discover(ctx context.Context, dealt uint32) error {
+	for sleep(ctx, m.reader.discoveryPause()) == nil {
+		if all, err := m.allPartitions(ctx); err == nil && m.reader.outdates(all, dealt) {
 			return errRejoin
 		}
 	}

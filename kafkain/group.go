@@ -33,7 +33,7 @@ type memberState struct {
 // assignment is a member's partitions in one generation.
 type assignment struct {
 	partitions []source.Partition
-	total      int // how many the leader dealt out to all members
+	dealt      uint32 // the fingerprint of all that the leader dealt out
 }
 
 // membership speaks the group protocol on a connection of its own, so that a
@@ -105,11 +105,15 @@ func (m *membership) handleCode(code sarama.KError) error {
 
 // allPartitions lists the partitions that the group divides among its members.
 func (m *membership) allPartitions(ctx context.Context) ([]source.Partition, error) {
-	cluster, err := m.reader.describe(ctx, m.reader.topics)
+	topics, err := m.reader.subscribed(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return cluster.partitions(m.reader.topics)
+	cluster, err := m.reader.describe(ctx, topics)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.partitions(topics)
 }
 
 // join makes one attempt to enter the group's next generation.
@@ -125,7 +129,7 @@ func (m *membership) join(ctx context.Context) (assignment, error) {
 	}
 	// A follower's join starts a rebalance only if its subscription has changed.
 	m.joins++
-	subscription := &sarama.ConsumerGroupMemberMetadata{Topics: m.reader.topics, UserData: binary.BigEndian.AppendUint32(nil, m.joins)}
+	subscription := &sarama.ConsumerGroupMemberMetadata{Topics: slices.Sorted(maps.Keys(byTopic(all))), UserData: binary.BigEndian.AppendUint32(nil, m.joins)}
 	if err := request.AddGroupProtocolMetadata(strategy, subscription); err != nil {
 		return assignment{}, fatal{fmt.Errorf("encode the subscription: %w", err)}
 	}
@@ -142,7 +146,7 @@ func (m *membership) join(ctx context.Context) (assignment, error) {
 		return assignment{}, err
 	}
 	mine, err := m.sync(ctx, joined.Members, all)
-	if err == nil && (mine.total < len(all) || splits(mine.partitions, all, m.InStep)) {
+	if err == nil && (m.reader.outdates(all, mine.dealt) || splits(mine.partitions, all, topicsInStep(m.Member, all))) {
 		// A restarted member gets its old assignment, which may predate some partitions, or an edit of the job.
 		err = errRejoin
 	}
@@ -172,9 +176,9 @@ func separate(partitions []source.Partition, topics []string) (within, others []
 // members, also hands in everyone's.
 func (m *membership) sync(ctx context.Context, members []sarama.GroupMember, all []source.Partition) (assignment, error) {
 	request := &sarama.SyncGroupRequest{Version: 3, GroupId: m.Group, GenerationId: m.generation, MemberId: m.memberID, GroupInstanceId: &m.ID}
-	total := binary.BigEndian.AppendUint32(nil, uint32(len(all)))
-	for id, partitions := range assign(members, all, m.InStep) {
-		if err := request.AddGroupAssignmentMember(id, &sarama.ConsumerGroupMemberAssignment{Topics: byTopic(partitions), UserData: total}); err != nil {
+	dealt := binary.BigEndian.AppendUint32(nil, m.reader.fingerprint(all))
+	for id, partitions := range assign(members, all, topicsInStep(m.Member, all)) {
+		if err := request.AddGroupAssignmentMember(id, &sarama.ConsumerGroupMemberAssignment{Topics: byTopic(partitions), UserData: dealt}); err != nil {
 			return assignment{}, fatal{fmt.Errorf("encode an assignment: %w", err)}
 		}
 	}
@@ -186,10 +190,10 @@ func (m *membership) sync(ctx context.Context, members []sarama.GroupMember, all
 		return assignment{}, err
 	}
 	given, err := synced.GetMemberAssignment()
-	if err != nil || len(given.UserData) != len(total) {
+	if err != nil || len(given.UserData) != len(dealt) {
 		return assignment{}, errRejoin // the leader left this member out
 	}
-	mine := assignment{total: int(binary.BigEndian.Uint32(given.UserData))}
+	mine := assignment{dealt: binary.BigEndian.Uint32(given.UserData)}
 	for _, topic := range slices.Sorted(maps.Keys(given.Topics)) {
 		for _, number := range given.Topics[topic] {
 			mine.partitions = append(mine.partitions, source.Partition{Topic: topic, Number: number})

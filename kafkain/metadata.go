@@ -55,7 +55,7 @@ func (l layout) partitions(topics []string) ([]source.Partition, error) {
 	return all, nil
 }
 
-// metadataRequest asks about topics without creating them.
+// metadataRequest asks about topics without creating them, or with none, about all.
 func (r *Reader) metadataRequest(topics []string) *sarama.MetadataRequest {
 	request := sarama.NewMetadataRequest(r.config.Version, topics)
 	request.AllowAutoTopicCreation = false

@@ -18,12 +18,19 @@ type offsets = map[source.Partition]int64
 // for partitions that have no leader.
 func (r *Reader) Extents(ctx context.Context) ([]source.Extent, error) {
 	return untilAnswered(ctx, r, func(ctx context.Context) ([]source.Extent, error) {
-		_, extents, err := r.extents(ctx, r.topics)
+		_, extents, err := r.extents(ctx, nil)
 		return extents, err
 	})
 }
 
-func (r *Reader) extents(ctx context.Context, topics []string) (layout, []source.Extent, error) {
+// extents lists the partitions of some topics, or with none named, of all the reader's.
+func (r *Reader) extents(ctx context.Context, topics []string) (_ layout, _ []source.Extent, err error) {
+	if len(topics) == 0 {
+		topics, err = r.subscribed(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+	}
 	cluster, err := r.describe(ctx, topics)
 	if err != nil {
 		return nil, nil, err

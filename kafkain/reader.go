@@ -24,10 +24,11 @@ import (
 // Reader reads some topics of one cluster. It is safe for concurrent use, with
 // one call of Share at a time.
 type Reader struct {
-	config *sarama.Config
-	seeds  []string
-	topics []string
-	waits  waits
+	config   *sarama.Config
+	seeds    []string
+	topics   []string
+	patterns source.Patterns // select further topics
+	waits    waits
 
 	open       context.Context // ends at Close
 	cancelOpen context.CancelFunc
@@ -38,6 +39,7 @@ type Reader struct {
 	brokers         []string               // where to ask for metadata besides the seeds, the last to answer first
 	partitionCounts map[string]int         // the most partitions seen, by topic id
 	awaited         map[string]bool        // topics that were missing at some time
+	listing         listing
 	member          memberState
 	durable         map[source.Partition]int64 // as reported to Committed
 	mirrored        map[source.Partition]int64 // as mirrored to the group
@@ -45,9 +47,9 @@ type Reader struct {
 
 var _ source.Reader = (*Reader)(nil)
 
-// Open returns a reader of topics. It loads the key and trust stores, and
-// connects only when asked for something.
-func Open(config *kafkaconf.Config, topics []string, log *slog.Logger) (*Reader, error) {
+// Open returns a reader of topics, and of all that match the patterns at any time. It loads
+// the key and trust stores, and connects only when asked for something.
+func Open(config *kafkaconf.Config, topics []string, log *slog.Logger, patterns ...*source.Pattern) (*Reader, error) {
 	settings, err := config.Sarama()
 	if err != nil {
 		return nil, err
@@ -59,6 +61,7 @@ func Open(config *kafkaconf.Config, topics []string, log *slog.Logger) (*Reader,
 		config:          settings,
 		seeds:           slices.Clone(config.Brokers),
 		topics:          slices.Compact(slices.Sorted(slices.Values(topics))),
+		patterns:        patterns,
 		waits:           waits{log: log},
 		idle:            map[string]*brokerConn{},
 		partitionCounts: map[string]int{},

@@ -113,7 +113,7 @@ func TestBadUse(t *testing.T) {
 		"produce TOPIC --compression zip":        {2, "", "gzip, lz4, none, snappy, zstd"},
 		"produce TOPIC --lines":                  {2, "", "is for a file"},
 		"produce TOPIC nothing.csv":              {1, "", "nothing.csv"},
-		"try job.sql":                            {2, "", "needs a job file and a file of rows"},
+		"try":                                    {2, "", "needs a job file and a file of rows"},
 		"try rows.jsonl job.sql":                 {2, "", "comes last"},
 		"try job.sql rows.jsonl --format xml":    {2, "", "table, jsonl or csv"},
 		"try job.sql rows.jsonl --sink copie":    {2, "", "did you mean copies"},

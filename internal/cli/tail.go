@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"pgweir/internal/replication/tail"
@@ -21,14 +23,9 @@ func newTail() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var printer tail.Printer
-			switch format {
-			case "table":
-				printer = tail.Table(command.OutOrStdout())
-			case "jsonl":
-				printer = tail.Lines(command.OutOrStdout())
-			default:
-				return usage("--format is table or jsonl")
+			printer, err := newPrinter(format, command.OutOrStdout())
+			if err != nil {
+				return err
 			}
 			return tail.Follow(command.Context(), url, args[0], printer, newLog(command))
 		},
@@ -36,4 +33,15 @@ func newTail() *cobra.Command {
 	postgres.add(command)
 	command.Flags().StringVar(&format, "format", "table", "print a `table`, or jsonl for JSON Lines")
 	return command
+}
+
+// newPrinter returns the printer of changes that --format names.
+func newPrinter(format string, out io.Writer) (tail.Printer, error) {
+	switch format {
+	case "table":
+		return tail.Table(out), nil
+	case "jsonl":
+		return tail.Lines(out), nil
+	}
+	return nil, usage("--format is table or jsonl")
 }

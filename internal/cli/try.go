@@ -28,14 +28,15 @@ type tryFlags struct {
 func newTry() *cobra.Command {
 	var flags tryFlags
 	command := &cobra.Command{
-		Use:   "try JOB.sql... FILE",
+		Use:   "try JOB.sql... [FILE]",
 		Short: "Run a job over a file, and print its rows",
 		Long: "Run a job over a JSON Lines, CSV, Parquet or log file (- is standard input), with no Kafka.\n" +
 			"The rows go to a throwaway database: inside --postgres if that is given, else in a Postgres of its own.\n" +
+			"A SELECT without INSERT INTO prints its rows too. Tables of datagen or filesystem need no FILE.\n" +
 			"None of your tables or topics is written. Rejected records are listed by line.",
 		Example: "  pgweir try green_taxi.sql green_tripdata_2025-10.parquet\n" +
 			"  pgweir try hourly_revenue.sql rides.jsonl --format csv > hourly.csv",
-		Args: needs(2, "a job file and a file of rows"),
+		Args: needs(1, "a job file and a file of rows"),
 		RunE: func(command *cobra.Command, args []string) error {
 			options, err := flags.trial(args)
 			if err != nil {
@@ -70,12 +71,15 @@ func newTry() *cobra.Command {
 }
 
 func (f *tryFlags) trial(args []string) (options trial.Options, err error) {
-	last := len(args) - 1
-	options = trial.Options{Paths: args[:last], File: args[last], Inputs: map[string]string{}, Check: f.checkSinks}
+	options = trial.Options{Paths: args, Inputs: map[string]string{}, Check: f.checkSinks}
+	if last := len(args) - 1; last > 0 && !isJobFile(args[last]) {
+		options.Paths = args[:last]
+		options.File = args[last]
+	}
 	if !slices.Contains(tryFormats, f.format) {
 		return options, usage("--format takes table, jsonl or csv")
 	}
-	if strings.EqualFold(filepath.Ext(options.File), ".sql") {
+	if options.File == "" && len(args) > 1 && !isJobFile(args[0]) {
 		return options, usage("the file of rows comes last, after the job files")
 	}
 	for _, pair := range f.inputs {
@@ -87,6 +91,11 @@ func (f *tryFlags) trial(args []string) (options trial.Options, err error) {
 	}
 	options.Plan, err = f.options()
 	return options, err
+}
+
+func isJobFile(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	return extension == ".sql" || extension == ".py"
 }
 
 func (f *tryFlags) checkSinks(job *plan.Job) error {

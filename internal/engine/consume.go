@@ -89,13 +89,17 @@ func (e *Engine) commit(ctx context.Context, b *ingest.Batch) (*pgstate.Report, 
 // load claims the assigned partitions, and returns a collector that starts where they
 // were last committed.
 func (e *Engine) load(ctx context.Context, group *membership, assigned assignment) (*ingest.Collector, []ingest.Cursor, error) {
+	found, err := e.foundPlaces(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	partitions, err := e.survey(ctx)
 	if err != nil {
 		return nil, nil, final(err)
 	}
 	assigned.presume(partitions)
 	collector, cursors, err := e.store.Load(ctx, pgstate.Claim{
-		Partitions: partitions, Own: assigned.has, Take: group.unclaimed(assigned), Skip: e.gap,
+		Partitions: partitions, Vanished: vanished(found, partitions), Own: assigned.has, Take: group.unclaimed(assigned), Skip: e.gap,
 	})
 	if err != nil {
 		return nil, nil, err

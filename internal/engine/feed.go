@@ -14,8 +14,9 @@ import (
 // feed is a reader and the source tables that it serves.
 type feed struct {
 	source.Reader
-	sources []*plan.Source
-	inStep  []string // the topics whose partitions are merged by timestamp
+	sources        []*plan.Source
+	inStep         []string        // the topics whose partitions are merged by timestamp
+	inStepPatterns source.Patterns // select further such topics
 }
 
 func (f *feed) serves(place ingest.Place) bool {
@@ -39,7 +40,7 @@ func (f *feed) positions(cursors []ingest.Cursor, ends map[ingest.Place]int64) (
 			at[cursor.Partition] = i
 			positions = append(positions, source.Position{
 				Partition: cursor.Partition, TopicID: cursor.TopicID, Next: cursor.Next, Until: until,
-				Landmark: cursor.Landmark, InStep: slices.Contains(f.inStep, cursor.Topic),
+				Landmark: cursor.Landmark, InStep: slices.Contains(f.inStep, cursor.Topic) || f.inStepPatterns.Match(cursor.Topic),
 			})
 		}
 		position := &positions[i]
@@ -124,9 +125,15 @@ func (e *Engine) locate(ctx context.Context, started bool) error {
 }
 
 func resolve(ctx context.Context, f *feed, table *plan.Source, bound source.Bound, into map[ingest.Place]int64) error {
-	offsets, err := f.Resolve(ctx, table.Topics, bound)
+	var named []string
+	if !table.FindsTopics() {
+		named = table.Topics
+	}
+	offsets, err := f.Resolve(ctx, named, bound)
 	for partition, offset := range offsets {
-		into[ingest.Place{Source: table.Name, Partition: partition}] = offset
+		if table.Reads(partition.Topic) {
+			into[ingest.Place{Source: table.Name, Partition: partition}] = offset
+		}
 	}
 	return err
 }
@@ -153,7 +160,7 @@ func (e *Engine) survey(ctx context.Context) (partitions []ingest.Cursor, err er
 		}
 		for _, table := range f.sources {
 			for _, extent := range extents {
-				if !slices.Contains(table.Topics, extent.Topic) {
+				if !table.Reads(extent.Topic) {
 					continue
 				}
 				place := ingest.Place{Source: table.Name, Partition: extent.Partition}
@@ -168,5 +175,5 @@ func (e *Engine) survey(ctx context.Context) (partitions []ingest.Cursor, err er
 			}
 		}
 	}
-	return partitions, nil
+	return partitions, checkTopicNumbers(e.job.Sources, partitions)
 }

@@ -29,7 +29,7 @@ func (e *Engine) checkLogs(ctx context.Context) error {
 		return !exists || c.Next < end
 	})
 	for _, f := range e.feeds {
-		if f.sources[0].CDC != nil {
+		if f.sources[0].Kafka == nil {
 			continue
 		}
 		err := CheckLandmarks(ctx, f.Reader, f.positions(finished, nil))

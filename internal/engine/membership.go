@@ -93,7 +93,7 @@ func (e *Engine) join(ctx context.Context, fail context.CancelCauseFunc, number 
 func newMembership(feeds []*feed, first source.Member, alone bool, fail context.CancelCauseFunc) *membership {
 	m := &membership{changed: make(chan struct{}), claimed: -1, fail: fail}
 	for i, f := range feeds {
-		member := source.Member{Group: first.Group, ID: first.ID, InStep: f.inStep}
+		member := source.Member{Group: first.Group, ID: first.ID, InStep: f.inStep, InStepPatterns: f.inStepPatterns}
 		if i > 0 {
 			member.Group += "-" + f.sources[0].Name
 		}

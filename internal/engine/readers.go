@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"pgweir/internal/replication"
 	"pgweir/internal/replication/cdc"
 	"pgweir/internal/source"
+	"pgweir/internal/source/local"
 	"pgweir/internal/sql/plan"
 	"pgweir/kafkain"
 )
@@ -15,7 +17,7 @@ import (
 func (e *Engine) openFeeds(ctx context.Context) (feeds []*feed, err error) {
 	for _, table := range e.job.Sources {
 		i := slices.IndexFunc(feeds, func(f *feed) bool {
-			return f.sources[0].Kafka == table.Kafka && (table.CDC == nil || f.sources[0].Topics[0] == table.Topics[0])
+			return shareReader(f.sources[0], table)
 		})
 		if i < 0 {
 			feeds = append(feeds, &feed{sources: []*plan.Source{table}})
@@ -24,7 +26,7 @@ func (e *Engine) openFeeds(ctx context.Context) (feeds []*feed, err error) {
 		}
 	}
 	for _, f := range feeds {
-		f.inStep = append(topicsOfKeyedCopies(e.job, f.sources), topicsOfChangeEvents(f.sources)...)
+		f.inStep, f.inStepPatterns = topicsOf(append(keyedCopies(e.job, f.sources), changeEvents(f.sources)...))
 		f.Reader, err = e.openReader(ctx, f.sources)
 		if err != nil {
 			return nil, err
@@ -33,42 +35,74 @@ func (e *Engine) openFeeds(ctx context.Context) (feeds []*feed, err error) {
 	return feeds, nil
 }
 
-// topicsOfKeyedCopies returns the topics, of some tables, whose records are written
+// shareReader reports whether two tables are on one Kafka cluster, or are one Postgres table.
+func shareReader(a, b *plan.Source) bool {
+	if a.CDC != nil && b.CDC != nil {
+		return a.Topics[0] == b.Topics[0]
+	}
+	return a.Kafka != nil && a.Kafka == b.Kafka
+}
+
+// keyedCopies returns those of some tables whose records are written
 // under a key with no aggregation. There the last write of a key stands, so the order
 // across partitions matters.
-func topicsOfKeyedCopies(job *plan.Job, tables []*plan.Source) (topics []string) {
+func keyedCopies(job *plan.Job, tables []*plan.Source) (copied []*plan.Source) {
 	for _, insert := range job.Inserts {
 		if len(insert.Sink.Key) == 0 {
 			continue
 		}
 		for _, flow := range insert.Flows {
 			if slices.Contains(tables, flow.Source) && flow.Source.CDC == nil {
-				topics = append(topics, flow.Source.Topics...)
+				copied = append(copied, flow.Source)
 			}
 		}
 	}
-	return topics
+	return copied
 }
 
-// topicsOfChangeEvents returns the topics that hold Debezium's events. A truncation, or a change
+// changeEvents returns the tables whose topics hold Debezium's events. A truncation, or a change
 // without a record key, may be in another partition than the earlier changes of its rows.
-func topicsOfChangeEvents(tables []*plan.Source) (topics []string) {
+func changeEvents(tables []*plan.Source) (events []*plan.Source) {
 	for _, table := range tables {
 		if table.Retracts && table.CDC == nil && !table.Format.Upsert {
+			events = append(events, table)
+		}
+	}
+	return events
+}
+
+// topicsOf returns the topics that some tables name, and the patterns of the others.
+func topicsOf(tables []*plan.Source) (topics []string, patterns source.Patterns) {
+	for _, table := range tables {
+		if table.Pattern != nil {
+			patterns = append(patterns, table.Pattern)
+		} else {
 			topics = append(topics, table.Topics...)
 		}
 	}
-	return topics
+	return topics, patterns
 }
 
 func (e *Engine) openReader(ctx context.Context, tables []*plan.Source) (source.Reader, error) {
 	if tables[0].CDC != nil {
 		return cdc.Open(ctx, e.job, tables, e.store.Slots(), e.log)
 	}
-	var topics []string
-	for _, table := range tables {
-		topics = append(topics, table.Topics...)
+	if tables[0].Local() != nil {
+		return e.openLocal(ctx, tables[0])
 	}
-	slices.Sort(topics)
-	return kafkain.Open(tables[0].Kafka, slices.Compact(topics), e.log)
+	topics, patterns := topicsOf(tables)
+	return kafkain.Open(tables[0].Kafka, topics, e.log, patterns...)
+}
+
+// openLocal opens files or a generator. A lock in the job's database says which instance reads them.
+func (e *Engine) openLocal(ctx context.Context, table *plan.Source) (source.Reader, error) {
+	server, err := replication.NewServer(e.job.Postgres)
+	if err != nil {
+		return nil, err
+	}
+	return local.Open(ctx, table.Name, table.Local(), &replication.SoleReader{
+		Waiter:   &replication.Waiter{Log: e.log, Subject: "reading " + table.Name},
+		Server:   server,
+		LockName: "pgweir reader " + e.store.UUID().SlotPrefix() + table.Name,
+	})
 }

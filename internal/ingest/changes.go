@@ -196,7 +196,7 @@ func (f *tableFeed) fold(b *Batch) {
 	r, outcomes := f.route.reading, f.route.outcomes
 	buffer := b.Buffers[f.index].(*table.Buffer)
 	change := table.Change{
-		Topic: int32(max(slices.Index(r.source.Topics, r.place.Topic), 0)), KeyPerTopic: r.source.Schema.PrimaryKey == nil,
+		Topic: r.source.TopicNumber(r.place.Topic), KeyPerTopic: r.source.Schema.PrimaryKey == nil,
 		Partition: r.place.Number, Inherited: r.changes.inherits, Replay: r.changes.replay,
 	}
 	keepsAll := f.maySetAside()

@@ -31,6 +31,10 @@ func Obstacles(ctx context.Context, ranges []reset.CountedRange, clusters map[st
 	}
 	var obstacles []string
 	for _, table := range slices.Sorted(maps.Keys(bySource)) {
+		if bySource[table][0].Local {
+			obstacles = append(obstacles, fmt.Sprintf("table %s is read from files or generated, and may not give the same rows again", table))
+			continue
+		}
 		losses, err := findLosses(ctx, clusters[table], bySource[table])
 		obstacles = append(obstacles, losses...)
 		if errors.Is(err, source.ErrRecreated) {

@@ -103,6 +103,8 @@ type Member struct {
 	ID    string // a process that reuses a dead one's id takes its place at once
 	// InStep lists the topics that are read in step. One member gets all their partitions.
 	InStep []string
+	// InStepPatterns select further topics that are read in step.
+	InStepPatterns Patterns
 }
 
 // Reader is a set of topics in one system. Its methods wait out outages, so an
@@ -110,7 +112,8 @@ type Member struct {
 type Reader interface {
 	// Extents lists every partition. It waits for topics that don't exist yet.
 	Extents(ctx context.Context) ([]Extent, error)
-	// Resolve turns a bound into an offset for every partition of the topics.
+	// Resolve turns a bound into an offset for every partition of the topics, or with none
+	// named, of all the reader's.
 	Resolve(ctx context.Context, topics []string, bound Bound) (map[Partition]int64, error)
 	// Share calls own with this member's partitions, again after each change,
 	// until ctx ends or own returns an error. It cancels own's context when

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,6 +34,10 @@ func adapt(job *plan.Job, hasPostgres bool) error {
 			return fmt.Errorf("try reads files, and table %s is postgres-cdc; to try the query on a file of changes, "+
 				"declare the table with 'connector' = 'kafka' and 'format' = 'debezium-json'", table.Name)
 		}
+		if table.Pattern != nil {
+			table.Topics = []string{topicNamedAfter(table.Pattern)}
+			table.Pattern = nil
+		}
 		table.Start = source.Bound{Mode: source.FromEarliest}
 		table.End = nil
 	}
@@ -46,6 +51,13 @@ func adapt(job *plan.Job, hasPostgres bool) error {
 		return fmt.Errorf("the job looks rows up in table %s; say which database has it with --postgres URL, and try will only read it", lookup.Table.Name)
 	}
 	return nil
+}
+
+var notInTopicName = regexp.MustCompile(`[^\w-]`)
+
+// topicNamedAfter returns the one topic that stands for all those of a pattern.
+func topicNamedAfter(pattern *source.Pattern) string {
+	return fmt.Sprintf("%.200s", notInTopicName.ReplaceAllString(pattern.String(), "_"))
 }
 
 func firstLookup(job *plan.Job) *plan.Lookup {
@@ -68,12 +80,16 @@ type input struct {
 
 // load creates the job's topics and fills them. It returns the inputs by topic.
 func load(ctx context.Context, broker *embedded.Kafka, job *plan.Job, options Options) (map[string]*input, error) {
+	options, err := adaptLocal(job, options)
+	if err != nil {
+		return nil, err
+	}
 	inputs, err := assign(job, options)
 	if err != nil {
 		return nil, err
 	}
 	var topics []string
-	for _, table := range job.Sources {
+	for _, table := range kafkaTables(job) {
 		topics = append(topics, table.Topics...)
 	}
 	slices.Sort(topics)
@@ -87,7 +103,7 @@ func load(ctx context.Context, broker *embedded.Kafka, job *plan.Job, options Op
 			}
 		}
 	}
-	for _, table := range job.Sources {
+	for _, table := range kafkaTables(job) {
 		if err := inputs[table.Topics[0]].setFormat(table); err != nil {
 			return nil, fmt.Errorf("read a file as table %s: %w", table.Name, err)
 		}
@@ -112,7 +128,7 @@ func (in *input) setFormat(table *plan.Source) (err error) {
 func assign(job *plan.Job, options Options) (map[string]*input, error) {
 	inputs := map[string]*input{}
 	var names []string
-	for _, table := range job.Sources {
+	for _, table := range kafkaTables(job) {
 		topic := table.Topics[0]
 		if inputs[topic] == nil {
 			inputs[topic] = &input{}
@@ -129,11 +145,14 @@ func assign(job *plan.Job, options Options) (map[string]*input, error) {
 			return nil, syntax.Outside("--input").Errorf("the job reads no table named %q%s", name, suggest.Hint(name, names))
 		}
 	}
-	for _, table := range job.Sources {
+	for _, table := range kafkaTables(job) {
 		if in := inputs[table.Topics[0]]; in.path == "" {
 			in.path = options.File
 			return inputs, nil
 		}
+	}
+	if options.File == "" {
+		return inputs, nil
 	}
 	return nil, syntax.Outside("--input").Errorf("it names every table (%s), so none is left to read %s", strings.Join(names, ", "), options.File)
 }

@@ -32,7 +32,11 @@ func (r *Result) explain(ctx context.Context, scratch *status.Scratch, inputs ma
 		if record.Late {
 			outcome = "late"
 		}
-		r.note("%s:%d: %s: %s", in.path, in.lineNumbers[record.Offset], outcome, record.Reason)
+		if in != nil && record.Offset < int64(len(in.lineNumbers)) {
+			r.note("%s:%d: %s: %s", in.path, in.lineNumbers[record.Offset], outcome, record.Reason)
+		} else {
+			r.note("%s, row %d: %s: %s", record.Topic, record.Offset+1, outcome, record.Reason)
+		}
 	}
 	refusals, err := scratch.Refusals(ctx, maxListed)
 	if err != nil {
@@ -55,7 +59,7 @@ func (r *Result) explain(ctx context.Context, scratch *status.Scratch, inputs ma
 		r.Failure = errors.New("every record was rejected")
 	}
 	unfilled, err := scratch.NullColumns(ctx)
-	for _, table := range r.Job.Sources {
+	for _, table := range kafkaTables(r.Job) {
 		if i := slices.IndexFunc(unfilled, func(n status.NullColumns) bool { return n.Source == table.Name }); i >= 0 {
 			r.explainNulls(inputs[table.Topics[0]], table.Name, table.Schema.Columns, unfilled[i].Columns)
 		}

@@ -23,7 +23,7 @@ import (
 type Options struct {
 	Paths []string     // the job files
 	Plan  plan.Options // its Postgres, if any, holds the lookup tables and the throwaway database
-	// File is read as the first source table that Inputs doesn't name.
+	// File is read as the first source table that Inputs doesn't name. It is "" if none needs it.
 	File   string
 	Inputs map[string]string // files by source table
 	Layout datafile.Layout   // of every file
@@ -56,6 +56,7 @@ func Run(ctx context.Context, options Options) (result *Result, err error) {
 	offline.Kafka = broker.Brokers()
 	offline.PlainKafka = true
 	offline.Offline = true
+	offline.Selects = plan.ShowSelects
 	offline.Postgres = cmp.Or(offline.Postgres, "postgres://stand-in.invalid/none")
 	job, err := plan.Load(options.Paths, offline)
 	if err != nil {

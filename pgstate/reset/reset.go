@@ -18,6 +18,7 @@ type CountedRange struct {
 	TopicID     string
 	First, Next int64
 	Landmark    source.Landmark
+	Local       bool // it is a file, or generated rows
 }
 
 // Footprint is what a job has read and written, which a reset would have it do again.
@@ -45,7 +46,7 @@ func ReadFootprint(ctx context.Context, url, name string) (*Footprint, error) {
 		var row CountedRange
 		targets := []any{
 			&row.Source, &row.Brokers, &row.Topic, &row.Number, &row.TopicID, &row.First, &row.Next,
-			&row.Landmark.Offset, &row.Landmark.Checksum,
+			&row.Landmark.Offset, &row.Landmark.Checksum, &row.Local,
 		}
 		err := tx.Query(countedPartitionsSQL, []any{name}, targets, func() { footprint.Ranges = append(footprint.Ranges, row) })
 		if err != nil {

@@ -31,6 +31,9 @@ type topic struct {
 func newTopic(declared *plan.Sink, job outbox.Job, zone *time.Location, log *slog.Logger) (*topic, error) {
 	t := &topic{declared: declared, job: job, open: func() (*encode.Encoder, error) {
 		to := declared.Topic
+		if to.Console != nil && to.Options == nil {
+			return encode.NewPrinter(declared.Columns, zone), nil
+		}
 		return encode.New(to.Options, declared.Columns, declared.Key, to.Upsert, to.Topic, zone, log)
 	}}
 	encoder, err := t.open()
@@ -82,6 +85,9 @@ func (t *topic) NewEncoder() ingest.Encoder {
 
 // write leaves records in Postgres' log for the relay.
 func (t *topic) write(commit *Commit, records []pgwire.Tuple) error {
+	if console := t.declared.Topic.Console; console != nil {
+		return printRecords(console, records)
+	}
 	out := message{prefix: t.job.TopicPrefix(t.declared.Topic.Topic)}
 	for _, record := range records {
 		out.add(record)

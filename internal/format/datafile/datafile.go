@@ -29,6 +29,9 @@ const (
 
 var errLongRow = fmt.Errorf("a row is longer than %d MB", maxRow>>20)
 
+// ErrEmpty means that a file holds nothing but white space.
+var ErrEmpty = errors.New("the file is empty")
+
 // Row is one message. The caller may keep it.
 type Row struct {
 	Line    int // where it begins, from 1; in a Parquet file, the row's number
@@ -45,6 +48,10 @@ const (
 	Lines
 	// ByContent tells JSON from CSV, and makes each row a JSON message.
 	ByContent
+	// JSON takes any text as JSON, whatever its name and its first line.
+	JSON
+	// Table takes any text as CSV with a header.
+	Table
 )
 
 // linesName also matches a rotated log, such as app.log.1 or app.log-20250131.
@@ -60,6 +67,7 @@ type Reader struct {
 	next    func() (Row, error)
 	table   *table // if the file is one
 	lines   bool
+	text    *bufio.Reader // if the file is text
 	cleanUp []func() error
 }
 
@@ -135,16 +143,24 @@ func (r *Reader) start(name string, layout Layout) error {
 		return errors.New("this is a workbook or a zip archive; unpack it, or save the sheet as CSV UTF-8")
 	}
 	r.lines = layout == Lines || layout == ByName && linesName.MatchString(name)
-	return r.startText(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), filepath.Ext(name))
+	extension := filepath.Ext(name)
+	switch layout {
+	case JSON:
+		extension = ".json"
+	case Table:
+		extension = ".csv"
+	}
+	return r.startText(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), extension)
 }
 
 func (r *Reader) startText(in io.Reader, extension string) error {
 	text := bufio.NewReaderSize(in, headSize)
+	r.text = text
 	namedTable := extension == ".csv" || extension == ".tsv"
 	first, err := firstByte(text)
 	switch {
 	case errors.Is(err, io.EOF):
-		return errors.New("the file is empty")
+		return ErrEmpty
 	case err != nil:
 		return err
 	case r.lines:
@@ -195,6 +211,16 @@ func (r *Reader) Expect(fields []string) {
 	if r.table != nil {
 		r.table.rename(fields)
 	}
+}
+
+// Headings returns the names of a table's columns, or nil if the file is no table.
+func (r *Reader) Headings() (names []string) {
+	if r.table != nil {
+		for _, c := range r.table.columns {
+			names = append(names, c.name)
+		}
+	}
+	return names
 }
 
 // Next returns the next row, or io.EOF. Other errors name the file and the line.

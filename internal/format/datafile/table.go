@@ -166,13 +166,18 @@ func isTitle(title, header csvRow, rows []csvRow) bool {
 
 var wordGaps = strings.NewReplacer(" ", "", "_", "", "-", "", "\u00a0", "", "\n", "")
 
+// Names reports whether a heading spells a field's name, perhaps in another case or as words.
+func Names(heading, field string) bool {
+	return strings.EqualFold(wordGaps.Replace(heading), wordGaps.Replace(field))
+}
+
 func (t *table) rename(fields []string) {
 	for _, field := range fields {
 		if slices.ContainsFunc(t.columns, func(c *column) bool { return strings.EqualFold(c.name, field) }) {
 			continue
 		}
 		i := slices.IndexFunc(t.columns, func(c *column) bool {
-			return c.name != "" && !slices.Contains(fields, c.name) && strings.EqualFold(wordGaps.Replace(c.name), wordGaps.Replace(field))
+			return c.name != "" && !slices.Contains(fields, c.name) && Names(c.name, field)
 		})
 		if i >= 0 {
 			t.columns[i].name = field

@@ -89,6 +89,9 @@ type recordDecoder struct {
 // NewDecoder returns a decoder for one goroutine. Of change events it takes only inserts, and
 // fails with ErrNotAppendOnly at any other.
 func (f *Format) NewDecoder(schema Schema, log *slog.Logger) Decoder {
+	if f.fromCSVFiles {
+		return f.newCSVFileDecoder(schema, log)
+	}
 	d := f.newRecordDecoder(schema, log)
 	if events, ok := d.value.(eventReader); ok {
 		d.value = insertsOnly{events}

@@ -30,6 +30,7 @@ type Format struct {
 	Upsert bool
 
 	fromPostgres bool // the records are the Postgres source's
+	fromCSVFiles bool // see ByName
 }
 
 // Part is the format of a record's key or of its value.

@@ -53,12 +53,21 @@ func (w *debeziumWriter) write(ctx context.Context, dst []byte, fields []value.V
 }
 
 // Retraction appends to dst the value that takes back one which Value has made. In
-// debezium-json that is a deletion event. In the other formats it is nil: a tombstone.
+// debezium-json that is a deletion event, and in a printer a line with -D. In the other formats it is nil: a tombstone.
 func (e *Encoder) Retraction(dst, written []byte) []byte {
-	w, carriesChanges := e.value.writer.(*debeziumWriter)
+	w, carriesChanges := e.value.writer.(changeWriter)
 	if !carriesChanges {
 		return nil
 	}
+	return w.retraction(dst, written)
+}
+
+// changeWriter is a writer whose messages can take a row back.
+type changeWriter interface {
+	retraction(dst, written []byte) []byte
+}
+
+func (w *debeziumWriter) retraction(dst, written []byte) []byte {
 	// The event may be from before an edit of encode.ignore-null-fields, and so have
 	// the other envelope. In both, the row is the one object inside.
 	rowStart := 1 + bytes.IndexByte(written[1:], '{')

@@ -256,3 +256,10 @@ func (r *Reader) Committed(next map[source.Partition]int64) {
 
 // Close has nothing to release: Read and Share close their connections as they return.
 func (r *Reader) Close() error { return nil }
+
+// Share gives the partition to the instance that holds an advisory lock in the
+// table's database, and nothing to the others.
+func (r *Reader) Share(ctx context.Context, _ source.Member, own func(context.Context, []source.Partition) error) error {
+	sole := replication.SoleReader{Waiter: r.Waiter, Server: r.server, LockName: r.lockName}
+	return sole.Share(ctx, []source.Partition{r.partition}, own)
+}

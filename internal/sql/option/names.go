@@ -1,6 +1,7 @@
 package option
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -40,6 +41,14 @@ var (
 		debezium.slot.drop.on.stop debezium.heartbeat.interval.ms debezium.decimal.handling.mode
 		debezium.database.sslmode debezium.database.sslrootcert debezium.database.sslcert debezium.database.sslkey debezium.database.sslpassword`)
 )
+
+// Local has the options of each connector that needs no server, apart from fields.* and those of formats.
+var Local = map[string][]string{
+	"filesystem": strings.Fields(`connector path format source.monitor-interval source.report-statistics`),
+	"datagen":    strings.Fields(`connector rows-per-second number-of-rows scan.parallelism`),
+	"print":      strings.Fields(`connector print-identifier standard-error sink.parallelism`),
+	"blackhole":  strings.Fields(`connector`),
+}
 
 // Settings are the SET options that are known by their whole name.
 var Settings = strings.Fields(`pipeline.name table.local-time-zone table.exec.source.idle-timeout
@@ -86,10 +95,11 @@ func Public(key string) bool {
 	if property, ok := strings.CutPrefix(key, "properties."); ok {
 		return slices.Contains(plainProperties, property)
 	}
-	if kafkaconf.Secret(key) || decode.Secret(key) || strings.Contains(key, "avro-confluent.") {
+	if kafkaconf.Secret(key) || decode.Secret(key) || strings.Contains(key, "-confluent.") {
 		return false
 	}
-	return decode.Owns(key) || slices.ContainsFunc([][]string{Kafka, JDBC, CDC, Settings}, func(names []string) bool {
+	lists := append(slices.Collect(maps.Values(Local)), Kafka, JDBC, CDC, Settings)
+	return decode.Owns(key) || strings.HasPrefix(key, "fields.") || slices.ContainsFunc(lists, func(names []string) bool {
 		return slices.Contains(names, key)
 	})
 }

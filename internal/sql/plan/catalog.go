@@ -48,6 +48,9 @@ type script struct {
 	changed     *syntax.Name // a setting that has changed since the first INSERT
 	inserts     []pendingInsert
 	replaced    map[*syntax.CreateTable]bool // the tables that took the place of another with their name
+
+	selects       int         // how many bare queries are shown
+	skippedSelect *syntax.Pos // the last that is skipped
 }
 
 func newScript() *script {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -30,6 +31,8 @@ type Options struct {
 	// PlainKafka is for a trial on throwaway servers. It drops the Kafka tables' TLS
 	// and login, and has Postgres and Kafka replace every address.
 	PlainKafka bool
+	Selects    Selects
+	Last       *syntax.File // read after the job files; may be nil
 }
 
 // Load reads job files and compiles them. Its error is a *syntax.Error.
@@ -88,6 +91,9 @@ type planner struct {
 
 // Compile plans job files, read as one. Its error is a *syntax.Error.
 func Compile(files []syntax.File, options Options) (*Job, error) {
+	if options.Last != nil {
+		files = append(slices.Clip(files), *options.Last)
+	}
 	if len(files) == 0 {
 		return nil, syntax.Outside("pgweir").Errorf("name a job file")
 	}
@@ -150,15 +156,15 @@ func (p *planner) read(files []syntax.File) (*script, error) {
 			return nil, err
 		}
 		for _, statement := range parsed.Statements {
-			if err := s.apply(statement); err != nil {
+			if err := p.take(s, statement); err != nil {
 				return nil, err
 			}
 		}
 		texts = append(texts, parsed.Masked)
 		end = parsed.End
 	}
-	if len(s.inserts) == 0 {
-		return nil, end.Errorf("the job has no INSERT INTO statement, so it would do nothing; add one, or name the file that has it")
+	if err := p.checkWork(s, end); err != nil {
+		return nil, err
 	}
 	p.job.SQL = strings.ToValidUTF8(strings.Join(texts, "\n"), "\uFFFD")
 	return s, nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -50,6 +49,8 @@ func (p *planner) openTable(t *syntax.CreateTable, hints []syntax.Option, r role
 	case !slices.Contains(connectors, connector):
 		o.Fail("connector", "the connector '%s' is not supported for %s, which is %s; use '%s'%s",
 			connector, name.Text, r, strings.Join(connectors, "' or '"), suggest.Hint(connector, connectors))
+	case option.Local[connector] != nil:
+		checkLocalOptions(o, connector)
 	case connector == jdbcConnector:
 		o.Known("a jdbc table", option.JDBC, func(string) bool { return false })
 	case connector == cdcConnector:
@@ -140,25 +141,6 @@ func (p *planner) cluster(t *syntax.CreateTable, r role, o *option.Set, topics [
 		p.clusters[key] = config
 	}
 	return p.clusters[key], nil
-}
-
-var topicName = regexp.MustCompile(`^[\w.-]{1,249}$`)
-
-func (p *planner) topics(o *option.Set) []string {
-	if o.Has("topic-pattern") {
-		o.Fail("topic-pattern", "'topic-pattern' is not supported; list the topics, as in 'topic' = 'first;second'")
-	}
-	o.Require("topic", "rides")
-	var topics []string
-	for topic := range strings.SplitSeq(strings.TrimRight(p.address(o, "topic", ""), "; "), ";") {
-		topic = strings.TrimSpace(topic)
-		if !topicName.MatchString(topic) {
-			o.Fail("topic", "a topic's name is made of letters, digits, '.', '_' and '-'; put ';' between several")
-		}
-		topics = append(topics, topic)
-	}
-	slices.Sort(topics)
-	return slices.Compact(topics)
 }
 
 func (p *planner) formatOptions(o *option.Set) map[string]string {

@@ -33,8 +33,15 @@ func (p *planner) describe(inserts []*insertDraft) Definition {
 }
 
 func (s *Source) describeInput() string {
-	if s.CDC != nil {
+	switch {
+	case s.CDC != nil:
 		return "the changes of table " + s.Topics[0]
+	case s.Pattern != nil:
+		return "the topics that match " + s.Topics[0]
+	case s.Files != nil:
+		return "the files at " + s.Topics[0]
+	case s.Generator != nil:
+		return "generated rows"
 	}
 	return "topic " + strings.Join(s.Topics, ", ")
 }
@@ -66,6 +73,8 @@ func (s *Sink) target() string {
 	case s.Table != nil:
 		text = "table " + s.Table.label()
 		slices.Sort(key)
+	case s.Topic.Console != nil:
+		text = s.Topic.Console.Connector + " table " + s.Topic.Topic
 	case s.Topic.Upsert:
 		text = "upsert topic " + s.Topic.Topic
 	default:

@@ -27,6 +27,9 @@ func (p *planner) insert(st *syntax.Insert, n *names) (*insertDraft, error) {
 	if err != nil {
 		return nil, err
 	}
+	if st.Shown {
+		renameForShowing(rows.columns)
+	}
 	if t.As != nil {
 		t = tableOf(t, rows.columns)
 	}

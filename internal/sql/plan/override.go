@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"pgweir/internal/source"
 	"pgweir/internal/sql/option"
 	"pgweir/internal/sql/syntax"
 )
@@ -35,9 +36,10 @@ type server struct {
 type tableUse struct {
 	name      syntax.Name
 	role      role
-	declared  server   // where the file puts the table
-	connected server   // where the job looks for it, given the overrides
-	objects   []string // its topics, or its one schema.table
+	declared  server          // where the file puts the table
+	connected server          // where the job looks for it, given the overrides
+	objects   []string        // its topics, or its one schema.table
+	pattern   *source.Pattern // selects its topics instead
 }
 
 // serverSet holds the servers that the overrides leave alone.
@@ -169,7 +171,8 @@ func (p *planner) checkLoops() error {
 			continue
 		}
 		for _, read := range p.uses {
-			if read.role == written || !read.connected.same(sink.connected) || !overlap(read.objects, sink.objects) {
+			common := overlap(read.objects, sink.objects) || slices.ContainsFunc(sink.objects, read.pattern.Matches)
+			if read.role == written || !read.connected.same(sink.connected) || !common {
 				continue
 			}
 			what := "result table"

@@ -7,6 +7,7 @@ import (
 	"pgweir/internal/kafkaconf"
 	"pgweir/internal/operator"
 	"pgweir/internal/source"
+	"pgweir/internal/source/local"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
@@ -86,6 +87,11 @@ type Source struct {
 	Start  source.Bound
 	End    *source.Bound // scan.bounded.mode; nil to read for ever
 
+	// With one of these, Topics has one item: the pattern's text, the path, or local.GeneratedTopic.
+	Pattern   *source.Pattern  // selects Kafka's topics
+	Files     *local.Files     // instead of Kafka
+	Generator *local.Generator // instead of Kafka
+
 	Format *decode.Format
 	Schema decode.Schema
 
@@ -114,7 +120,7 @@ type Sink struct {
 	Columns []value.Field // as declared; TableName folds them for Postgres
 	Key     []int         // the PRIMARY KEY's columns
 	Table   *TableName    // a jdbc sink, or
-	Topic   *TopicSink    // a kafka or upsert-kafka sink
+	Topic   *TopicSink    // a kafka, upsert-kafka, print or blackhole sink
 }
 
 // TableName is a Postgres table's name as Postgres stores it.
@@ -131,6 +137,7 @@ type TopicSink struct {
 	Changes     bool              // a kafka sink in the format debezium-json: updates and deletions are change events
 	Partitioner string            // sink.partitioner: "default", "fixed" or "round-robin"
 	Options     map[string]string // the format, key.* and value.* options
+	Console     *Console          // instead of Kafka
 }
 
 // appendOnly reports whether the sink has no way to take a row back.

@@ -38,7 +38,7 @@ func findColumns(list []syntax.Name, columns []string) ([]int, error) {
 
 // sink returns the sink that writes a table. Tables that write to the same place get the same sink.
 func (p *planner) sink(t *syntax.CreateTable, hints []syntax.Option) (*Sink, error) {
-	o, connector, err := p.openTable(t, hints, written, jdbcConnector, kafkaConnector, upsertConnector)
+	o, connector, err := p.openTable(t, hints, written, jdbcConnector, kafkaConnector, upsertConnector, printConnector, blackholeConnector)
 	if err != nil {
 		return nil, err
 	}
@@ -50,8 +50,11 @@ func (p *planner) sink(t *syntax.CreateTable, hints []syntax.Option) (*Sink, err
 	if err := checkSinkColumns(t, connector == jdbcConnector); err != nil {
 		return nil, err
 	}
-	if connector == jdbcConnector {
+	switch connector {
+	case jdbcConnector:
 		return p.tableSink(s, t, o)
+	case printConnector, blackholeConnector:
+		return p.consoleSink(s, o, connector)
 	}
 	return p.topicSink(s, t, o, connector == upsertConnector)
 }
@@ -143,14 +146,18 @@ func (p *planner) topicSink(s *Sink, declared *syntax.CreateTable, o *option.Set
 	for _, other := range p.job.Sinks {
 		if t := other.Topic; t != nil && t.Kafka == s.Topic.Kafka && t.Topic == topics[0] && t.Upsert == upsert &&
 			t.Partitioner == s.Topic.Partitioner && maps.Equal(t.Options, s.Topic.Options) &&
-			slices.Equal(other.Key, s.Key) && value.RowType(other.Columns...).Equal(value.RowType(s.Columns...)) &&
-			slices.Equal(fieldNames(other.Columns), fieldNames(s.Columns)) {
+			slices.Equal(other.Key, s.Key) && sameColumns(other, s) {
 			other.Name = min(other.Name, s.Name)
 			return other, nil
 		}
 	}
 	p.job.Sinks = append(p.job.Sinks, s)
 	return s, nil
+}
+
+// sameColumns reports whether two sinks have columns of the same names and types.
+func sameColumns(a, b *Sink) bool {
+	return value.RowType(a.Columns...).Equal(value.RowType(b.Columns...))
 }
 
 // checkProducerOptions refuses the values that ask for something else than pgweir does.

@@ -20,16 +20,24 @@ import (
 
 // connect reads a source's options: all of a Source but its columns and time.
 func (p *planner) connect(t *syntax.CreateTable, hints []syntax.Option) (*Source, error) {
-	o, connector, err := p.openTable(t, hints, streamed, kafkaConnector, upsertConnector, cdcConnector)
+	o, connector, err := p.openTable(t, hints, streamed, kafkaConnector, upsertConnector, cdcConnector, filesystemConnector, datagenConnector)
 	if err != nil {
 		return nil, err
 	}
 	s := &Source{Name: t.Name.Last().Text, Schema: decode.Schema{Physical: physicalFields(t), Zone: p.job.Settings.Zone}}
 	s.Schema.PrimaryKey = primaryKey(t, s.Schema.Physical)
 	s.Schema.Identifying = fieldNames(s.Schema.Physical)
-	if connector == cdcConnector {
+	switch connector {
+	case cdcConnector:
 		p.connectCDC(s, t, o)
-	} else if err := p.connectKafka(s, t, o, connector == upsertConnector); err != nil {
+	case filesystemConnector:
+		err = p.connectFiles(s, o)
+	case datagenConnector:
+		err = p.connectGenerator(s, o)
+	default:
+		err = p.connectKafka(s, t, o, connector == upsertConnector)
+	}
+	if err != nil {
 		return nil, err
 	}
 	// Without its stored rows, an upsert couldn't be told from an insert.
@@ -47,7 +55,7 @@ func (p *planner) connect(t *syntax.CreateTable, hints []syntax.Option) (*Source
 // checkCommonTopic makes sure that a topic which two tables name can be read once.
 func checkCommonTopic(s, other *Source, o *option.Set) {
 	common := slices.IndexFunc(s.Topics, func(topic string) bool { return slices.Contains(other.Topics, topic) })
-	if common < 0 {
+	if common < 0 || s.Local() != nil || other.Local() != nil {
 		return
 	}
 	start := s.Start
@@ -61,7 +69,7 @@ func checkCommonTopic(s, other *Source, o *option.Set) {
 }
 
 func (p *planner) connectKafka(s *Source, t *syntax.CreateTable, o *option.Set, upsert bool) (err error) {
-	s.Topics = p.topics(o)
+	p.subscribe(s, o)
 	starts := []string{"group-offsets", "earliest-offset", "latest-offset", "timestamp", "specific-offsets"}
 	if upsert {
 		s.Format, err = decode.NewUpsertFormat(p.formatOptions(o), s.Schema.Physical, s.Schema.PrimaryKey)
@@ -76,6 +84,7 @@ func (p *planner) connectKafka(s *Source, t *syntax.CreateTable, o *option.Set, 
 		s.End = new(p.bound(o, s.Topics, "scan.bounded.", ends...))
 	}
 	s.Kafka, err = p.cluster(t, streamed, o, s.Topics)
+	p.uses[len(p.uses)-1].pattern = s.Pattern
 	return err
 }
 

@@ -56,8 +56,10 @@ func (p *parser) statement() Statement {
 	case p.is("INSERT"), p.accept("EXECUTE"):
 		return p.insert()
 	case p.isAny("SELECT", "WITH", "("):
-		p.fail("a query needs somewhere to write its rows; put INSERT INTO and a table before it")
-	case p.isAny("SHOW", "DESCRIBE", "DESC", "EXPLAIN", "ALTER", "UPDATE", "DELETE", "TRUNCATE", "LOAD", "UNLOAD", "CALL", "ANALYZE", "COMPILE", "STOP"):
+		return &BareQuery{Pos: p.pos(), Query: p.query()}
+	case p.isAny("SHOW", "DESCRIBE", "DESC", "EXPLAIN"):
+		return p.inspection()
+	case p.isAny("ALTER", "UPDATE", "DELETE", "TRUNCATE", "LOAD", "UNLOAD", "CALL", "ANALYZE", "COMPILE", "STOP"):
 		p.fail("%s is not supported in a job file; remove the statement", p.peek(0).keyword)
 	default:
 		p.fail("expected a statement such as CREATE TABLE or INSERT INTO, but found %s%s", p.describeNext(), suggest.Hint(p.peek(0).keyword, statementWords))

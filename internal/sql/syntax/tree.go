@@ -115,6 +115,7 @@ type Insert struct {
 	Hints   []Option
 	Columns []Name
 	Query   *Query
+	Shown   bool // it stands for a BareQuery whose rows are printed
 }
 
 // ExprKind tells the forms of an expression apart.

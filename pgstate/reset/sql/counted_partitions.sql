@@ -1,4 +1,5 @@
-SELECT source, brokers, topic, partition, topic_id, first_offset, next_offset, landmark_offset, landmark_checksum
+SELECT source, brokers, topic, partition, topic_id, first_offset, next_offset, landmark_offset, landmark_checksum,
+    startup IS NOT DISTINCT FROM 'local' AS is_local
 FROM pgweir.offsets
 JOIN pgweir.partitions USING (job, source, topic, partition)
 JOIN pgweir.sources USING (job)

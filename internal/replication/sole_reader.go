@@ -1,4 +1,4 @@
-package cdc
+package replication
 
 import (
 	"context"
@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pgweir/internal/replication"
 	"pgweir/internal/retry"
 	"pgweir/internal/source"
 )
@@ -21,18 +20,24 @@ type ownFunc = func(context.Context, []source.Partition) error
 // ownError wraps the error of an ownFunc, which ends Share as it is.
 type ownError struct{ error }
 
-// Share gives the partition to the instance that holds an advisory lock in the
-// table's database, and nothing to the others.
-func (r *Reader) Share(ctx context.Context, _ source.Member, own ownFunc) error {
+// SoleReader chooses the one instance of a job that reads a source, by an advisory lock.
+type SoleReader struct {
+	*Waiter
+	Server   *Server
+	LockName string
+}
+
+// Share gives the partitions to the instance that holds the lock, and nothing to the others.
+func (r *SoleReader) Share(ctx context.Context, partitions []source.Partition, own ownFunc) error {
 	for {
-		err := r.server.Visit(ctx, func(conn *pgx.Conn) error {
-			lock := &readerLock{conn: conn, name: r.lockName}
+		err := r.Server.Visit(ctx, func(conn *pgx.Conn) error {
+			lock := &readerLock{conn: conn, name: r.LockName}
 			if err := lock.try(ctx); err != nil {
 				return err
 			}
 			r.Clear()
 			for {
-				if err := r.assign(ctx, lock, own); err != nil {
+				if err := assign(ctx, lock, partitions, own); err != nil {
 					return err
 				}
 			}
@@ -40,7 +45,7 @@ func (r *Reader) Share(ctx context.Context, _ source.Member, own ownFunc) error 
 		if failure, ok := errors.AsType[ownError](err); ok {
 			return failure.error
 		}
-		if replication.IsStop(err) {
+		if IsStop(err) {
 			return err
 		}
 		if ctx.Err() == nil {
@@ -54,10 +59,10 @@ func (r *Reader) Share(ctx context.Context, _ source.Member, own ownFunc) error 
 
 // assign runs own with what the lock entitles this instance to. It returns once the lock
 // has been gained, the connection has failed, or own has returned.
-func (r *Reader) assign(ctx context.Context, lock *readerLock, own ownFunc) error {
+func assign(ctx context.Context, lock *readerLock, partitions []source.Partition, own ownFunc) error {
 	var assigned []source.Partition
 	if lock.held {
-		assigned = []source.Partition{r.partition}
+		assigned = partitions
 	}
 	owning, revoke := context.WithCancel(ctx)
 	result := make(chan error)
@@ -86,7 +91,7 @@ type readerLock struct {
 // try takes the lock if it is free. It also shows the server that this instance is alive:
 // the server ends a connection that has been silent for ten seconds, which frees the lock.
 func (l *readerLock) try(ctx context.Context) error {
-	return replication.Scan(ctx, l.conn, `SELECT set_config('idle_session_timeout', '10s', false),
+	return Scan(ctx, l.conn, `SELECT set_config('idle_session_timeout', '10s', false),
 		$2 OR pg_try_advisory_lock(hashtextextended($1, 0))`, []any{l.name, l.held}, nil, &l.held)
 }
 
