@@ -25,23 +25,29 @@ type Deliver func(chunk *Chunk, refused []Refusal) error
 // Emitter gathers an operator's output into chunks. It copies what it is given, and
 // delivers only in Pause and Flush, so its other methods may be called during a scan.
 type Emitter struct {
-	stage       int
-	deliver     Deliver
-	groups      *GroupColumns
-	textColumns []int
+	stage         int
+	deliver       Deliver
+	groups        *GroupColumns
+	columns       []value.Field
+	textColumns   []int
+	nestedColumns []int
 
 	chunk   Chunk
 	refused []Refusal
 	text    pgwire.Store // the bytes of the chunk's keys and strings
+	nested  value.Arena  // the items and text of its nested values
 }
 
 // NewEmitter returns the emitter of a stage's operator.
 func NewEmitter(stage int, shape *Shape, columns []value.Field, deliver Deliver) *Emitter {
-	e := &Emitter{stage: stage, deliver: deliver, groups: NewGroupColumns(shape)}
+	e := &Emitter{stage: stage, deliver: deliver, groups: NewGroupColumns(shape), columns: columns}
 	e.chunk.Width = len(columns)
 	for i, column := range columns {
 		if column.Type.IsText() {
 			e.textColumns = append(e.textColumns, i)
+		}
+		if column.Type.IsNested() {
+			e.nestedColumns = append(e.nestedColumns, i)
 		}
 	}
 	return e
@@ -87,6 +93,10 @@ func (e *Emitter) finish(origin Origin, weight int64, start, borrowedFrom int) {
 			*v = value.Bytes(e.text.Keep([]byte(v.Text())))
 		}
 	}
+	for _, column := range e.nestedColumns {
+		v := &e.chunk.Values[start+column]
+		*v = e.nested.Clone(e.columns[column].Type, *v)
+	}
 	e.chunk.Changes = append(e.chunk.Changes, Change{Weight: weight})
 	e.chunk.Origins = append(e.chunk.Origins, origin)
 }
@@ -94,7 +104,7 @@ func (e *Emitter) finish(origin Origin, weight int64, start, borrowedFrom int) {
 // Pause delivers the chunk if it is full. Consumers may use the Store.
 func (e *Emitter) Pause() error {
 	rows := max(len(e.chunk.Changes), len(e.chunk.Withdrawn), len(e.refused))
-	if budget.ChunkIsFull(rows, e.text.Bytes+budget.ValueBytes*len(e.chunk.Values)) {
+	if budget.ChunkIsFull(rows, e.text.Bytes+e.nested.Used()+budget.ValueBytes*len(e.chunk.Values)) {
 		return e.Flush()
 	}
 	return nil
@@ -113,6 +123,7 @@ func (e *Emitter) Flush() error {
 	}
 	e.refused = e.refused[:0]
 	e.text.Reset()
+	e.nested.Reset()
 	return err
 }
 
@@ -125,6 +136,7 @@ func (e *Emitter) Release() {
 		e.refused = nil
 	}
 	e.text = pgwire.Store{}
+	e.nested = value.Arena{}
 }
 
 // GroupColumns makes the columns that a group's rows begin with. It belongs to one goroutine.

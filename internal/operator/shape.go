@@ -11,7 +11,7 @@ import (
 //
 // An input row is the time (NULL if there is no window), the Keys, then the Values.
 type Shape struct {
-	Keys   []value.Field // never nested; names are unique and say what the key is
+	Keys   []value.Field // names are unique and say what the key is
 	Values []value.Field
 	// LongKeys is set if the Keys are a whole row, which MaxKeyBytes doesn't limit.
 	LongKeys bool

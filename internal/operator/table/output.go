@@ -71,7 +71,6 @@ func (o *output) emit(out *operator.Emitter, codec *rowCodec) error {
 			}
 		}
 	}
-	// The emitter doesn't copy nested values, so it must be done with them before the reset.
 	err := out.Flush()
 	o.reset()
 	return err

@@ -26,11 +26,6 @@ func (p *planner) newStage(flows []*flowDraft, s stageWindow, columns []namedTer
 	if s.time != nil {
 		stage.Time = s.time[0].Type
 	}
-	for _, c := range columns {
-		if t := c.term[0].Type; t.IsNested() && flows[0].stage != nil {
-			return nil, p.insertPos.Errorf("%s, of type %s, can't be carried from one aggregation into another or into a Top-N; carry its fields instead", c.label, t)
-		}
-	}
 	for i, f := range flows {
 		time := expr.Literal(value.Null, stage.Time)
 		if s.time != nil {
