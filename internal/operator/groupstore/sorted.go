@@ -6,19 +6,25 @@ import (
 
 	"pgweir/internal/budget"
 	"pgweir/internal/operator"
+	"pgweir/internal/operator/ranking"
 	"pgweir/internal/sql/value"
 )
 
 // Sorted is a table of multisets whose members are kept in order, so that a group's first
 // few can be read without the rest. It serves Top-N, and MIN and MAX over changes.
-type Sorted struct{ *Table }
+type Sorted struct {
+	*Table
+	function ranking.Function
+	orderBy  []OrderBy
+}
 
 // SortedSpec describes a Sorted.
 type SortedSpec struct {
 	Name, Comment string
 	Scope         operator.Column
 	Keys, Members []value.Field
-	Order         []OrderBy // over Members
+	Order         []OrderBy        // over Members
+	Function      ranking.Function // how Leaders numbers the members
 }
 
 var orderColumn = operator.Column{
@@ -35,7 +41,7 @@ func NewSorted(store operator.Store, spec SortedSpec) *Sorted {
 	}, []operator.Column{spec.Scope, operator.HashColumn, orderColumn})
 	table.Indexes = [][]int{{scopeAt, hashAt, placeAt}}
 	table.order = newSortOrder(spec.Order, spec.Members)
-	return &Sorted{table}
+	return &Sorted{Table: table, function: spec.Function, orderBy: spec.Order}
 }
 
 // AppendMember appends a member's values to its group's key, which makes an entry's key.
@@ -50,7 +56,7 @@ type Leader struct {
 	Group   []byte
 	Member  []value.Value
 	Place   int64 // from 1
-	Count   int64 // how many places it takes, within the limit
+	Count   int64 // how many of its copies are within the limit; see ranking.Places
 }
 
 // LeaderRequest names some groups of a scope.
@@ -64,6 +70,10 @@ type LeaderRequest struct {
 // Store.Scan.
 func (s *Sorted) Leaders(requests []LeaderRequest, limit int64, each func(*Leader), pause func() error) error {
 	pageRows := int(min(limit, budget.ChunkRows))
+	if s.function != ranking.RowNumber {
+		const roomForPeers = 64
+		pageRows = min(pageRows+roomForPeers, budget.ChunkRows)
+	}
 	for first := 0; first < len(requests); first += budget.ChunkRows / pageRows {
 		var cursors []*leaderCursor
 		for i := first; i < min(len(requests), first+budget.ChunkRows/pageRows); i++ {
@@ -98,7 +108,9 @@ type placeCounter struct {
 	*Sorted
 	limit  int64
 	each   func(*Leader)
-	leader Leader // the group in hand, with the next place
+	leader Leader // of the group in hand
+	places ranking.Counter
+	last   []value.Value // what ORDER BY names of the last member, where peers share a place
 
 	// Members that share a sort key which was cut short wait here, to be sorted by value.
 	tiedKey []byte
@@ -110,7 +122,7 @@ type tiedMember struct {
 	count  int64
 }
 
-func (c *placeCounter) groupIsFull() bool { return c.leader.Place > c.limit }
+func (c *placeCounter) groupIsFull() bool { return c.leader.Place > 0 && c.places.Full() }
 
 func (c *placeCounter) take(request int, entry *Entry) {
 	group, _ := c.SplitKey(entry.Key)
@@ -120,6 +132,7 @@ func (c *placeCounter) take(request int, entry *Entry) {
 	}
 	if c.leader.Place == 0 || request != c.leader.Request || !bytes.Equal(group, c.leader.Group) {
 		c.leader = Leader{Request: request, Hash: entry.Hash, Group: append(c.leader.Group[:0], group...), Place: 1}
+		c.places = ranking.Counter{Function: c.function, Limit: c.limit}
 	}
 	member := entry.Values[c.keysAt+len(c.groupCodec) : c.keysAt+len(c.entryCodec)]
 	if len(sortKey) < len(group)+maxOrderBytes || c.groupIsFull() {
@@ -128,7 +141,11 @@ func (c *placeCounter) take(request int, entry *Entry) {
 	}
 	c.tiedKey = append(c.tiedKey[:0], sortKey...)
 	at, _ := slices.BinarySearchFunc(c.tied, member, func(t tiedMember, m []value.Value) int { return c.order.compare(t.values, m) })
-	if places := int(c.limit - c.leader.Place + 1); at < places {
+	places := len(c.tied) + 1 // any number of peers may share a place
+	if c.function == ranking.RowNumber {
+		places = int(c.limit - c.places.Next() + 1)
+	}
+	if at < places {
 		kept := make([]value.Value, len(member))
 		for i, v := range member {
 			kept[i] = value.Clone(c.order.types[i], v)
@@ -146,12 +163,28 @@ func (c *placeCounter) settleTies() {
 }
 
 func (c *placeCounter) give(member []value.Value, count int64) {
-	c.leader.Member = member
-	c.leader.Count = min(count, c.limit-c.leader.Place+1)
-	if c.leader.Count > 0 {
-		c.each(&c.leader)
-		c.leader.Place += c.leader.Count
+	if c.function != ranking.RowNumber && !c.groupIsFull() && !c.isPeerOfLast(member) {
+		c.places.NextPeers()
+		c.last = c.last[:0]
+		for _, item := range c.orderBy {
+			c.last = append(c.last, value.Clone(c.order.types[item.Value], member[item.Value]))
+		}
 	}
+	if places := c.places.Take(count); places.Copies > 0 {
+		c.leader.Member = member
+		c.leader.Place = places.First
+		c.leader.Count = places.Copies
+		c.each(&c.leader)
+	}
+}
+
+func (c *placeCounter) isPeerOfLast(member []value.Value) bool {
+	for i, item := range c.orderBy {
+		if c.last == nil || value.Compare(c.order.types[item.Value], c.last[i], member[item.Value]) != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // leaderCursor is how far one request has been read.

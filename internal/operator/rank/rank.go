@@ -1,4 +1,4 @@
-// Package rank is Top-N and deduplication within windows: ROW_NUMBER with a limit.
+// Package rank is Top-N and deduplication within windows: a ranking function with a limit.
 //
 // It keeps each partition's rows in their order, so a change costs its own row and a reading
 // of the first N, however many rows the partition has.
@@ -12,6 +12,7 @@ import (
 	"pgweir/internal/budget"
 	"pgweir/internal/operator"
 	"pgweir/internal/operator/groupstore"
+	"pgweir/internal/operator/ranking"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
@@ -20,8 +21,9 @@ import (
 // the rows' values, so that the result doesn't depend on which came first. Its rows are the
 // shape's GroupFields, its Values, and the row's number. Each window must be one slice.
 type Spec struct {
-	Order []groupstore.OrderBy // over the shape's Values
-	Limit int64
+	Function ranking.Function
+	Order    []groupstore.OrderBy // over the shape's Values
+	Limit    int64
 }
 
 // Kind implements operator.Spec.
@@ -34,26 +36,27 @@ func (Spec) Columns(shape *operator.Shape) []value.Field {
 
 // New implements operator.Spec.
 func (s Spec) New(env *operator.Env) operator.Operator {
-	return &rank{Env: env, limit: s.Limit, rows: groupstore.NewSorted(env.Store, groupstore.SortedSpec{
+	return &rank{Env: env, function: s.Function, limit: s.Limit, rows: groupstore.NewSorted(env.Store, groupstore.SortedSpec{
 		Name: "state", Comment: "The rows of each window and partition, in their order",
-		Scope: groupstore.SliceColumn, Keys: env.Keys, Members: env.Values, Order: s.Order,
+		Scope: groupstore.SliceColumn, Keys: env.Keys, Members: env.Values, Order: s.Order, Function: s.Function,
 	})}
 }
 
 type rank struct {
 	*operator.Env
-	limit int64
-	rows  *groupstore.Sorted
-	rest  []value.Value // of the row that is being emitted, after its keys
+	function ranking.Function
+	limit    int64
+	rows     *groupstore.Sorted
+	rest     []value.Value // of the row that is being emitted, after its keys
 
 	repeats []repeat
 }
 
-// repeat is a row that occurs more than once, with the places that it has yet to be emitted in.
+// repeat is a row that occurs more than once, with its first place and the number of its copies.
 type repeat struct {
-	origin   operator.Origin
-	member   []value.Value
-	from, to int64
+	origin operator.Origin
+	member []value.Value
+	ranking.Places
 }
 
 func (r *rank) Tables() []*operator.Table { return []*operator.Table{r.rows.Table.Table} }
@@ -183,7 +186,7 @@ func (r *rank) emit(origin operator.Origin, leader *groupstore.Leader) {
 	for i, v := range leader.Member {
 		member[i] = value.Clone(r.Values[i].Type, v)
 	}
-	r.repeats = append(r.repeats, repeat{origin, member, leader.Place + 1, leader.Place + leader.Count})
+	r.repeats = append(r.repeats, repeat{origin, member, ranking.Places{First: leader.Place, Copies: leader.Count}})
 }
 
 func (r *rank) emitPlace(origin operator.Origin, member []value.Value, place int64) {
@@ -194,7 +197,11 @@ func (r *rank) emitPlace(origin operator.Origin, member []value.Value, place int
 // pause emits the repeats, and delivers the output whenever it is full.
 func (r *rank) pause() error {
 	for _, waiting := range r.repeats {
-		for place := waiting.from; place < waiting.to; place++ {
+		place := waiting.First
+		for range waiting.Copies - 1 {
+			if r.function == ranking.RowNumber {
+				place++
+			}
 			if err := r.Out.Pause(); err != nil {
 				return err
 			}

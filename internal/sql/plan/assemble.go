@@ -21,6 +21,7 @@ func (p *planner) assemble(inserts []*insertDraft) error {
 	j.Definition = p.describe(inserts)
 	j.explanation = p.explain(inserts)
 	j.Definition.describeKeys(j.Sources)
+	j.timeTopNs()
 	j.connectStages()
 	j.insertChangeTables()
 	return nil

@@ -129,7 +129,7 @@ func (s *scope) cast(e *syntax.Expr) (*expr.Expr, error) {
 }
 
 // otherAggregates are Flink's aggregate and ranking functions that pgweir lacks.
-var otherAggregates = strings.Fields(`LISTAGG COLLECT ARRAY_AGG PERCENTILE APPROX_COUNT_DISTINCT RANK DENSE_RANK LEAD LAG NTILE CUME_DIST PERCENT_RANK`)
+var otherAggregates = strings.Fields(`LISTAGG COLLECT ARRAY_AGG PERCENTILE APPROX_COUNT_DISTINCT LEAD LAG NTILE CUME_DIST PERCENT_RANK`)
 
 // foreignFunctions are habits from other dialects, with what does the same here.
 var foreignFunctions = map[string]string{
@@ -143,7 +143,9 @@ func (s *scope) call(e *syntax.Expr) (*expr.Expr, error) {
 	family, suffix, _ := strings.Cut(e.Text, "_")
 	_, windowed := windowKinds[family]
 	switch {
-	case e.Over != nil && e.Text != "ROW_NUMBER":
+	case slices.Contains(rankingFunctions[:], e.Text):
+		return s.ranking(e)
+	case e.Over != nil:
 		return s.overCall(e)
 	case aggregate.Exists(e.Text):
 		return s.aggregate(e)
@@ -151,8 +153,6 @@ func (s *scope) call(e *syntax.Expr) (*expr.Expr, error) {
 		return nil, e.Errorf("%s is not supported; the aggregates are %s", e.Text, listNames(aggregate.Names()))
 	case e.Distinct || e.Filter != nil:
 		return nil, e.Errorf("DISTINCT and FILTER are for aggregates, which %s is not%s", e.Text, suggest.Hint(e.Text, aggregate.Names()))
-	case e.Text == "ROW_NUMBER":
-		return s.rowNumber(e)
 	case windowed && suffix == "":
 		return nil, e.Errorf("%s can't stand here; use it in FROM, or alone in GROUP BY and select %[1]s_START(...)", e.Text)
 	case windowed && slices.Contains([]string{"START", "END", "ROWTIME", "PROCTIME"}, suffix):

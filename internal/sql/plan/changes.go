@@ -112,9 +112,15 @@ func (s *Stage) notePicks(calls []aggregate.Call) {
 	}
 }
 
-// followChanges completes the shape of a stage that the rows of a table of changes reach.
+// followChanges completes the shape of a stage whose input rows may change at any time, as
+// those of a table of changes do.
 func (j *Job) followChanges(stage *Stage) {
 	stage.KeepsState = slices.ContainsFunc(j.Sources, func(s *Source) bool { return s.Retracts && slices.Contains(stage.Sources, s.Name) })
+	for _, input := range stage.Inputs {
+		if from := input.Stage; from != nil && (from.KeepsState || from.revisesOldRows) {
+			stage.KeepsState = true
+		}
+	}
 	if spec, ok := stage.Operator.(groupby.Spec); ok && !stage.AfterWindows && spec.NeedsAllOrNone(&stage.Shape) {
 		stage.Lateness.AllOrNone = true
 	}

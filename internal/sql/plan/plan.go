@@ -246,6 +246,9 @@ type Stage struct {
 	Changes *ChangeTable
 
 	picksByTime bool // it has a FIRST_VALUE or LAST_VALUE
+	// revisesOldRows is set if a new row can take back one of any age, as in a Top-N. The
+	// windows that follow must then keep their state.
+	revisesOldRows bool
 }
 
 // LaterWindow is the first stage with windows after a stage without. The stage without

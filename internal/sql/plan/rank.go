@@ -9,51 +9,86 @@ import (
 
 	"pgweir/internal/operator"
 	"pgweir/internal/operator/groupstore"
-	"pgweir/internal/operator/rank"
+	"pgweir/internal/operator/ranking"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/syntax"
 	"pgweir/internal/sql/value"
-	"pgweir/windows"
 )
 
-// rankNode is a ROW_NUMBER: its input's row, then the number.
+// rankNode is a ranking function, or an ORDER BY with a LIMIT: its input's row, then the number.
 type rankNode struct {
 	pos        syntax.Pos
 	input      node
 	columns    []column // of the input
+	function   ranking.Function
 	partition  []*expr.Expr
 	orderBy    []*expr.Expr
 	directions []syntax.Order
-	limit      int64 // noLimit until a WHERE around it gives one
+
+	// The numbers that are kept are above offset and at most limit. A WHERE around the node sets
+	// them, and leaves the conditions that say no more than that to the node.
+	offset, limit int64
+	conditions    []*expr.Expr
 }
 
 const noLimit = math.MaxInt64
 
-func (s *scope) rowNumber(e *syntax.Expr) (*expr.Expr, error) {
+// rankingFunctions has the name of each ranking.Function.
+var rankingFunctions = [...]string{ranking.RowNumber: "ROW_NUMBER", ranking.Rank: "RANK", ranking.DenseRank: "DENSE_RANK"}
+
+// ranking binds a call of a ranking function. A SELECT's first can make a Top-N, and any other
+// is computed for all rows, as an aggregate with OVER is.
+func (s *scope) ranking(e *syntax.Expr) (*expr.Expr, error) {
 	sel := s.selection
 	switch {
-	case e.Over == nil || len(e.Args) > 0:
-		return nil, e.Errorf("write ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY ...)")
+	case e.Over == nil || len(e.Args) > 0 || e.Distinct || e.Filter != nil:
+		return nil, e.Errorf("write %s() OVER (PARTITION BY ... ORDER BY ...)", e.Text)
 	case sel == nil:
-		return nil, e.Errorf("ROW_NUMBER can't stand in %s; select it in a subquery, and filter outside that", s.clause)
-	case sel.over != nil && (sel.over != e.Over || sel.rank == nil):
-		return nil, e.Errorf("a SELECT can have only one ROW_NUMBER; put the first in a subquery")
-	case sel.over == nil:
-		sel.over = e.Over
-		partition, err := tryEach(e.Over.Partition, s.bind)
-		if err != nil {
-			return nil, err
-		}
-		orderBy, err := tryEach(e.Over.Order, func(o syntax.Order) (*expr.Expr, error) { return s.bind(o.Expr) })
-		if err != nil {
-			return nil, err
-		}
-		if slices.ContainsFunc(slices.Concat(partition, orderBy), func(e *expr.Expr) bool { return !storable(e.Type) }) {
-			return nil, e.Errorf("ROW_NUMBER can't partition or order by an interval or a bare NULL; CAST it")
-		}
-		sel.rank = &rankNode{pos: e.Pos, partition: partition, orderBy: orderBy, directions: e.Over.Order, limit: noLimit}
+		return nil, e.Errorf("%s can't stand in %s; select it in a subquery, and filter outside that", e.Text, s.clause)
+	case sel.inRank:
+		return nil, e.Errorf("%s can't stand in the OVER of another; select it in a subquery", e.Text)
+	case e.Over.Base != nil:
+		return s.overCall(e)
+	}
+	rank, err := s.bindRank(e)
+	if err != nil {
+		return nil, err
+	}
+	if sel.rank == nil {
+		sel.rank = rank
+	}
+	if !sel.rank.sameAs(rank) {
+		return s.overCall(e)
 	}
 	return expr.Column(rankColumn, "row_number", value.BigIntType), nil
+}
+
+func (s *scope) bindRank(e *syntax.Expr) (*rankNode, error) {
+	s.selection.inRank = true
+	defer func() { s.selection.inRank = false }()
+	partition, err := tryEach(e.Over.Partition, s.bind)
+	if err != nil {
+		return nil, err
+	}
+	orderBy, err := tryEach(e.Over.Order, func(o syntax.Order) (*expr.Expr, error) { return s.bind(o.Expr) })
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(slices.Concat(partition, orderBy), func(e *expr.Expr) bool { return !storable(e.Type) }) {
+		return nil, e.Errorf("%s can't partition or order by an interval or a bare NULL; CAST it", e.Text)
+	}
+	function := ranking.Function(slices.Index(rankingFunctions[:], e.Text))
+	if function != ranking.RowNumber && len(orderBy) == 0 {
+		return nil, e.Errorf("%s needs an ORDER BY in its OVER", e.Text)
+	}
+	return &rankNode{pos: e.Pos, function: function, partition: partition, orderBy: orderBy, directions: e.Over.Order, limit: noLimit}, nil
+}
+
+// sameAs reports whether two nodes give each row the same number.
+func (n *rankNode) sameAs(other *rankNode) bool {
+	sameDirection := func(a, b syntax.Order) bool { return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst }
+	return n.function == other.function && slices.EqualFunc(n.partition, other.partition, expr.Equal) &&
+		slices.EqualFunc(n.orderBy, other.orderBy, expr.Equal) && slices.EqualFunc(n.directions, other.directions, sameDirection)
 }
 
 // attach puts the node on top of its rows, and points expressions at its column.
@@ -79,119 +114,47 @@ func (n *rankNode) attach(rows *relation, lists ...[]*expr.Expr) *relation {
 	return &relation{n, columns}
 }
 
-// limitRank takes the N of a Top-N from a condition such as rank <= 3.
-func limitRank(condition *expr.Expr, columns []column) {
-	var subject, bound *expr.Expr
-	switch condition.Op {
-	case "<", "<=", "=", "BETWEEN":
-		subject = condition.Args[0]
-		bound = condition.Args[len(condition.Args)-1]
-	case ">", ">=":
-		subject = condition.Args[1]
-		bound = condition.Args[0]
-	default:
-		return
-	}
-	if condition.Op == "=" && bound.Op == expr.OpColumn {
-		subject, bound = bound, subject
-	}
-	if bound.Op == "CAST" {
-		bound = bound.Args[0]
-	}
-	if subject.Op != expr.OpColumn || columns[subject.Index].rank == nil || bound.Op != expr.OpLiteral || !bound.Type.IsInteger() {
-		return
-	}
-	limit := min(bound.Value.Int(), math.MaxInt32)
-	rank := columns[subject.Index].rank
-	if condition.Op == "<" || condition.Op == ">" {
-		limit = max(limit, 1) - 1
-	}
-	rank.limit = min(rank.limit, limit)
+// references refers to some columns of the input.
+func (n *rankNode) references(positions []int) []*expr.Expr {
+	return each(positions, func(i int) *expr.Expr { return n.columns[i].reference(i) })
 }
 
-// inputs lowers the rows to rank, which must come from stages.
-func (n *rankNode) inputs(p *planner, need columnSet) ([]*flowDraft, error) {
-	flows, err := p.lower(n.input, maps.Clone(need))
-	if err != nil || !slices.ContainsFunc(flows, func(f *flowDraft) bool { return f.window != nil && f.window.expand != nil }) {
-		return flows, err
-	}
-	return p.keepRows(n.pos, n.input, n.columns, need, nil)
+func (n *rankNode) errNoLimit() error {
+	return n.pos.Errorf("%s needs a limit of 1 or more; select it in a subquery, and add a condition such as WHERE row_num <= 10", n.function)
 }
 
 func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*flowDraft, error) {
-	width := len(n.columns)
-	flows, err := n.inputs(p, need.below(width).add(n.partition...).add(n.orderBy...))
+	switch {
+	case n.limit == noLimit:
+		return n.lowerUnlimited(p, need)
+	case n.limit < 1 && len(n.conditions) > 0:
+		return nil, n.errNoLimit()
+	}
+	inputs := need.below(len(n.columns)).add(n.partition...).add(n.orderBy...)
+	flows, err := p.lower(n.input, maps.Clone(inputs))
 	if err != nil {
 		return nil, err
 	}
-	selected := slices.Sorted(maps.Keys(need.below(width)))
-	terms, err := p.terms(slices.Concat(n.partition, n.orderBy, each(selected, func(i int) *expr.Expr { return n.columns[i].reference(i) })), flows)
+	partition, err := p.terms(n.partition, flows)
 	if err != nil {
 		return nil, err
 	}
-	partition := terms[:len(n.partition)]
-	has := groupedWindowColumns(partition, flows)
-	if !identifiesStageWindow(has, flows) || !has[operator.WindowStart] && !endGivesStart(flows) {
-		return nil, n.pos.Errorf("Top-N and deduplication are supported only within windows; " +
-			"select from a window function and PARTITION BY window_start, window_end, or to keep each key's last row give the result table a PRIMARY KEY")
+	if groupedWindowColumns(partition, flows) == [operator.WindowColumns]bool{} {
+		return n.lowerTopN(p, flows, need)
 	}
-	if n.limit == noLimit || n.limit < 1 {
-		return nil, n.pos.Errorf("ROW_NUMBER needs a limit of 1 or more; select it in a subquery, and add a condition such as WHERE row_num <= 10")
+	// The rows of a Top-N within windows must come from stages.
+	if slices.ContainsFunc(flows, func(f *flowDraft) bool { return f.window != nil && f.window.expand != nil }) {
+		flows, err = p.keepRows(n.pos, n.input, n.columns, inputs, nil)
+		if err != nil {
+			return nil, err
+		}
 	}
-
-	// The stage's keys are the window's start and the rest of PARTITION BY. Its values are the
-	// other terms, and any key that ORDER BY needs.
-	name := func(t term) namedTerm { return p.nameTerm(t, flows) }
-	windowColumn := func(i int) term { return each(flows, func(f *flowDraft) *expr.Expr { return f.window.columns[i] }) }
-	others := slices.DeleteFunc(slices.Clone(partition), func(t term) bool { return t.windowColumn(flows) >= 0 })
-	keys := append([]namedTerm{name(windowColumn(operator.WindowStart))}, canonicalTerms(each(others, name))...)
-	terms = append(terms, windowColumn(operator.WindowEnd), windowColumn(operator.WindowStart))
-	named := each(terms, name)
-	orderBy := named[len(partition):][:len(n.orderBy)]
-	values := slices.DeleteFunc(canonicalTerms(named), func(t namedTerm) bool {
-		return slices.ContainsFunc(keys, t.same) && !slices.ContainsFunc(orderBy, t.same)
-	})
-
-	s, err := p.inheritWindow(flows)
-	if err != nil {
-		return nil, err
-	}
-	stored := slices.Concat(keys, values)
-	stage, err := p.newStage(flows, s, stored)
-	if err != nil {
-		return nil, err
-	}
-	names := identifiers{"row_number": true}
-	stage.Keys = names.fields(keys)
-	stage.Values = names.fields(values)
-	spec := rank.Spec{Limit: n.limit}
-	for i, d := range n.directions {
-		spec.Order = append(spec.Order, groupstore.OrderBy{Value: slices.IndexFunc(values, orderBy[i].same), Descending: d.Descending, NullsFirst: d.NullsFirst})
-	}
-	stage.Operator = spec
-	stage.Editable = true
-	stage.title = "Top-N of each window"
-	stage.output = describeRank(spec, stage.Values)
-	stage.row = p.newColumns(spec.Columns(&stage.Shape))
-	row := stage.row[operator.WindowColumns:] // the window's own columns come first in every stage's row, and are not used here
-
-	columns := each(named, func(t namedTerm) *expr.Expr { return row[slices.IndexFunc(stored, t.same)] })
-	out := &flowDraft{stage: stage, columns: make([]*expr.Expr, width+1), window: windowAfterStage(flows, terms, columns)}
-	for i, position := range selected {
-		out.columns[position] = columns[len(partition)+len(orderBy)+i]
-	}
-	out.columns[width] = row[len(stored)]
-	return []*flowDraft{out}, nil
+	return n.lowerInWindows(p, flows, need)
 }
 
-// endGivesStart reports whether rows with the same window_end have the same, known window_start.
-func endGivesStart(flows []*flowDraft) bool {
-	return sameWindow(flows) && flows[0].window.spec.Kind != windows.Session && flows[0].window.spec.Kind != windows.None &&
-		!slices.ContainsFunc(flows, func(f *flowDraft) bool { return f.window.columns[operator.WindowStart] == nil })
-}
-
-func describeRank(spec rank.Spec, values []value.Field) string {
-	items := each(spec.Order, func(item groupstore.OrderBy) string {
+// describeRank says which rows of a partition are kept.
+func describeRank(function ranking.Function, order []groupstore.OrderBy, limit int64, values []value.Field) string {
+	items := each(order, func(item groupstore.OrderBy) string {
 		text := values[item.Value].Name
 		if item.Descending {
 			text += " DESC"
@@ -203,5 +166,8 @@ func describeRank(spec rank.Spec, values []value.Field) string {
 		}
 		return text
 	})
-	return fmt.Sprintf("the first %d by %s", spec.Limit, strings.Join(items, ", "))
+	if function != ranking.RowNumber {
+		return fmt.Sprintf("a %s of at most %d by %s", function, limit, strings.Join(items, ", "))
+	}
+	return fmt.Sprintf("the first %d by %s", limit, strings.Join(items, ", "))
 }

@@ -53,11 +53,12 @@ func (p *planner) sourceFor(t *syntax.CreateTable, hints []syntax.Option) (*sour
 	if i := slices.IndexFunc(p.sources, func(r *sourceDraft) bool { return r.table == t && r.hintKey == key }); i >= 0 {
 		return p.sources[i], nil
 	}
-	r := &sourceDraft{Source: s, table: t, hintKey: key, label: s.Name + " " + key, firstID: p.newIDs(len(t.Columns) + 1), used: map[int]*usage{}}
+	r := &sourceDraft{Source: s, table: t, hintKey: key, label: s.Name + " " + key, firstID: p.newIDs(len(t.Columns) + len(messageOrderKeys) + 1), used: map[int]*usage{}}
 	r.columns, r.values, err = p.tableColumns(t, r.store)
 	if err != nil {
 		return nil, err
 	}
+	r.storeMessageOrder()
 	if t.Watermark != nil {
 		if err := p.watermark(r, t.Watermark); err != nil {
 			return nil, err

@@ -23,7 +23,7 @@ type selection struct {
 	group     *groupNode
 	legacy    *syntax.Expr // the window in GROUP BY
 	rank      *rankNode
-	over      *syntax.Over
+	inRank    bool                      // the PARTITION BY or ORDER BY of a ranking function is being bound
 	positions map[*expr.Expr]syntax.Pos // of references to the input
 }
 
@@ -50,7 +50,7 @@ func (p *planner) selection(q *syntax.Select, n *names) (*relation, error) {
 		return nil, err
 	}
 	if sel.rank != nil {
-		return nil, sel.rank.pos.Errorf("ROW_NUMBER can't stand in HAVING; use QUALIFY")
+		return nil, sel.rank.pos.Errorf("%s can't stand in HAVING; use QUALIFY", sel.rank.function)
 	}
 	s.clause = "QUALIFY"
 	qualify, err := s.conditions(q.Qualify)
@@ -114,10 +114,14 @@ func (s *scope) conditions(e *syntax.Expr) ([]*expr.Expr, error) {
 }
 
 func filter(rows *relation, conditions []*expr.Expr) *relation {
+	var remaining []*expr.Expr
 	for _, condition := range conditions {
 		limitRank(condition, rows.columns)
+		if !moveIntoRank(condition, rows) {
+			remaining = append(remaining, condition)
+		}
 	}
-	return &relation{&filterNode{rows.node, conditions}, rows.columns}
+	return &relation{&filterNode{rows.node, remaining}, rows.columns}
 }
 
 // project makes the select list, in which a bare column stays what it was.

@@ -16,6 +16,8 @@ type stageDraft struct {
 	title   string   // names its windows
 	details []string // what else its state is made of
 	output  string   // which of its rows appear, and when
+
+	correctsOnlyLate bool // its rows appear as they come, and only an earlier row replaces one
 }
 
 // newStage ends the flows in a stage. The caller names its keys and values.

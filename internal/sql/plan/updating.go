@@ -10,7 +10,7 @@ func (f *flowDraft) updates() bool {
 	if f.stage == nil {
 		return false
 	}
-	return f.stage.OnUpdate && !f.stage.Inherits && !f.stage.Appends || slices.ContainsFunc(f.stage.inputs, (*flowDraft).updates)
+	return f.stage.OnUpdate && !f.stage.Inherits && !f.stage.Appends && !f.stage.correctsOnlyLate || slices.ContainsFunc(f.stage.inputs, (*flowDraft).updates)
 }
 
 // retracts reports whether a flow can take a row back, if only because of a late event.
