@@ -1,0 +1,177 @@
+package join
+
+import (
+	"slices"
+
+	"pgweir/internal/budget"
+	"pgweir/internal/operator"
+	"pgweir/internal/sql/value"
+)
+
+// change is a change of a side's rows, while it is applied. Its weight is what it adds to the
+// rows that the other side sees.
+type change struct {
+	row
+	encoded []byte
+	copies  int64 // of the row, that are to be stored
+}
+
+// Apply joins one side's changes to the other side as it was, and then the other side's changes
+// to the first as it has become. So each new pair is found once.
+func (j *join) Apply(changes operator.Buffer, now *operator.Time) error {
+	b := changes.(*buffer)
+	first := j.firstSide(b)
+	for _, s := range []*side{first, j.other(first)} {
+		if err := j.applySide(s, b.sorted(s)); err != nil {
+			return err
+		}
+	}
+	j.index.write()
+	if j.times == nil {
+		return nil
+	}
+	return j.advance(now)
+}
+
+// firstSide picks the side to apply first. A side that counts matches comes second, or a row
+// would appear without the partner that came with it. Otherwise the smaller change is the one
+// that is read back.
+func (j *join) firstSide(b *buffer) *side {
+	left, right := j.sides[LeftSide], j.sides[RightSide]
+	switch {
+	case left.countsMatches:
+		return right
+	case right.countsMatches || len(b.entries[LeftSide]) < len(b.entries[RightSide]):
+		return left
+	default:
+		return right
+	}
+}
+
+// applySide applies a side's sorted changes, decoding as many at a time as there is memory for.
+func (j *join) applySide(s *side, entries []entry) error {
+	width := len(s.fields)
+	for some := range slices.Chunk(entries, changesAtOnce(s)) {
+		values := make([]value.Value, width*len(some))
+		changes := make([]change, len(some))
+		for i, e := range some {
+			decoded := row{values: values[i*width:][:width], weight: e.weight, address: e.address, time: e.time}
+			s.codec.Decode(e.encoded, decoded.values)
+			changes[i] = change{row: decoded, encoded: e.encoded, copies: e.weight}
+		}
+		if err := j.applyChanges(s, changes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// changesAtOnce is how many of a side's changes may be held decoded.
+func changesAtOnce(s *side) int {
+	const changeBytes = 256 // a change, the row that it stores, and the places that it reads
+	return budget.Working / 2 / (changeBytes + budget.ValueBytes*len(s.fields))
+}
+
+func (j *join) applyChanges(s *side, changes []change) error {
+	if s.findsRows() {
+		if err := j.takeStored(s, changes); err != nil {
+			return err
+		}
+	}
+	if err := j.joinChanges(s, changes, j.isJoined); err != nil {
+		return err
+	}
+	return j.store(s, changes)
+}
+
+// isStored reports whether a row needs storing. One that can't match has had all its effect, unless it waits.
+func (j *join) isStored(s *side, r *row) bool { return s.waits || j.canMatch(r.values) }
+
+// takeStored removes the stored copies of the rows that some changes take back, and adds them to
+// the changes' copies. In a set it does so for every change.
+func (j *join) takeStored(s *side, changes []change) error {
+	var places []place
+	wanted := map[string]*change{}
+	for i := range changes {
+		c := &changes[i]
+		if c.weight > 0 && !s.isSet || !j.isStored(s, &c.row) {
+			continue
+		}
+		wanted[string(c.encoded)] = c
+		own := place{slice: j.sliceOf(c.time), address: c.address}
+		if s.pages.packsOwn {
+			places = append(places, own)
+		}
+		own.rowHash = rowHash(c.encoded)
+		places = append(places, own)
+	}
+	scan, err := s.pages.scanPlaces(places)
+	if err != nil {
+		return err
+	}
+	var crowd crowding
+	err = s.pages.read(scan, func(p *page) error {
+		before := len(p.rows)
+		p.rows = slices.DeleteFunc(p.rows, func(stored row) bool {
+			c := wanted[string(s.pages.encode(stored.values))]
+			if c != nil {
+				c.copies += stored.weight
+			}
+			return c != nil
+		})
+		switch {
+		case len(p.rows) > 0 && (crowd.isCrowded(p) || !p.isShared() && p.rowHash == packedRows):
+			return s.pages.split(p, false)
+		case len(p.rows) < before:
+			return s.pages.rewrite(p)
+		default:
+			return nil
+		}
+	})
+	for _, c := range wanted {
+		c.settleWeight(s)
+	}
+	return err
+}
+
+// settleWeight sets the weight of a change whose stored copies have been added to its own.
+func (c *change) settleWeight(s *side) {
+	before := c.copies - c.weight
+	c.copies = max(c.copies, 0)
+	c.weight = c.copies - before
+	if s.isSet {
+		c.weight = min(c.copies, 1) - min(before, 1)
+	}
+}
+
+// store files the rows that some changes leave.
+func (j *join) store(s *side, changes []change) error {
+	rows := make([]row, 0, len(changes))
+	for i := range changes {
+		if c := &changes[i]; c.copies > 0 && j.isStored(s, &c.row) {
+			kept := c.row
+			kept.weight = c.copies
+			rows = append(rows, kept)
+			j.await(s, &kept)
+		}
+	}
+	if err := s.touch(rows); err != nil {
+		return err
+	}
+	if err := s.pages.add(rows); err != nil {
+		return err
+	}
+	return s.pages.flush()
+}
+
+// touch starts the time to live of some new rows' keys anew.
+func (s *side) touch(rows []row) error {
+	if s.lifetimes == nil {
+		return nil
+	}
+	var addresses []int64
+	for ofKey := range operator.Runs(rows, sameAddress) {
+		addresses = append(addresses, ofKey[0].address)
+	}
+	return s.lifetimes.Touch(addresses)
+}
