@@ -10,7 +10,6 @@ import (
 
 // settingNotes are about Flink's settings whose effect a user may be counting on.
 var settingNotes = map[string]string{
-	"table.exec.state.ttl":              "state is kept so that counts never restart; 'pgweir.state-retention' says for how long",
 	"table.exec.emit.late-fire.enabled": "late events always correct their rows, unless 'pgweir.allowed-lateness' is set",
 	"table.exec.emit.late-fire.delay":   "a late event corrects its row in the commit that counts it",
 	"table.exec.emit.allow-lateness":    "late events always count, unless 'pgweir.allowed-lateness' is set",
@@ -48,6 +47,9 @@ func (p *planner) checkFlinkSettings(o *option.Set) {
 		if note, ok := settingNotes[key]; ok {
 			p.note("'%s' has no effect: %s", key, note)
 		}
+	}
+	if p.job.Settings.StateTTL > 0 {
+		p.note("'table.exec.state.ttl' has no effect on a GROUP BY: its state is kept so that counts never restart")
 	}
 	if o.Choice("execution.runtime-mode", "streaming", "batch", "automatic") == "batch" {
 		p.note("'execution.runtime-mode' has no effect: --until-end reads what is there, publishes every window and stops")

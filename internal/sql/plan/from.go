@@ -10,7 +10,16 @@ import (
 
 // joined binds a table and the joins that follow it.
 func (p *planner) joined(first *syntax.From, joins []*syntax.Join, n *names) (*relation, error) {
-	rows, err := p.from(first, n)
+	var (
+		rows *relation
+		err  error
+	)
+	if len(joins) > 0 && p.isJDBC(first, n) && first.AsOf == nil && joins[0].Table.AsOf == nil {
+		rows, err = p.mirroredLookupJoin(first, joins[0], n)
+		joins = joins[1:]
+	} else {
+		rows, err = p.from(first, n)
+	}
 	for i := 0; i < len(joins) && err == nil; i++ {
 		rows, err = p.join(rows, joins[i], n)
 	}
@@ -26,7 +35,7 @@ func (p *planner) join(left *relation, j *syntax.Join, n *names) (*relation, err
 		return p.tableFunction(left, j, n)
 	case right.Lateral && right.Query != nil:
 		return p.lateral(left, j, n)
-	case right.AsOf != nil && p.isJDBC(right, n):
+	case p.isJDBC(right, n):
 		return p.lookupJoin(left, j, n)
 	case right.AsOf != nil:
 		return p.temporalJoin(left, j, n)
@@ -62,9 +71,10 @@ func (p *planner) from(f *syntax.From, n *names) (rows *relation, err error) {
 		return p.join(rows, &syntax.Join{Pos: f.Pos, Table: f}, n)
 	case f.Joined != nil:
 		rows, err = p.joined(f.Joined.From, f.Joined.Joins, n)
-		if f.Alias == "" {
+		if f.Alias == "" || err != nil {
 			return rows, err
 		}
+		rows = withoutMerged(rows)
 	case f.Query != nil:
 		rows, err = p.query(f.Query, n)
 	default:

@@ -27,8 +27,8 @@ type lookupNode struct {
 	width  int // of the input
 }
 
-// lookupJoin binds a join to a jdbc table.
-func (p *planner) lookupJoin(left *relation, j *syntax.Join, n *names) (*relation, error) {
+// lookUp binds a join to a jdbc table, and returns the columns of both sides as they are.
+func (p *planner) lookUp(left *relation, j *syntax.Join, n *names) (*relation, error) {
 	t, o, err := p.lookupTable(left, j, n)
 	if err != nil {
 		return nil, err
@@ -63,15 +63,19 @@ func (p *planner) lookupJoin(left *relation, j *syntax.Join, n *names) (*relatio
 			row = append(row, values[i-width])
 		}
 	}
-	on, err := p.scope(columns, "ON").condition(j.On)
+	conditions, err := p.lookupConditions(columns[:width], columns[width:], j)
 	if err != nil {
 		return nil, err
 	}
-	on, err = p.inline(on, row)
+	conditions, err = tryEach(conditions, func(e *expr.Expr) (*expr.Expr, error) { return p.inline(e, row) })
 	if err != nil {
 		return nil, err
 	}
-	if err := join.match(p, on, j.On.Pos); err != nil {
+	pos := j.Pos
+	if j.On != nil {
+		pos = j.On.Pos
+	}
+	if err := join.match(p, conditions, pos); err != nil {
 		return nil, err
 	}
 	if err := join.nullUnmatched(p, row[width:]); err != nil {
@@ -83,10 +87,10 @@ func (p *planner) lookupJoin(left *relation, j *syntax.Join, n *names) (*relatio
 // lookupTable checks that a join is a lookup, and returns its table.
 func (p *planner) lookupTable(left *relation, j *syntax.Join, n *names) (*syntax.CreateTable, *option.Set, error) {
 	f := j.Table
-	if j.On == nil || j.Kind != syntax.InnerJoin && j.Kind != syntax.LeftJoin {
-		return nil, nil, j.Errorf("a lookup join is a JOIN or LEFT JOIN with ON")
+	if j.Kind != syntax.InnerJoin && j.Kind != syntax.LeftJoin {
+		return nil, nil, j.Errorf("a jdbc table is looked up for each row of the stream, so a join can't keep its rows that have no match; " + cdcAdvice)
 	}
-	if !isProctime(f.AsOf) {
+	if f.AsOf != nil && !isProctime(f.AsOf) {
 		asOf, err := p.scope(left.columns, "AS OF").bind(f.AsOf)
 		if err != nil {
 			return nil, nil, err
@@ -132,17 +136,17 @@ func (l *Lookup) configureCache(o *option.Set) {
 	l.CacheMisses = l.CacheTTL > 0 && misses == "true"
 }
 
-// match splits ON into the keys to look up and the rest.
-func (n *lookupNode) match(p *planner, on *expr.Expr, pos syntax.Pos) (err error) {
+// match splits the conditions into the keys to look up and the rest.
+func (n *lookupNode) match(p *planner, conditions []*expr.Expr, pos syntax.Pos) (err error) {
 	var rest []*expr.Expr
-	for _, condition := range conjuncts(on) {
+	for _, condition := range slices.Concat(each(conditions, conjuncts)...) {
 		covered := n.addKey(condition)
 		if !covered {
 			rest = append(rest, condition)
 		}
 	}
 	if n.Keys == nil {
-		return pos.Errorf("a lookup join needs a column of %s to equal a value of the stream, as in ON z.id = r.zone_id", n.Table.label())
+		return pos.Errorf("a lookup join needs a column of %s to equal a value of the stream, as in ON z.id = r.zone_id; %s", n.Table.label(), cdcAdvice)
 	}
 	n.Condition, err = p.conjunction(rest)
 	return err

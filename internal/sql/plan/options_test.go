@@ -72,7 +72,7 @@ func TestSettings(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "My job", job.Name)
 	require.Equal(t, plan.Settings{
-		Zone: time.FixedZone("GMT-03:30", -12600), IdleTimeout: 10 * time.Second, Retention: 7 * 24 * time.Hour,
+		Zone: time.FixedZone("GMT-03:30", -12600), IdleTimeout: 10 * time.Second, Retention: 7 * 24 * time.Hour, StateTTL: time.Hour,
 		MaxClockSkew: 24 * time.Hour, Strict: true, Lateness: 2 * time.Minute,
 	}, job.Settings)
 	require.Len(t, job.Notes, 1)

@@ -53,6 +53,7 @@ type Settings struct {
 	Zone         *time.Location // table.local-time-zone
 	IdleTimeout  time.Duration  // table.exec.source.idle-timeout; 0 for never
 	Retention    time.Duration  // pgweir.state-retention
+	StateTTL     time.Duration  // table.exec.state.ttl; 0 for none
 	MaxClockSkew time.Duration  // pgweir.max-clock-skew
 	Strict       bool           // pgweir.allowed-lateness is set
 	Lateness     time.Duration  // its value

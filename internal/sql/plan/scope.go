@@ -27,6 +27,7 @@ type column struct {
 	pos           syntax.Pos // where a query selects it
 	timeAttribute timeAttribute
 	isWindowTime  bool      // a window_time, which stays a time attribute through GROUP BY
+	isMerged      bool      // USING has merged it with another, so only its table's name reaches it
 	rank          *rankNode // if it is a ROW_NUMBER that a WHERE can limit
 }
 
@@ -51,7 +52,10 @@ func (p *planner) scope(columns []column, clause string) *scope {
 func (s *scope) resolve(path syntax.Path) (int, syntax.Path, error) {
 	const maxQualifiers = 3
 	for skip := min(len(path)-1, maxQualifiers); skip >= 0; skip-- {
-		matches := func(c column) bool { return c.name == path[skip].Text && (skip == 0 || c.table == path[skip-1].Text) }
+		matches := visibleAs(path[0].Text)
+		if skip > 0 {
+			matches = func(c column) bool { return c.name == path[skip].Text && c.table == path[skip-1].Text }
+		}
 		i := slices.IndexFunc(s.columns, matches)
 		if i < 0 {
 			continue

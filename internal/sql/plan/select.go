@@ -114,6 +114,7 @@ func (s *scope) conditions(e *syntax.Expr) ([]*expr.Expr, error) {
 }
 
 func filter(rows *relation, conditions []*expr.Expr) *relation {
+	rows, conditions = pushIntoJoins(rows, conditions)
 	var remaining []*expr.Expr
 	for _, condition := range conditions {
 		limitRank(condition, rows.columns)
@@ -156,7 +157,7 @@ func (s *scope) items(items []syntax.Item) (columns []column, values []*expr.Exp
 		if e.Kind == syntax.Star {
 			before := len(columns)
 			for i, c := range s.columns {
-				if e.Path == nil || c.table == e.Path.Last().Text {
+				if e.Path == nil && !c.isMerged || e.Path != nil && c.table == e.Path.Last().Text {
 					columns = append(columns, column{name: c.name, typ: c.typ, pos: e.Pos})
 					values = append(values, s.column(i, e.Pos))
 				}

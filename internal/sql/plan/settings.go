@@ -34,6 +34,7 @@ func (p *planner) configure(given map[string]syntax.Option, file string) error {
 		Zone:         zone(o, "table.local-time-zone"),
 		IdleTimeout:  o.Duration("table.exec.source.idle-timeout", defaultIdleTimeout),
 		Retention:    o.Duration("pgweir.state-retention", defaultRetention),
+		StateTTL:     o.Duration("table.exec.state.ttl", 0),
 		MaxClockSkew: o.Duration("pgweir.max-clock-skew", defaultMaxClockSkew),
 		Strict:       o.Has("pgweir.allowed-lateness"),
 		Lateness:     o.Duration("pgweir.allowed-lateness", 0),

@@ -18,7 +18,7 @@ const (
 	tokenSign
 )
 
-// The signs around the tokens of an OPTIONS hint.
+// The signs around the tokens of an OPTIONS or STATE_TTL hint.
 const (
 	hintOpen  = "/*+"
 	hintClose = "*/"
@@ -34,6 +34,7 @@ type token struct {
 var (
 	numberPattern = regexp.MustCompile(`^(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?`)
 	optionsHint   = regexp.MustCompile(`(?i)\bOPTIONS\s*\(`)
+	stateTTLHint  = regexp.MustCompile(`(?i)\bSTATE_TTL\s*\(`)
 	bareSetting   = regexp.MustCompile(`^\s+([\w.-]+)[ \t]*=[ \t]*((?:[^'"‘“;\s](?:[^;\n]*[^;\s])?)?)`)
 	signs         = []string{"<>", "!=", "<=", ">=", "=>", "||", "(", ")", "[", "]", ",", ";", ":", ".", "+", "-", "*", "/", "%", "=", "<", ">"}
 )
@@ -144,7 +145,11 @@ func (l *lexer) comment(rest string) error {
 	start := l.at + len("/*")
 	end := start + len(body)
 	if strings.HasPrefix(rest, hintOpen) {
-		if match := optionsHint.FindStringIndex(body); match != nil {
+		match := optionsHint.FindStringIndex(body)
+		if match == nil && len(l.tokens) > 0 && l.tokens[len(l.tokens)-1].keyword == "SELECT" {
+			match = stateTTLHint.FindStringIndex(body)
+		}
+		if match != nil {
 			l.emit(tokenSign, len(hintOpen), hintOpen)
 			l.at = start + match[0]
 			if err := l.scanTo(end); err != nil {

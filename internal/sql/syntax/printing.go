@@ -17,7 +17,7 @@ type Inspection struct {
 	Keyword string
 }
 
-func (*BareQuery) statement()     {}
+func (*BareQuery) statement()  {}
 func (*Inspection) statement() {}
 
 // inspection steps over such a statement. It stops at the start of another, so that a missing

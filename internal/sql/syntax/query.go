@@ -162,6 +162,7 @@ func (p *parser) valuesRow() *Expr {
 
 func (p *parser) selectClauses() *Select {
 	p.expect("SELECT")
+	lifetimes := p.stateTTLHint()
 	s := &Select{Distinct: !p.accept("ALL") && p.accept("DISTINCT")}
 	s.Items = commaList(p, p.item)
 	switch {
@@ -172,6 +173,7 @@ func (p *parser) selectClauses() *Select {
 		p.expected("a comma or FROM")
 	}
 	s.Where = p.clause("WHERE")
+	p.completeJoins(s, lifetimes)
 	if p.accept("GROUP") {
 		p.expect("BY")
 		p.groupBy(s)

@@ -90,6 +90,11 @@ type Join struct {
 	On      *Expr
 	Using   []Name
 	Natural bool
+
+	// Where is the WHERE of the SELECT that the join is in, which has the conditions of a comma.
+	Where *Expr
+	// StateTTL has the entry of a STATE_TTL hint for the left and the right side, or nil.
+	StateTTL [2]*Option
 }
 
 // Window is a call of TUMBLE, HOP, CUMULATE or SESSION in FROM.
