@@ -74,6 +74,13 @@ func (h host) Outlet(insert *plan.Insert, from *plan.Flow) dataflow.Outlet {
 	return h.stages[from.Stage].publisher.NewOutlet(insert.Sink, from)
 }
 
+func (h host) WeightedOutlet(insert *plan.Insert, from *plan.Flow) dataflow.WeightedOutlet {
+	if h.store.sinks == nil {
+		return nil // the graph is only looked at
+	}
+	return h.stages[from.Stage].publisher.NewWeightedOutlet(insert.Sink)
+}
+
 // readStages gives the stages their stored time, in one round trip with other queries.
 func (s *Store) readStages(tx *db.Tx, queries *pgx.Batch, send func(*pgx.Batch) error) error {
 	queries.Queue(readStagesSQL, s.job.Name).Query(s.scanStages)

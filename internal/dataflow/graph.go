@@ -23,21 +23,37 @@ type Host interface {
 	Refusals(stage *plan.Stage) Refusals
 	// Outlet returns the way from a stage's flow into an INSERT's sink.
 	Outlet(insert *plan.Insert, from *plan.Flow) Outlet
+	// WeightedOutlet is Outlet for a weighted stage.
+	WeightedOutlet(insert *plan.Insert, from *plan.Flow) WeightedOutlet
 	// Changes returns the host's side of a stage that stores a table of changes.
 	Changes(stage *plan.Stage) Changes
 	// KeepAlive runs work that may take long, and that uses none of the above.
 	KeepAlive(work func() error) error
 }
 
-// Outlet is a sink, as one flow writes it. It queues what it is given until Flush.
+// Outlet is a sink, as a flow writes it whose stage withdraws origins.
 type Outlet interface {
+	Queue
 	// Withdraw takes back the rows of an origin.
 	Withdraw(env *expr.Env, origin operator.Origin) error
 	// Put adds a row, or has it refused.
 	Put(env *expr.Env, origin operator.Origin, row []value.Value) error
+}
+
+// WeightedOutlet is a sink, as a flow from a weighted stage writes it.
+type WeightedOutlet interface {
+	Queue
+	// Add adds a row, or with a weight of -1 takes it back. It may have the row refused.
+	Add(env *expr.Env, origin operator.Origin, weight int64, row []value.Value) error
+	// Retry writes again the rows that are stored as refused under some origins.
+	Retry(origins []operator.Origin) error
+}
+
+// Queue is what all outlets have: they hold what they are given until Flush.
+type Queue interface {
 	// Full reports whether a chunk's worth is queued.
 	Full() bool
-	// Flush does the withdrawals, and then the puts.
+	// Flush writes the sink.
 	Flush() error
 	// Forget drops what the outlet remembers of the windows that end in some spans, which are
 	// final. It deletes limit rows at a time.
@@ -50,6 +66,10 @@ type Refusals interface {
 	Lift(origins []operator.Origin) error
 	// Refuse queues a refusal.
 	Refuse(origin operator.Origin, reason string)
+	// Count queues a refusal of a weighted stage, or with a negative weight the end of one.
+	Count(refusal operator.Refusal)
+	// RefuseRow is Count for a row that is known by its values.
+	RefuseRow(columns []value.Field, row []value.Value, weight int64, reason string)
 	Flush() error
 }
 
@@ -93,7 +113,7 @@ func New(job *plan.Job, host Host, lookups flow.Tables) *Graph {
 	for _, insert := range job.Inserts {
 		for _, last := range insert.Flows {
 			if from := nodes[last.Stage]; from != nil {
-				from.connect(last, sinkEnd{host.Outlet(insert, last)})
+				from.connect(last, g.newSinkEnd(insert, last))
 			}
 		}
 	}

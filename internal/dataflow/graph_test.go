@@ -212,3 +212,11 @@ func TestStepThatFailsRefusesOnlyItsGroup(t *testing.T) {
 
 // Changes is never asked for: the jobs here have no table of changes.
 func (h *memoryHost) Changes(*plan.Stage) dataflow.Changes { return nil }
+
+// The jobs here have no weighted stage.
+func (h *memoryHost) WeightedOutlet(*plan.Insert, *plan.Flow) dataflow.WeightedOutlet { return nil }
+func (h *memoryHost) Count(refusal operator.Refusal)                                  { h.Refuse(refusal.Origin, refusal.Reason) }
+
+func (h *memoryHost) RefuseRow(_ []value.Field, _ []value.Value, _ int64, reason string) {
+	h.Refuse(operator.Origin{}, reason)
+}

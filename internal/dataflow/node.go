@@ -72,6 +72,9 @@ func (n *Node) Commit(fromSources operator.Buffer, republish bool) error {
 // downstream commit. An origin with Replaces has a row that is yet to be deleted. If the
 // operator has no state of it, as of a session that has since grown, the node withdraws it.
 func (n *Node) Retry(origins []operator.Origin) error {
+	if n.Stage.Weighted {
+		return n.retryStored(origins)
+	}
 	type place struct {
 		windows.Span
 		hash int64
@@ -100,6 +103,27 @@ func (n *Node) Retry(origins []operator.Origin) error {
 		}
 	}
 	return n.out.Flush()
+}
+
+// retryStored has the sinks try the rows again that they have stored with their refusals.
+func (n *Node) retryStored(origins []operator.Origin) error {
+	for _, edge := range n.edges {
+		if sink, ok := edge.end.(sinkEnd); ok {
+			if err := sink.weighted.Retry(origins); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// refuse records that one of a chunk's rows has failed on its way along an edge.
+func (n *Node) refuse(chunk *operator.Chunk, row int32, err error) {
+	if n.Stage.Weighted {
+		n.refusals.RefuseRow(n.columns, chunk.Row(int(row)), signOf(chunk, row), err.Error())
+	} else {
+		n.refusals.Refuse(chunk.Origins[row], err.Error())
+	}
 }
 
 // do calls the operator, and delivers all that it has emitted.
@@ -142,6 +166,9 @@ func (n *Node) now() *operator.Time {
 	}
 	now.Unfinished = n.changes != nil && n.changes.changes.Unfinished()
 	now.Watermark, now.Idle = windows.Advance(windows.MinTime, moment.Partitions(n.Stage.Sources))
+	if now.Watermark != windows.MinTime {
+		now.Watermark -= n.Stage.Behind
+	}
 	return now
 }
 
@@ -170,7 +197,11 @@ func (n *Node) deliver(chunk *operator.Chunk, refused []operator.Refusal) error 
 		return err
 	}
 	for _, refusal := range refused {
-		n.refusals.Refuse(refusal.Origin, refusal.Reason)
+		if n.Stage.Weighted {
+			n.refusals.Count(refusal)
+		} else {
+			n.refusals.Refuse(refusal.Origin, refusal.Reason)
+		}
 	}
 	for _, edge := range n.edges {
 		if err := edge.carry(chunk); err != nil {

@@ -53,7 +53,7 @@ func newPace(job *plan.Job, cursors []*cursor, now time.Time) pace {
 		if stage.Proctime {
 			p.quiet = usual
 		}
-		if stage.Window.Kind == windows.None || stage.Proctime || stage.Inherits {
+		if stage.Window.Kind == windows.None || stage.Proctime || stage.Inherits || stage.Weighted {
 			continue
 		}
 		paced := pacedStage{index: i, window: stage.Window}

@@ -20,12 +20,15 @@ type Shape struct {
 	// Weighted is set if the operator takes its own rows back by their weights, and not by
 	// withdrawing their origins; see weighted.go.
 	Weighted bool
+	// Tallies is set if the input is a weighted operator's rows as they are, and has their times.
+	Tallies bool
 
 	Window   windows.Spec
 	Time     value.Type // TIMESTAMP or TIMESTAMP_LTZ
 	Zone     *time.Location
 	Proctime bool  // the time is the clock's
 	Delay    int64 // how far the watermark trails event time, in milliseconds
+	Behind   int64 // how far earlier stages hold the watermark back from the sources'; part of Delay
 	OnUpdate bool  // rows appear as they change, not when the window closes
 	// AfterWindows is set if the input rows are the results of other operators' windows.
 	AfterWindows bool

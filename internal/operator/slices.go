@@ -46,16 +46,17 @@ func (e *Env) ExpireSlices(horizon Horizon, purge func(held windows.Spans) (more
 		starts []int64
 		held   []windows.Span
 	)
+	byRow := e.Weighted || e.Tallies
 	for _, slice := range expired {
 		span := windows.Span{Start: slice.Start, End: slice.Start + e.Window.SliceSize()}
-		if e.Weighted {
+		if byRow {
 			span.End = slice.Start + RowSlice
 		}
 		starts = append(starts, slice.Start)
 		held = append(held, span)
 		expiry.Times = append(expiry.Times, slice.Reach)
 		switch {
-		case e.Weighted: // a row's origin ends just after its time
+		case byRow: // a row's origin ends just after its time
 			span = windows.Span{Start: span.Start + 1, End: span.End + 1}
 		case e.Window.Kind != windows.Session: // a session is filed under the slice that it ends in
 			ends := e.Window.Ends(slice.Start)

@@ -55,12 +55,21 @@ func Aggregated(flows []*plan.Flow) bool {
 	return slices.ContainsFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil })
 }
 
+// Corrects reports whether any of the flows comes from a stage that can take a row back.
+func Corrects(flows []*plan.Flow) bool {
+	return slices.ContainsFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil && !flow.Stage.Appends })
+}
+
+func withdrawsOrigins(flow *plan.Flow) bool { return flow.Stage != nil && !flow.Stage.Weighted }
+
 // NeedsLedger reports whether correcting a sink takes a record of what was written.
 // It doesn't if one stage alone writes a table, and the key names exactly one group.
 func NeedsLedger(sink *plan.Sink, flows []*plan.Flow) bool {
 	switch {
-	case !Aggregated(flows), sink.Topic != nil && !sink.Topic.Upsert && !sink.Topic.Changes:
+	case !Corrects(flows), sink.Topic != nil && !sink.Topic.Upsert && !sink.Topic.Changes:
 		return false
+	case !slices.ContainsFunc(flows, withdrawsOrigins):
+		return weightedRowsCompete(sink, flows)
 	// A topic must get a tombstone or a deletion for just the rows that it had, also after an edit.
 	case len(flows) > 1, len(sink.Key) == 0, !flows[0].Stage.OneRowPerGroup, sink.Topic != nil:
 		return true
@@ -78,9 +87,9 @@ func NeedsLedger(sink *plan.Sink, flows []*plan.Flow) bool {
 // Locator returns the columns that narrow the search for a row in a table without a
 // key: one that names the window, and those that copy the group's key.
 func Locator(flows []*plan.Flow) (positions []int) {
-	i := slices.IndexFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil })
+	i := slices.IndexFunc(flows, withdrawsOrigins)
 	if i < 0 {
-		return nil
+		return weightedLocator(flows)
 	}
 	var slots []int
 	for _, e := range flows[i].Trace() {
@@ -93,6 +102,9 @@ func Locator(flows []*plan.Flow) (positions []int) {
 		if position := slices.Index(slots, operator.WindowColumns+key); position >= 0 {
 			positions = append(positions, position)
 		}
+	}
+	if positions == nil {
+		return weightedLocator(flows)
 	}
 	return positions[:min(len(positions), statement.MaxIndexColumns)]
 }

@@ -25,7 +25,7 @@ func Design(declared *plan.Sink, schema string, flows []*plan.Flow) *statement.R
 	if positions := lineage.Locator(flows); len(table.Keys) == 0 && len(positions) > 0 {
 		table.Indexes = [][]statement.Column{statement.Pick(table.Columns, positions)}
 	}
-	if slices.ContainsFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil && flow.Stage.OnUpdate }) {
+	if slices.ContainsFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil && flow.Stage.OnUpdate && !flow.Stage.Appends }) {
 		table.Fillfactor = roomForUpdates
 	}
 	return table

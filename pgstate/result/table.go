@@ -70,7 +70,7 @@ func Open(tx *db.Tx, declared *plan.Sink, flows []*plan.Flow) (*Table, error) {
 		problems = append(problems, unkeyed...)
 	}
 	mirrors := slices.ContainsFunc(flows, func(f *plan.Flow) bool { return f.Table != nil })
-	if len(t.key) > 0 || mirrors || lineage.NeedsLedger(declared, flows) {
+	if len(t.key) > 0 || mirrors || lineage.Corrects(flows) {
 		unidentified, err := found.CheckIdentity(tx)
 		if err != nil {
 			return nil, err

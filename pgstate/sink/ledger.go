@@ -53,6 +53,16 @@ func newLedger(s *Set, sink *Sink, flows []*plan.Flow) *ledger {
 	return l
 }
 
+// forget drops a stage's rows of the windows that end in some spans, limit rows at a time.
+func (l *ledger) forget(publisher *Publisher, ends []windows.Span, limit int) (err error) {
+	starts, afters := db.SplitSpans(windows.Union(ends))
+	// The stage forgets its slices now, so nothing would bring a later commit back here.
+	for deleted := int64(limit); deleted == int64(limit) && err == nil; {
+		deleted, err = publisher.sinks.Current.Exec(l.SQL(purgeLedgerSQL), starts, afters, limit, publisher.stage.Number)
+	}
+	return err
+}
+
 // originColumns say which group of which stage a row was made from.
 var (
 	originColumns = statement.ColumnsFor(operator.OriginColumns)

@@ -47,10 +47,11 @@ func (l *ledgerOutlet) replaceWinners(commit *Commit, publisher *Publisher, gone
 	var kept []entry
 	for i := range l.puts {
 		conflict := conflictFor(&l.puts[i])
-		if newer(conflict.after, &l.puts[i]) != conflict.after {
-			conflict.after = &l.puts[i]
+		winner := newer(conflict.after, &l.puts[i])
+		if winner != conflict.after || l.keepsCopies {
 			kept = append(kept, l.puts[i])
 		}
+		conflict.after = winner
 	}
 	if len(keys) == 0 {
 		return nil

@@ -26,6 +26,8 @@ type ledgerOutlet struct {
 	// finds the rows that are in the table and not yet in the ledger.
 	byKey      *directOutlet
 	unrecorded []entry
+	// keepsCopies is set if the rows of one origin are equal, and are taken back one by one.
+	keepsCopies bool
 }
 
 func (l *ledger) newOutlet(byKey *directOutlet) *ledgerOutlet {
@@ -49,34 +51,57 @@ func (l *ledgerOutlet) put(commit *Commit, env *expr.Env, origin operator.Origin
 	if err != nil {
 		return err
 	}
-	// The ledger indexes the key, so it must refuse what an index can't hold.
-	const maxIndexed = 2600
-	if len(l.Keys) > 0 && len(l.tuple) > maxIndexed && len(l.tuple.Pick(nil, l.sink.key)) > maxIndexed {
-		return fmt.Errorf("the primary key is longer than %d bytes", maxIndexed)
+	if err := l.checkKeyLength(l.tuple); err != nil {
+		return err
 	}
 	l.puts = append(l.puts, entry{origin, l.store.Keep(l.tuple)})
+	return nil
+}
+
+// checkKeyLength refuses a row whose key the ledger's index couldn't hold.
+func (l *ledger) checkKeyLength(tuple pgwire.Tuple) error {
+	const maxIndexed = 2600
+	if len(l.Keys) > 0 && len(tuple) > maxIndexed && len(tuple.Pick(nil, l.sink.key)) > maxIndexed {
+		return fmt.Errorf("the primary key is longer than %d bytes", maxIndexed)
+	}
 	return nil
 }
 
 func (l *ledgerOutlet) full() bool { return outletIsFull(len(l.puts), l.store.Bytes) }
 
 func (l *ledgerOutlet) flush(commit *Commit, publisher *Publisher) error {
+	gone, err := l.takeCleared(commit)
+	if err != nil {
+		return err
+	}
+	l.markNew(gone)
+	return l.settle(commit, publisher, gone)
+}
+
+// takeCleared takes the rows of the cleared origins out of the ledger.
+func (l *ledgerOutlet) takeCleared(commit *Commit) ([]entry, error) {
 	gone := l.unrecorded
 	err := l.cleared.Run(commit.Tx, l.SQL(takeByOriginSQL), func(fields [][]byte) { gone = append(gone, parseEntry(&l.store, fields)) })
-	l.markNew(gone)
+	return gone, err
+}
+
+// settle records the puts, and changes the sink by them and by the rows that are gone.
+func (l *ledgerOutlet) settle(commit *Commit, publisher *Publisher, gone []entry) error {
+	defer l.release()
 	switch {
-	case err != nil:
 	case len(l.Keys) == 0:
-		err = l.replaceRows(commit, publisher, gone)
+		return l.replaceRows(commit, publisher, gone)
 	case l.sink.hasLooseKey():
-		err = l.replaceLooseWinners(commit, publisher, gone)
+		return l.replaceLooseWinners(commit, publisher, gone)
 	default:
-		err = l.replaceWinners(commit, publisher, gone)
+		return l.replaceWinners(commit, publisher, gone)
 	}
+}
+
+func (l *ledgerOutlet) release() {
 	l.puts = l.puts[:0]
 	l.unrecorded = nil
 	l.store = pgwire.Store{}
-	return err
 }
 
 // markNew finds the puts that replace no row, though their window had been published.

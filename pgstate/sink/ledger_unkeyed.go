@@ -54,14 +54,9 @@ func (l *ledgerOutlet) replaceRows(commit *Commit, publisher *Publisher, gone []
 func (l *ledgerOutlet) add(commit *Commit, publisher *Publisher, fresh []entry) (written []entry, err error) {
 	var refused result.Faults
 	writes, origins := putsOf(fresh)
-	if table := l.sink.table; table != nil && table.Rewrites {
-		refused, err = table.PutAndRead(commit.Tx, writes)
-		if err != nil {
-			return nil, err
-		}
-		writes = result.Where(writes, func(w ingest.Write) bool { return w.Tuple != nil })
+	if l.sink.rewritesRows() {
+		writes, refused, err = l.sink.putRewritten(commit, writes, func(unit int32) bool { return origins[unit].Replaces })
 		publisher.countOutcomes(origins, refused)
-		err = l.sink.announce(commit, nil, writes, func(unit int32) bool { return origins[unit].Replaces })
 	} else {
 		refused, err = l.sink.publish(commit, publisher, writes, origins, nil)
 	}
@@ -69,4 +64,17 @@ func (l *ledgerOutlet) add(commit *Commit, publisher *Publisher, fresh []entry) 
 		written = append(written, entry{origins[write.Unit], write.Tuple})
 	}
 	return written, err
+}
+
+// rewritesRows reports whether a trigger may store a row otherwise than it is given.
+func (s *Sink) rewritesRows() bool { return s.table != nil && s.table.Rewrites }
+
+// putRewritten adds rows to such a table, and returns those that it took, as it stored them.
+func (s *Sink) putRewritten(commit *Commit, writes []ingest.Write, corrects func(unit int32) bool) ([]ingest.Write, result.Faults, error) {
+	refused, err := s.table.PutAndRead(commit.Tx, writes)
+	if err != nil {
+		return nil, nil, err
+	}
+	stored := result.Where(writes, func(w ingest.Write) bool { return w.Tuple != nil && !refused.Has(w.Unit) })
+	return stored, refused, s.announce(commit, nil, stored, corrects)
 }

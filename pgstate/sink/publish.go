@@ -10,7 +10,6 @@ import (
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/value"
-	"pgweir/pgstate/db"
 	"pgweir/windows"
 )
 
@@ -56,16 +55,11 @@ func (s *sinkOutlet) Put(env *expr.Env, origin operator.Origin, row []value.Valu
 func (s *sinkOutlet) Full() bool   { return s.outlet.full() }
 func (s *sinkOutlet) Flush() error { return s.outlet.flush(s.publisher.sinks.Current, s.publisher) }
 
-func (s *sinkOutlet) Forget(ends []windows.Span, limit int) (err error) {
+func (s *sinkOutlet) Forget(ends []windows.Span, limit int) error {
 	if s.ledger == nil {
 		return nil
 	}
-	starts, afters := db.SplitSpans(windows.Union(ends))
-	// The stage forgets its slices now, so nothing would bring a later commit back here.
-	for deleted := int64(limit); deleted == int64(limit) && err == nil; {
-		deleted, err = s.publisher.sinks.Current.Exec(s.ledger.SQL(purgeLedgerSQL), starts, afters, limit, s.publisher.stage.Number)
-	}
-	return err
+	return s.ledger.forget(s.publisher, ends, limit)
 }
 
 func blocked(err error) bool {
@@ -83,6 +77,7 @@ type Publisher struct {
 
 	lifted  []operator.Origin
 	refused []refusal
+	counted []refusal
 }
 
 // NewPublisher returns the publisher of a stage.

@@ -2,7 +2,6 @@ package sink
 
 import (
 	"slices"
-	"strings"
 
 	"pgweir/internal/groups"
 	"pgweir/internal/operator"
@@ -19,6 +18,10 @@ type refusal struct {
 	waits  bool   // it is to be tried again
 	// undeleted is set if the refusal is of deleting the origin's earlier row.
 	undeleted bool
+
+	// Only a counted refusal has these; see weighted_refusal.go.
+	copies int64
+	tuple  []byte
 }
 
 // undeletedKey returns the value of the column undeleted_key, where only nil is NULL.
@@ -84,9 +87,14 @@ func (p *Publisher) Lift(origins []operator.Origin) error {
 func (p *Publisher) Flush() error {
 	lifted := p.lifted
 	refused := p.refused
+	counted := p.counted
 	p.lifted = nil
 	p.refused = nil
+	p.counted = nil
 	if err := p.Lift(lifted); err != nil {
+		return err
+	}
+	if err := p.countRefusals(counted); err != nil {
 		return err
 	}
 	return p.insertRefusals(refused)
@@ -130,9 +138,5 @@ func (p *Publisher) keyText(key []byte) string {
 	}
 	values := make([]value.Value, len(p.stage.Keys))
 	groups.NewCodec(p.stage.Keys).Decode(key, values)
-	parts := make([]string, len(values))
-	for i, field := range p.stage.Keys {
-		parts[i] = field.Name + "=" + string(value.AppendJSON(nil, field.Type, values[i]))
-	}
-	return strings.Join(parts, ", ")
+	return spellRow(p.stage.Keys, values)
 }

@@ -57,7 +57,8 @@ func (s *Set) newSink(tx *db.Tx, declared *plan.Sink) (out *Sink, err error) {
 		return nil, err
 	}
 	out.columns, out.key = out.Shape()
-	if lineage.NeedsLedger(declared, flows) || out.hasLooseKey() && lineage.Aggregated(flows) {
+	losesRows := len(out.key) == 0 && out.rewritesRows() && lineage.Corrects(flows)
+	if lineage.NeedsLedger(declared, flows) || out.hasLooseKey() && lineage.Aggregated(flows) || losesRows {
 		out.ledger = newLedger(s, out, flows)
 	}
 	return out, nil

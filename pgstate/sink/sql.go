@@ -17,7 +17,11 @@ var (
 	//go:embed sql/fragments.sql
 	fragments string
 	//go:embed sql/clear_refusals.sql
-	clearRefusalsSQL string
+	clearRefusalsText string
+	//go:embed sql/count_refusals.sql
+	countRefusalsText string
+	//go:embed sql/drop_settled_refusals.sql
+	dropSettledRefusalsText string
 	//go:embed sql/emit_message.sql
 	emitMessageSQL string
 	//go:embed sql/find_rivals.sql
@@ -40,17 +44,23 @@ var (
 	supersedeLettersSQL string
 	//go:embed sql/take_by_origin.sql
 	takeByOriginText string
+	//go:embed sql/take_refusals.sql
+	takeRefusalsText string
 )
 
 // Statements that are made from templates.
 var (
-	createKeyIndexSQL   = statement.Parse[looseStatement](`CREATE INDEX {{ident .Index}} ON {{.Name}} ({{.Table.HeldKey .Bare}}, pgweir_end)`)
-	findRivalsSQL       = statement.Parse[looseStatement](findRivalsText)
-	forgetRetainedSQL   = statement.Parse[*statement.Relation](`DELETE FROM {{.Name}} WHERE NOT {{template "origin expired"}}`, fragments)
-	newestRowsOfKeysSQL = statement.Parse[*statement.Relation](newestRowsOfKeysText)
-	purgeLedgerSQL      = statement.Parse[*statement.Relation](purgeLedgerText)
-	putOffRefusalsSQL   = statement.Expand(putOffRefusalsText, deadletter.NextTry)
-	refuseRowsSQL       = statement.Expand(refuseRowsText, deadletter.NextTry)
-	retainedLedgerSQL   = statement.Parse[*statement.Relation](retainedLedgerText, fragments)
-	takeByOriginSQL     = statement.Parse[*statement.Relation](takeByOriginText)
+	clearRefusalsSQL       = statement.Expand(clearRefusalsText, fragments)
+	countRefusalsSQL       = statement.Expand(countRefusalsText, deadletter.NextTry)
+	dropSettledRefusalsSQL = statement.Expand(dropSettledRefusalsText, fragments)
+	takeRefusalsSQL        = statement.Expand(takeRefusalsText, fragments)
+	createKeyIndexSQL      = statement.Parse[looseStatement](`CREATE INDEX {{ident .Index}} ON {{.Name}} ({{.Table.HeldKey .Bare}}, pgweir_end)`)
+	findRivalsSQL          = statement.Parse[looseStatement](findRivalsText)
+	forgetRetainedSQL      = statement.Parse[*statement.Relation](`DELETE FROM {{.Name}} WHERE NOT {{template "origin expired"}}`, fragments)
+	newestRowsOfKeysSQL    = statement.Parse[*statement.Relation](newestRowsOfKeysText)
+	purgeLedgerSQL         = statement.Parse[*statement.Relation](purgeLedgerText)
+	putOffRefusalsSQL      = statement.Expand(putOffRefusalsText, deadletter.NextTry)
+	refuseRowsSQL          = statement.Expand(refuseRowsText, deadletter.NextTry)
+	retainedLedgerSQL      = statement.Parse[*statement.Relation](retainedLedgerText, fragments)
+	takeByOriginSQL        = statement.Parse[*statement.Relation](takeByOriginText)
 )

@@ -103,10 +103,14 @@ func (f *flowDraft) startLabel() string {
 
 // section returns the part of a definition that a flow's steps belong to.
 func (d *Definition) section(f *flowDraft) *[]string {
-	if f.stage != nil {
+	switch {
+	case f.stage == nil:
+		return &d.Before
+	case f.stage.Weighted:
+		return &d.Identity
+	default:
 		return &d.After
 	}
-	return &d.Before
 }
 
 func (p *planner) describeInsert(insert *insertDraft) Definition {
@@ -139,7 +143,11 @@ func (p *planner) describeFlow(f *flowDraft, label string) Definition {
 	if stage := f.stage; stage != nil {
 		name := f.startLabel()
 		d.Identity = append(d.Identity, prefixed(name+": ", stage.identity())...)
-		d.After = append(d.After, name+": "+stage.output)
+		if stage.Weighted {
+			d.Identity = append(d.Identity, name+": "+stage.output)
+		} else {
+			d.After = append(d.After, name+": "+stage.output)
+		}
 		starts := nameCounter{}
 		for _, input := range stage.inputs {
 			d.include(p.describeInput(stage, input, name+" from "+starts.next(input.startLabel())), input.pinned)

@@ -10,17 +10,18 @@ import (
 // connectStages tells each stage what follows from its place in the graph, and keeps the
 // rows that one gives to another. None of this is part of the job's definition.
 func (j *Job) connectStages() {
+	j.insertTallies()
 	for _, stage := range j.Stages {
 		j.completeShape(stage)
 		j.followChanges(stage)
-		if stage.Window.Kind == windows.None {
+		if stage.Window.Kind == windows.None && !stage.Weighted {
 			stage.Later = j.laterWindow(stage)
 		}
 	}
 	var ordered []*Stage
 	number := len(j.Stages)
 	for _, stage := range j.Stages {
-		if stage.AfterWindows {
+		if slices.ContainsFunc(stage.Inputs, (*Flow).withdrawsOrigins) {
 			number++
 			ordered = append(ordered, keepInput(stage, number))
 		}
@@ -41,10 +42,11 @@ func (j *Job) completeShape(stage *Stage) {
 			continue
 		}
 		stage.Sources = append(stage.Sources, input.Stage.Sources...)
-		stage.Delay = max(stage.Delay, input.Stage.Delay)
+		stage.Delay = max(stage.Delay, input.Stage.Delay+input.Stage.Trails)
+		stage.Behind = max(stage.Behind, input.Stage.Behind+input.Stage.Trails)
 		stage.Proctime = stage.Proctime || input.Stage.Proctime
 		stage.AfterWindows = true
-		stage.Retracts = true
+		stage.Retracts = stage.Retracts || !input.Stage.Appends
 	}
 }
 
@@ -60,12 +62,15 @@ func (s Settings) lateness(stage *Stage) windows.Lateness {
 	}
 }
 
-// keepInput puts a stage that keeps rows between a stage and its inputs, and returns it.
+// keepInput puts a stage that keeps rows between a stage and those of its inputs that withdraw
+// origins, and returns it.
 func keepInput(stage *Stage, number int) *Stage {
+	withdrawing := slices.DeleteFunc(slices.Clone(stage.Inputs), func(f *Flow) bool { return !f.withdrawsOrigins() })
 	kept := &Stage{
-		Number: number, Insert: stage.Insert, Inputs: stage.Inputs, Sources: slices.Clone(stage.Sources),
+		Number: number, Insert: stage.Insert, Inputs: withdrawing, Sources: slices.Clone(stage.Sources),
 		Shape: stage.Shape, Operator: keep.Spec{Consumer: stage.Number}, Inherits: true, Editable: stage.Editable,
 	}
-	stage.Inputs = []*Flow{{Stage: kept}}
+	kept.Weighted = false
+	stage.Inputs = append(slices.DeleteFunc(stage.Inputs, (*Flow).withdrawsOrigins), &Flow{Stage: kept})
 	return kept
 }

@@ -94,7 +94,7 @@ func (n *groupNode) lowerInput(p *planner, grouped bool) (*grouping, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g, p.checkUniform(flows)
+	return g, nil
 }
 
 func (n *groupNode) lower(p *planner, _ columnSet, _ bool) ([]*flowDraft, error) {

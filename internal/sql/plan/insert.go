@@ -51,9 +51,14 @@ func (p *planner) insert(st *syntax.Insert, n *names) (*insertDraft, error) {
 			return nil, err
 		}
 	}
+	flows, err = p.forwardSourceRows(flows)
+	if err != nil {
+		return nil, err
+	}
 	if err := p.checkAppends(flows, sink); err != nil {
 		return nil, err
 	}
+	pinOutputs(flows)
 	return &insertDraft{Insert: &Insert{Sink: sink}, flows: flows, required: p.requiredColumns(t, sink)}, nil
 }
 

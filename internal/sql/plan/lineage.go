@@ -5,14 +5,27 @@ import (
 
 	"pgweir/internal/operator"
 	"pgweir/internal/sql/expr"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 
 // Trace returns, for each column that a flow from a stage ends in, an expression that
 // gives it from the stage's window columns and keys alone; or nil if none does.
 func (f *Flow) Trace() []*expr.Expr {
+	if f.Stage.Weighted {
+		return f.trace(nil)
+	}
+	return f.traceFields(f.Stage.GroupFields())
+}
+
+// TraceRow is Trace in terms of all the stage's columns.
+func (f *Flow) TraceRow() []*expr.Expr {
+	return f.traceFields(f.Stage.Operator.Columns(&f.Stage.Shape))
+}
+
+func (f *Flow) traceFields(fields []value.Field) []*expr.Expr {
 	var columns []*expr.Expr
-	for i, field := range f.Stage.GroupFields() {
+	for i, field := range fields {
 		columns = append(columns, expr.Column(i, field.Name, field.Type))
 	}
 	return f.trace(columns)
@@ -50,6 +63,9 @@ func (j *Job) laterWindow(first *Stage) *LaterWindow {
 		input := stage.Inputs[i].Trace()
 		if from != first {
 			input = stage.Inputs[i].trace(row)
+		}
+		if stage.Weighted {
+			return nil
 		}
 		if stage.Window.Kind != windows.None {
 			if input[0] == nil {

@@ -112,11 +112,3 @@ func (n unionNode) lower(p *planner, need columnSet, _ bool) ([]*flowDraft, erro
 	flows, err := tryEach(n, func(input node) ([]*flowDraft, error) { return p.lower(input, need) })
 	return slices.Concat(flows...), err
 }
-
-// checkUniform refuses a UNION ALL of flows from sources with flows from stages, which the engine can't run.
-func (p *planner) checkUniform(flows []*flowDraft) error {
-	if slices.ContainsFunc(flows, func(f *flowDraft) bool { return (f.stage == nil) != (flows[0].stage == nil) }) {
-		return p.insertPos.Errorf("UNION ALL of aggregated rows with rows that are not is not supported; write an INSERT for each side")
-	}
-	return nil
-}

@@ -39,7 +39,6 @@ var refusals = []struct{ sql, message string }{
 	{copyAll + " JOIN zones FOR SYSTEM_TIME AS OF ^ts z ON z.id = v", "event-time temporal joins"},
 	{copyAll + " JOIN zones FOR SYSTEM_TIME AS OF proc z ON z.id ^> v", "to equal a value of the stream"},
 	{copyAll + " ^MATCH_RECOGNIZE (ORDER BY ts)", "MATCH_RECOGNIZE is not supported"},
-	{"^" + copyAll + " UNION ALL SELECT window_start, k, n FROM counts", "an INSERT for each side"},
 	{into + "SELECT ts, k, v FROM TUMBLE(TABLE events, DESCRIPTOR(^raw), INTERVAL '1' HOUR)", "raw is not; use ts"},
 	{into + "SELECT ts, k, v FROM TUMBLE(TABLE events, DESCRIPTOR(ts), ^INTERVAL '1' MONTH)", "fixed length"},
 	{into + "SELECT ts, k, v FROM TUMBLE(TABLE events, DESCRIPTOR(ts), ^INTERVAL '0.0005' SECOND)", "whole, positive number of milliseconds"},

@@ -1,8 +1,2 @@
 DELETE FROM pgweir.refused_rows
-WHERE ctid = ANY (ARRAY(
-    SELECT r.ctid
-    FROM (SELECT DISTINCT * FROM unnest($2::integer[], $3::timestamp[], $4::timestamp[], $5::bigint[]) AS given (number, low, high, hash)) AS origin,
-    LATERAL (
-        SELECT ctid FROM pgweir.refused_rows
-        WHERE job = $1 AND stage = number AND window_end = high AND window_start = low AND key_hash = hash OFFSET 0
-    ) AS r))
+WHERE ctid = ANY (ARRAY({{template "refusals of origins"}}))

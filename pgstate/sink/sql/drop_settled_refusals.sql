@@ -1,0 +1,2 @@
+DELETE FROM pgweir.refused_rows
+WHERE ctid = ANY (ARRAY({{template "refusals of origins"}})) AND copies = 0
