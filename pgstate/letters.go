@@ -58,10 +58,12 @@ func (s *Store) writeLetters(commit *openCommit, copied []*sink.PassThrough) err
 		}
 	}
 	for _, pass := range copied {
+		before := *commit.report
 		letters, err := pass.DeadLetters(commit.sinks, byInsert[pass.Insert.Name])
 		if err != nil {
 			return err
 		}
+		commit.credit(pass.Insert, &before)
 		byInsert[pass.Insert.Name] = letters
 	}
 	// A row names its INSERTs in the plan's order, whatever order their sinks were written in.

@@ -21,6 +21,8 @@ type snapshot struct {
 	offsets   map[ingest.Place]*offset
 
 	trends      trend.Trends
+	totals      trend.Totals
+	warnings    []string            // as the last commit worded them
 	nullColumns map[string][]string // by source, those that have never had a value
 }
 
@@ -35,7 +37,7 @@ func (s *Store) read(tx *db.Tx, send func(*pgx.Batch) error) (*snapshot, error) 
 	stored := &snapshot{offsets: map[ingest.Place]*offset{}}
 	queries.Queue(readJobSQL, s.job.Name, s.UUID().TailSlotPrefix()).Query(func(rows pgx.Rows) error {
 		return db.ScanEach(rows, []any{&uuid, &revision, &stored.started, &stored.republish, &stored.troubled,
-			(*db.WallTime)(&stored.watermark), &stored.tailed, &stored.trends, &stored.nullColumns}, nil)
+			(*db.WallTime)(&stored.watermark), &stored.tailed, &stored.trends, &stored.totals, &stored.warnings, &stored.nullColumns}, nil)
 	})
 	queries.Queue(readOffsetsSQL, s.job.Name).Query(stored.scanOffsets)
 	err := s.readStages(tx, &queries, send)

@@ -17,7 +17,7 @@ type Report struct {
 
 	// These hold for the whole job, and last from commit to commit.
 	Failing []string // a sentence for each INSERT that sets most of its records or rows aside
-	Lapsed  []string // a sentence for each source column that has stopped having values
+	Lapsed  []string // a sentence for each source column that has no values
 
 	Watermark int64             // the job's, on the wall clock; windows.MinTime if it has none
 	Lag       int64             // offsets left to read, in all the job's partitions
@@ -47,18 +47,21 @@ func (s *Store) queueProgress(commit *openCommit) {
 	report.Lag = commit.lag()
 	report.Add(commit.batch.Counts)
 	commit.trends.FollowOutcomes(s.job, commit.batch)
+	s.addToTotals(commit)
 	report.Failing, report.Lapsed = commit.trends.Warnings(s.job)
-	if commit.final.Len() > 0 || commit.republish || commit.troubled && len(commit.batch.Cursors) > 0 ||
+	warnings := slices.Concat(report.Failing, report.Lapsed)
+	if commit.final.Len() > 0 || commit.republish || commit.troubled && len(commit.batch.Cursors) > 0 || !slices.Equal(warnings, commit.warnings) ||
 		report.Counts != (ingest.Counts{}) || report.Published+report.Corrected+report.Refused > 0 {
 		commit.final.Queue(advanceJobSQL, name, db.ReachedTime(report.Watermark), report.Records, report.Counted, report.Filtered,
 			report.Late, report.Rejected-int64(len(commit.batch.Replayed)), report.Published, report.Corrected,
-			report.Overdue, commit.trends, slices.Concat(report.Failing, report.Lapsed))
+			report.Overdue, commit.trends, warnings, commit.totals)
 	}
 }
 
-// followRows adds to an INSERT's trend the result rows that the commit has reported since before.
+// followRows adds to an INSERT's trend and total the result rows that the commit has reported since before.
 // With again, they had been tried before.
 func (c *openCommit) followRows(insert *plan.Insert, before *Report, again bool) {
 	written := c.report.Published + c.report.Corrected - before.Published - before.Corrected
 	c.trends.FollowRows(insert, c.batch, written, c.report.Refused-before.Refused, again)
+	c.credit(insert, before)
 }

@@ -20,7 +20,9 @@ type Batch struct {
 	Letters  []Letter
 	Causes   []Cause // by the numbers that the table operator knows them by
 	Counts   Counts
-	ByInsert []Counts // the outcomes in each of the job's INSERTs
+	ByInsert []Counts         // the outcomes in each of the job's INSERTs
+	BySource map[string]int64 // the records read, by table
+	ByStage  map[int]int64    // the rows put in the Buffers, by the stage's number
 	Columns  ColumnUse
 	Cut      time.Time
 

@@ -64,10 +64,12 @@ func (b *branch) gives(row int) bool {
 func (b *branch) fold(batch *Batch, outcomes []outcome) {
 	r := b.reading
 	committed := r.progress[b.index].Watermark
+	rows := len(b.chunk.Changes)
 	for i := range b.chunk.Changes {
 		change, unit := &b.chunk.Changes[i], b.unitOf(i)
 		if change.Weight == 0 || outcomes[unit] >= late {
 			change.Weight = 0
+			rows--
 			continue
 		}
 		outcomes[unit] = max(outcomes[unit], counted)
@@ -77,5 +79,6 @@ func (b *branch) fold(batch *Batch, outcomes []outcome) {
 	}
 	if !b.viaTable {
 		batch.Buffers[b.index].Add(b.chunk)
+		batch.ByStage[b.stage.Number] += int64(rows)
 	}
 }

@@ -111,6 +111,8 @@ func NewCollector(wiring Wiring, cursors []Cursor, progress []Progress) *Collect
 
 func (c *Collector) newBatch() *Batch {
 	b := &Batch{Copies: make([]Copies, len(c.Job.Inserts)), ByInsert: make([]Counts, len(c.Job.Inserts))}
+	b.BySource = map[string]int64{}
+	b.ByStage = map[int]int64{}
 	b.laterSlices = map[int]map[int64]bool{}
 	if old := c.spent; old != nil {
 		c.spent = nil

@@ -52,6 +52,12 @@ func (w *columnWatch) observe(rows *decode.Rows) {
 	for column := range w.portion {
 		w.portion[column] = findNulls(rows, column)
 	}
+	// A field that can't be read is there all the same, so its name is not what is wrong.
+	for _, fault := range rows.Faults {
+		if nulls := &w.portion[fault.Column]; nulls.Values == 0 {
+			*nulls = Nulls{Rows: nulls.Rows, Values: 1}
+		}
+	}
 }
 
 func findNulls(rows *decode.Rows, column int) Nulls {

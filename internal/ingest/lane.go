@@ -117,6 +117,7 @@ func (r *reading) take(ctx context.Context, cursor *cursor, chunk *source.Chunk)
 		}
 		r.fold()
 		r.filling.Counts.Records += int64(len(records))
+		r.filling.BySource[r.source.Name] += int64(len(records))
 		// A stream of changes can only resume between transactions, which share an offset.
 		cursor.reached = reached
 		cursor.Idle = false

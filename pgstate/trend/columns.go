@@ -30,6 +30,10 @@ type nullsTrend struct {
 
 func columnKey(table, column string) string { return statement.Ident(table, column) }
 
+// neverFilled reports whether there have been rows, and none has had a value. A message
+// that couldn't be decoded gives no row, and so says nothing of its fields.
+func (t nullsTrend) neverFilled() bool { return t.Awaited == minValues && t.Current > 0 }
+
 func (t nullsTrend) lapsed() bool {
 	return t.Awaited == 0 && t.Current >= minLapse && float64(t.Current) >= lapseFactor*t.Longest
 }
@@ -59,8 +63,9 @@ func (t *Trends) FollowColumns(job *plan.Job, batch *ingest.Batch, nullColumns m
 			if neverFilled && latest.Values > 0 {
 				filled(table.Name, column)
 			}
-			// Replayed records are old, and say nothing of what the producer sends today.
-			if len(batch.Replayed) > 0 {
+			// Replayed records are old, and say nothing of what the producer sends today. They
+			// can only show that a column has had a value.
+			if len(batch.Replayed) > 0 && (!neverFilled || latest.Values == 0) {
 				continue
 			}
 			key := columnKey(table.Name, column)

@@ -16,8 +16,8 @@ type Trends struct {
 }
 
 // Warnings returns a sentence for each INSERT that sets most of its records or rows aside,
-// and one for each source column that has stopped having values.
-func (t *Trends) Warnings(job *plan.Job) (failing, lapsed []string) {
+// and one for each source column that has had no value yet, or has stopped having any.
+func (t *Trends) Warnings(job *plan.Job) (failing, empty []string) {
 	for _, insert := range job.Inserts {
 		switch records := t.Records[insert.Name]; {
 		case !records.Failing:
@@ -38,19 +38,23 @@ func (t *Trends) Warnings(job *plan.Job) (failing, lapsed []string) {
 	}
 	for _, table := range job.Sources {
 		for _, column := range table.Schema.Columns {
-			if t.Columns[columnKey(table.Name, column.Name)].lapsed() {
-				lapsed = append(lapsed, fmt.Sprintf("column %s of %s had values and has stopped having any; "+
+			switch nulls := t.Columns[columnKey(table.Name, column.Name)]; {
+			case nulls.neverFilled():
+				empty = append(empty, fmt.Sprintf("column %s of %s has been NULL in every record; "+
+					"do the messages have a field of that name?", column.Name, table.Name))
+			case nulls.lapsed():
+				empty = append(empty, fmt.Sprintf("column %s of %s had values and has stopped having any; "+
 					"has the producer renamed or dropped the field?", column.Name, table.Name))
 			}
 		}
 	}
-	return failing, lapsed
+	return failing, empty
 }
 
 // put stores a value in a map that may be nil.
-func put[V any](entries map[string]V, key string, value V) map[string]V {
+func put[K comparable, V any](entries map[K]V, key K, value V) map[K]V {
 	if entries == nil {
-		entries = map[string]V{}
+		entries = map[K]V{}
 	}
 	entries[key] = value
 	return entries
