@@ -135,8 +135,8 @@ func (s *Store) fitStages(tx *db.Tx, storedFormat int, edited bool) (republish b
 		planned := stage.Stage
 		window := stage.Stage.Window
 		var view *string
-		if stage.state.View() != nil {
-			view = new(s.scope.StageName(planned.Number, "open"))
+		if shown := stage.state.View(); shown != nil {
+			view = &shown.BareName
 		}
 		queries.Queue(describeStageSQL, s.job.Name, planned.Number, planned.Insert.Name, planned.Sources,
 			stage.state.Relations()[0].BareName, view, planned.Operator.Kind(&planned.Shape), db.Interval(window.Size), db.Interval(window.Step),

@@ -33,6 +33,18 @@ func (c SliceChanges) Write(store Store) {
 // ExpireSlices is Operator.Expire for state that is filed under slices. purge deletes up to
 // the horizon's limit of the rows in some slices, and reports whether more may be left.
 func (e *Env) ExpireSlices(horizon Horizon, purge func(held windows.Spans) (more bool, err error)) (Expiry, error) {
+	length := e.Window.SliceSize()
+	if e.worksByRow() {
+		length = RowSlice
+	}
+	return e.ExpireSlicesOf(length, horizon, purge)
+}
+
+// worksByRow reports whether the operator files rows by their own time, and not by windows.
+func (e *Env) worksByRow() bool { return e.Weighted || e.Tallies }
+
+// ExpireSlicesOf is ExpireSlices for slices of any length, in milliseconds.
+func (e *Env) ExpireSlicesOf(length int64, horizon Horizon, purge func(held windows.Spans) (more bool, err error)) (Expiry, error) {
 	const slicesAtOnce = 2000
 	if horizon.Passed == windows.MinTime {
 		return Expiry{}, nil
@@ -46,17 +58,13 @@ func (e *Env) ExpireSlices(horizon Horizon, purge func(held windows.Spans) (more
 		starts []int64
 		held   []windows.Span
 	)
-	byRow := e.Weighted || e.Tallies
 	for _, slice := range expired {
-		span := windows.Span{Start: slice.Start, End: slice.Start + e.Window.SliceSize()}
-		if byRow {
-			span.End = slice.Start + RowSlice
-		}
+		span := windows.Span{Start: slice.Start, End: slice.Start + length}
 		starts = append(starts, slice.Start)
 		held = append(held, span)
 		expiry.Times = append(expiry.Times, slice.Reach)
 		switch {
-		case byRow: // a row's origin ends just after its time
+		case e.worksByRow(): // a row's origin ends just after its time
 			span = windows.Span{Start: span.Start + 1, End: span.End + 1}
 		case e.Window.Kind != windows.Session: // a session is filed under the slice that it ends in
 			ends := e.Window.Ends(slice.Start)

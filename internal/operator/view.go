@@ -10,7 +10,7 @@ import (
 	"pgweir/internal/sql/value"
 )
 
-// Viewer is an Operator whose open windows people can read in psql.
+// Viewer is an Operator whose open windows or packed rows people can read in psql.
 type Viewer interface {
 	View(names ViewNames) View
 }
@@ -23,6 +23,10 @@ type ViewNames struct {
 
 // View is a query for people. No operator depends on it.
 type View struct {
+	// Name follows the job and the stage in the view's name, and Comment says what it shows. Both
+	// are empty in a view of open windows.
+	Name, Comment string
+
 	Query   string
 	Columns []Column // their types are not used
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,20 +87,24 @@ type stageID struct {
 type View struct {
 	operator.View
 	Name, Comment string
+	BareName      string // the name alone, unquoted
 }
 
-// View returns the stage's view of its open windows, or nil if it has none.
+// View returns the stage's view for people, or nil if it has none.
 func (s *Store) View() *View {
 	viewer, ok := s.operator.(operator.Viewer)
 	if !ok {
 		return nil
 	}
 	closed := closedUntilSQL.Render(stageID{s.scope.Job, s.stage.Number})
-	return &View{
-		View:    viewer.View(operator.ViewNames{Closed: closed, Table: func(t *operator.Table) string { return s.table(t).Name }}),
-		Name:    statement.Ident("pgweir", s.scope.StageName(s.stage.Number, "open")),
-		Comment: fmt.Sprintf("The windows of INSERT INTO %s that the watermark has not closed, with their aggregates so far.", s.stage.Insert.Name),
+	view := &View{View: viewer.View(operator.ViewNames{Closed: closed, Table: func(t *operator.Table) string { return s.table(t).Name }})}
+	view.BareName = s.scope.StageName(s.stage.Number, cmp.Or(view.View.Name, "open"))
+	view.Name = statement.Ident("pgweir", view.BareName)
+	view.Comment = fmt.Sprintf("The windows of INSERT INTO %s that the watermark has not closed, with their aggregates so far.", s.stage.Insert.Name)
+	if shows := view.View.Comment; shows != "" {
+		view.Comment = fmt.Sprintf("%s, for stage %d of job %s.", shows, s.stage.Number, s.scope.Job)
 	}
+	return view
 }
 
 func (s *Store) createView(tx *db.Tx) error {

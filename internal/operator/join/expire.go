@@ -25,8 +25,7 @@ func (j *join) Expire(horizon operator.Horizon) (operator.Expiry, error) {
 	if j.times == nil {
 		return j.expireKeys(horizon)
 	}
-	grid := operator.Env{Shape: &operator.Shape{Window: j.times.slices}, Store: j.Store}
-	return grid.ExpireSlices(horizon, func(held windows.Spans) (more bool, _ error) {
+	return j.ExpireSlicesOf(j.times.slices.Size, horizon, func(held windows.Spans) (more bool, _ error) {
 		for _, s := range j.sides {
 			left, err := operator.DeleteTimes(j.Store, s.pages.Table, byPlace, held, horizon.Limit)
 			if err != nil {
