@@ -20,6 +20,8 @@ func newStep(s plan.Step, env *expr.Env, tables Tables) step {
 		return newLookupJoin(s, env, tables[s]).run
 	case *plan.Expand:
 		return expand(s, env)
+	case *plan.Unnest:
+		return newUnnester(s, env).run
 	case *plan.Repeat:
 		return repeat(s)
 	default:

@@ -87,6 +87,8 @@ func (t *route) markReads(steps []plan.Step) {
 			t.mark(step.Condition)
 		case *plan.Expand:
 			t.mark(step.Time)
+		case *plan.Unnest:
+			t.mark(step.Expressions()...)
 		case *plan.Lookup:
 			t.mark(step.Probes...)
 			t.mark(step.Condition)

@@ -145,6 +145,8 @@ func (s *scope) call(e *syntax.Expr) (*expr.Expr, error) {
 	switch {
 	case slices.Contains(rankingFunctions[:], e.Text):
 		return s.ranking(e)
+	case slices.Contains(groupingFunctions, e.Text):
+		return s.grouping(e)
 	case e.Over != nil:
 		return s.overCall(e)
 	case aggregate.Exists(e.Text):

@@ -40,6 +40,8 @@ func (s *Source) describeInput() string {
 		return "the topics that match " + s.Topics[0]
 	case s.Files != nil:
 		return "the files at " + s.Topics[0]
+	case s.Generator != nil && s.Schema.Physical == nil:
+		return "one row without columns"
 	case s.Generator != nil:
 		return "generated rows"
 	}
@@ -104,6 +106,8 @@ func (f *flowDraft) startLabel() string {
 // section returns the part of a definition that a flow's steps belong to.
 func (d *Definition) section(f *flowDraft) *[]string {
 	switch {
+	case f.stage == nil && f.source.isConstants(): // they are read once, so an edit would never take effect
+		return &d.Identity
 	case f.stage == nil:
 		return &d.Before
 	case f.stage.Weighted:
@@ -206,6 +210,8 @@ func (p *planner) describeStep(s stepDraft) string {
 		return "compute " + p.texts(st.Columns)
 	case *Expand:
 		return "add the windows of " + describeWindow(st.Window) + " on " + p.text(st.Time)
+	case *Unnest:
+		return p.describeUnnest(st)
 	case *Lookup:
 		var conditions []string
 		for i, key := range st.Keys {

@@ -87,6 +87,10 @@ func (s stepDraft) expressions() []*expr.Expr {
 		return s.Columns
 	case *Expand:
 		return []*expr.Expr{s.Time}
+	case *Repeat:
+		return []*expr.Expr{expr.Column(s.Count, "copies", value.BigIntType)}
+	case *Unnest:
+		return s.Expressions()
 	case *Lookup:
 		if s.Condition != nil {
 			return append(slices.Clone(s.Probes), s.Condition)

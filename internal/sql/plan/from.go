@@ -31,6 +31,8 @@ func (p *planner) join(left *relation, j *syntax.Join, n *names) (*relation, err
 	switch right := j.Table; {
 	case right.Unnest != nil:
 		return p.unnest(left, j, n)
+	case joinsValuesAsStep(j):
+		return p.joinValues(left, j, n)
 	case right.Function != nil:
 		return p.tableFunction(left, j, n)
 	case right.Lateral && right.Query != nil:

@@ -47,6 +47,7 @@ func (p *planner) layOutSteps(f *flowDraft, row []int) ([]Step, error) {
 	place := func(e *expr.Expr) *expr.Expr { return renumber(e, row) }
 	var steps []Step
 	for _, s := range f.steps {
+		added := columnIDs(s.adds)
 		var placed Step
 		switch s := s.Step.(type) {
 		case *Filter:
@@ -70,13 +71,16 @@ func (p *planner) layOutSteps(f *flowDraft, row []int) ([]Step, error) {
 			placed = &Expand{s.Window, place(s.Time)}
 		case *Repeat:
 			placed = &Repeat{slices.Index(row, s.Count)}
+		case *Unnest:
+			joined := slices.Concat(row, added)
+			placed = s.rewritten(func(e *expr.Expr) *expr.Expr { return renumber(e, joined) })
 		case *Lookup:
 			l := *s
 			l.Probes = each(s.Probes, place)
 			placed = &l
 		}
 		steps = append(steps, placed)
-		row = slices.Concat(row, columnIDs(s.adds))
+		row = slices.Concat(row, added)
 		if l, ok := placed.(*Lookup); ok && l.Condition != nil {
 			l.Condition = place(l.Condition)
 		}

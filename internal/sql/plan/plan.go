@@ -170,7 +170,7 @@ type Flow struct {
 	Table *Stage
 }
 
-// Step is a *Filter, *Project, *Lookup, *Expand or *Repeat.
+// Step is a *Filter, *Project, *Lookup, *Expand, *Unnest or *Repeat.
 type Step interface{ step() }
 
 // Filter keeps the rows for which Condition is TRUE.

@@ -162,6 +162,11 @@ func checkSteps(t *testing.T, steps []plan.Step, row []value.Type) []value.Type 
 			require.NotEqual(t, windows.Session, s.Window.Kind)
 			time := checkExpr(t, s.Time, row)
 			row = append(row, value.TimestampType(3), value.TimestampType(3), value.Type{Kind: time.Kind, Precision: 3})
+		case *plan.Unnest:
+			row = append(row, types(s.Columns...)...)
+			for _, e := range s.Expressions() {
+				checkExpr(t, e, row)
+			}
 		case *plan.Repeat:
 			require.Equal(t, value.BigIntType, row[s.Count])
 		case *plan.Lookup:

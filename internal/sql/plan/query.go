@@ -49,19 +49,28 @@ func (p *planner) queryBody(q *syntax.Query, n *names) (*relation, error) {
 	if len(parts) == 1 {
 		return parts[0], nil
 	}
-	return union(q.Union, parts)
+	sides, columns, err := alignSides("UNION ALL", q.Union, parts)
+	if err != nil {
+		return nil, err
+	}
+	return &relation{unionOf(sides), columns}, nil
 }
 
-func union(queries []*syntax.Query, parts []*relation) (*relation, error) {
+func unionOf(sides []*projectNode) unionNode {
+	return each(sides, func(side *projectNode) node { return side })
+}
+
+// alignSides converts the sides of a set operation to the columns that they all fit.
+func alignSides(operation string, queries []*syntax.Query, parts []*relation) ([]*projectNode, []column, error) {
 	columns := slices.Clone(parts[0].columns)
 	for i, part := range parts {
 		if len(part.columns) != len(columns) {
-			return nil, queries[i].Errorf("this side of UNION ALL has %d columns, but the first has %d", len(part.columns), len(columns))
+			return nil, nil, queries[i].Errorf("this side of %s has %d columns, but the first has %d", operation, len(part.columns), len(columns))
 		}
 		for j, c := range part.columns {
 			common, ok := expr.CommonType(columns[j].typ, c.typ)
 			if !ok {
-				return nil, c.pos.Errorf("column %d is %s on this side of UNION ALL, but %s before; CAST one", j+1, c.typ, columns[j].typ)
+				return nil, nil, c.pos.Errorf("column %d is %s on this side of %s, but %s before; CAST one", j+1, c.typ, operation, columns[j].typ)
 			}
 			if c.timeAttribute != columns[j].timeAttribute || c.typ.Kind != columns[j].typ.Kind {
 				columns[j].timeAttribute = noTimeAttribute
@@ -70,17 +79,17 @@ func union(queries []*syntax.Query, parts []*relation) (*relation, error) {
 			columns[j].rank = nil
 		}
 	}
-	var all unionNode
+	var all []*projectNode
 	for _, part := range parts {
 		project := &projectNode{input: part.node}
 		for j, c := range part.columns {
 			converted, err := expr.Cast(c.reference(j), columns[j].typ)
 			if err != nil {
-				return nil, c.pos.Errorf("%v", err)
+				return nil, nil, c.pos.Errorf("%v", err)
 			}
 			project.columns = append(project.columns, converted)
 		}
 		all = append(all, project)
 	}
-	return &relation{all, columns}, nil
+	return all, columns, nil
 }

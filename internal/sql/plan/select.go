@@ -21,7 +21,8 @@ import (
 type selection struct {
 	width     int // of the input
 	group     *groupNode
-	legacy    *syntax.Expr // the window in GROUP BY
+	legacy    *syntax.Expr  // the window in GROUP BY
+	sets      *groupingSets // nil for a plain GROUP BY
 	rank      *rankNode
 	inRank    bool                      // the PARTITION BY or ORDER BY of a ranking function is being bound
 	positions map[*expr.Expr]syntax.Pos // of references to the input
@@ -63,13 +64,16 @@ func (p *planner) selection(q *syntax.Select, n *names) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if q.GroupBy != nil || q.Having != nil || sel.group.aggregates != nil {
+	if q.GroupBy != nil || sel.sets != nil || q.Having != nil || sel.group.aggregates != nil {
 		rows = &relation{&filterNode{sel.group, having}, sel.group.columns(rows.columns)}
 		lists := [][]*expr.Expr{values, having, qualify}
 		if sel.rank != nil {
 			lists = append(lists, sel.rank.partition, sel.rank.orderBy)
 		}
 		if err := sel.regroup(lists); err != nil {
+			return nil, err
+		}
+		if err := sel.expandGroupingSets(p); err != nil {
 			return nil, err
 		}
 	}
@@ -212,9 +216,6 @@ func (s *scope) appendFields(columns []column, values []*expr.Expr, star *syntax
 func (s *scope) groupBy(q *syntax.Select) error {
 	plain := &scope{planner: s.planner, columns: s.columns, clause: "GROUP BY", aliases: q.Items}
 	sel := s.selection
-	if q.GroupingSets != nil {
-		return sel.group.pos.Errorf("GROUPING SETS, ROLLUP and CUBE are not supported")
-	}
 	if len(q.GroupBy) > maxColumns {
 		return q.GroupBy[0].Errorf("GROUP BY can have at most %d keys", maxColumns)
 	}
@@ -237,7 +238,7 @@ func (s *scope) groupBy(q *syntax.Select) error {
 		}
 		sel.group.keys = append(sel.group.keys, groupKey{key, e.Pos})
 	}
-	return nil
+	return sel.bindGroupingSets(q)
 }
 
 func (s *scope) aggregate(e *syntax.Expr) (*expr.Expr, error) {
@@ -276,7 +277,7 @@ func (s *scope) aggregate(e *syntax.Expr) (*expr.Expr, error) {
 // regroup rewrites expressions over the input into ones over the group's row.
 func (sel *selection) regroup(lists [][]*expr.Expr) (err error) {
 	replace := func(e *expr.Expr) *expr.Expr {
-		if i := slices.IndexFunc(sel.group.keys, func(key groupKey) bool { return expr.Equal(key.value, e) }); i >= 0 && e.Op != expr.OpLiteral {
+		if i := sel.group.findKey(e); i >= 0 && e.Op != expr.OpLiteral {
 			return expr.Column(operator.WindowColumns+i, e.Name, e.Type)
 		}
 		switch {

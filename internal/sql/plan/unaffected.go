@@ -63,6 +63,9 @@ func (f *Flow) unaffected(unknown []int) (kept []int, ok bool) {
 		case *Expand:
 			deciding |= dependenceOf(step.Time)
 			addKnown(operator.WindowColumns)
+		case *Unnest:
+			addKnown(len(step.Columns))
+			deciding |= dependenceOf(step.Expressions()...)
 		case *Lookup:
 			addKnown(len(step.Columns))
 			deciding |= dependenceOf(step.Probes...) | dependenceOf(step.Condition)
