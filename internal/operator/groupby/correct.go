@@ -31,11 +31,11 @@ func (g *groupBy) correctFromMemory(delta *groupstore.Delta) error {
 			origin.Key = delta.Key(origin.Key[:0], ranked.Entry())
 			origin.Replaces = delta.WasStored(ranked.Entry())
 			if origin.Replaces {
-				g.Out.Withdraw(origin)
+				g.out.Withdraw(origin)
 			}
-			g.emit(origin, &state, nil)
+			g.emit(origin, &state, nil, delta.Scope.ID)
 		}
-		if err := g.Out.Pause(); err != nil {
+		if err := g.out.Pause(); err != nil {
 			return err
 		}
 	}

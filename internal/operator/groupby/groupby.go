@@ -33,8 +33,10 @@ func (s Spec) Columns(shape *operator.Shape) []value.Field {
 
 // NeedsAllOrNone reports whether a change must count in all its windows or in none. A slice
 // has one least, greatest, first and last value, so it can't lose one for only some windows.
+// Nor can it lose a member of a list.
 func (s Spec) NeedsAllOrNone(shape *operator.Shape) bool {
-	return shape.Retracts && !shape.Window.Single() && len(aggregate.NewLayout(s.Calls, shape.Values, true).Picks()) > 0
+	layout := aggregate.NewLayout(s.Calls, shape.Values, true)
+	return shape.Retracts && !shape.Window.Single() && len(layout.Picks())+len(layout.Holistic) > 0
 }
 
 // New implements operator.Spec.
@@ -44,6 +46,7 @@ func (s Spec) New(env *operator.Env) operator.Operator {
 		Calls: s.Calls, Name: "state", Comment: "One row for each slice of time and key",
 		Scope: groupstore.SliceColumn, HasFirstEnd: !env.Window.Single(),
 	})
+	g.out = groupstore.NewPublisher(env, g.state)
 	if !env.Window.Single() && len(g.state.Distinct) > 0 {
 		g.overlapping = newOverlappingDistinct(env, s.Calls, g.state.Distinct)
 	}
@@ -54,6 +57,7 @@ type groupBy struct {
 	*operator.Env
 	calls       []aggregate.Call
 	state       *groupstore.Aggregates
+	out         *groupstore.Publisher
 	overlapping *overlappingDistinct // nil unless a window has several slices and a DISTINCT call
 	results     []value.Value
 }
@@ -100,7 +104,10 @@ func (g *groupBy) Apply(changes operator.Buffer, now *operator.Time) error {
 	if err := g.correctFromStore(fromStore, published); err != nil {
 		return err
 	}
-	return g.publishFromStore(g.Timeline.EndsIn(published, g.Timeline.Published), false, fromMemory)
+	if err := g.publishFromStore(g.Timeline.EndsIn(published, g.Timeline.Published), false, fromMemory); err != nil {
+		return err
+	}
+	return g.out.Finish()
 }
 
 // merge adds a buffer's parts to the state.
@@ -138,8 +145,8 @@ func (g *groupBy) merge(parts []*groupstore.Part) error {
 }
 
 // emit publishes a group's row, unless the group has no rows. distinct, if it isn't nil,
-// has the partials of the DISTINCT calls.
-func (g *groupBy) emit(origin operator.Origin, state, distinct *aggregate.State) {
+// has the partials of the DISTINCT calls. starts are those of the group's slices.
+func (g *groupBy) emit(origin operator.Origin, state, distinct *aggregate.State, starts ...int64) {
 	if state.Rows() <= 0 {
 		return
 	}
@@ -148,14 +155,17 @@ func (g *groupBy) emit(origin operator.Origin, state, distinct *aggregate.State)
 		err = g.overlapping.setResults(distinct, g.results)
 	}
 	if err != nil {
-		g.Out.Refuse(origin, err)
+		g.out.Refuse(origin, err)
 		return
 	}
-	g.Out.Insert(origin, g.results)
+	g.out.Insert(origin, g.results, state, starts...)
 }
 
 func (g *groupBy) Republish() error {
-	return g.publishFromStore(g.Timeline.EndsIn(windows.MinTime, g.Timeline.Published), true, nil)
+	if err := g.publishFromStore(g.Timeline.EndsIn(windows.MinTime, g.Timeline.Published), true, nil); err != nil {
+		return err
+	}
+	return g.out.Finish()
 }
 
 func (g *groupBy) Retry(origins []operator.Origin) error {
@@ -163,7 +173,10 @@ func (g *groupBy) Retry(origins []operator.Origin) error {
 	for _, origin := range origins {
 		stale.of(origin.Hash).addWindows(windows.Ends{First: origin.End, Last: origin.End})
 	}
-	return g.correct(stale)
+	if err := g.correct(stale); err != nil {
+		return err
+	}
+	return g.out.Finish()
 }
 
 func (g *groupBy) Feeding(spans []windows.Span) ([]windows.Span, error) {

@@ -25,6 +25,7 @@ const second = 1000
 type query struct {
 	window             windows.Spec
 	picks              bool // MIN, MAX, FIRST_VALUE and LAST_VALUE
+	lists              bool // operatortest.ListCalls
 	distinct, retracts bool
 	strict, onUpdate   bool
 }
@@ -52,11 +53,14 @@ func (q query) start(t *testing.T) *operatortest.Driver {
 			calls = append(calls, c)
 		}
 	}
+	if q.lists {
+		calls = append(calls, operatortest.ListCalls()...)
+	}
 	spec := groupby.Spec{Calls: calls}
 	shape := operator.Shape{
 		Keys:     []value.Field{{Name: "user", Type: value.StringType}},
-		Values:   []value.Field{{Name: "amount", Type: value.BigIntType}, {Name: "note", Type: value.StringType}},
-		LongKeys: !q.picks, Retracts: q.retracts, Window: q.window, OnUpdate: q.onUpdate || q.window.Kind == windows.None,
+		Values:   operatortest.ListValues,
+		LongKeys: !q.picks && !q.lists, Retracts: q.retracts, Window: q.window, OnUpdate: q.onUpdate || q.window.Kind == windows.None,
 	}
 	if q.strict {
 		shape.Lateness = windows.Lateness{Strict: true, Allowed: 2 * second, AllOrNone: spec.NeedsAllOrNone(&shape)}
@@ -64,12 +68,12 @@ func (q query) start(t *testing.T) *operatortest.Driver {
 	return operatortest.New(t, spec, shape)
 }
 
+func (c click) noted() operatortest.NotedRow {
+	return operatortest.NotedRow{Time: c.time, Amount: c.amount, Note: c.note}
+}
+
 func add(d *operatortest.Driver, weight int64, c click) bool {
-	note := value.Null
-	if c.note != "" {
-		note = value.String(c.note)
-	}
-	return d.Add(weight, c.time, value.String(c.user), value.Int(c.amount), note)
+	return d.Add(weight, c.time, append([]value.Value{value.String(c.user)}, c.noted().Values()...)...)
 }
 
 // A change is a click that was added or taken back, in its windows from firstEnd on.
@@ -133,6 +137,13 @@ func (q query) aggregates(clicks []click) string {
 	}
 	if q.distinct {
 		row += fmt.Sprintf("|%d|%d", len(notes), distinctSum)
+	}
+	if q.lists {
+		var rows []operatortest.NotedRow
+		for _, c := range clicks {
+			rows = append(rows, c.noted())
+		}
+		row += "|" + operatortest.ListResults(rows)
 	}
 	return row
 }
@@ -234,12 +245,12 @@ func TestGroupsMatchTheBatchQuery(t *testing.T) {
 		"CUMULATE":      {Kind: windows.Cumulate, Size: 4 * second, Step: second, Offset: 200},
 	} {
 		t.Run(name, func(t *testing.T) {
-			// Each seed's bits choose the query, so that every combination comes up.
-			for seed := range uint64(32) {
+			// Each seed's bits choose the query, so that every combination comes up. Lists do without onUpdate.
+			for seed := range uint64(48) {
 				has := func(bit int) bool { return seed>>bit&1 == 1 }
 				q := query{
 					window: window, picks: has(0), distinct: has(1), retracts: has(2),
-					strict: has(3) && window.Kind != windows.None, onUpdate: has(4),
+					strict: has(3) && window.Kind != windows.None, onUpdate: has(4), lists: has(5),
 				}
 				q.checkHistory(t, seed)
 			}

@@ -21,8 +21,8 @@ func (g *groupBy) publishFromMemory(delta *groupstore.Delta) error {
 		delta.State(ranked.Entry(), &state)
 		origin.Key = delta.Key(origin.Key[:0], ranked.Entry())
 		origin.Hash = groups.Hash(origin.Key)
-		g.emit(origin, &state, nil)
-		if err := g.Out.Pause(); err != nil {
+		g.emit(origin, &state, nil, delta.Scope.ID)
+		if err := g.out.Pause(); err != nil {
 			return err
 		}
 	}

@@ -81,7 +81,10 @@ func (w *sweeper) load() error {
 			w.add(wanted.low, changed.key, groupstore.WholeScope(beforeAllSlices))
 		}
 	}
-	shared := w.request.sharedTime(w.Window)
+	var shared windows.Span
+	if !w.out.ReadsMembers() {
+		shared = w.request.sharedTime(w.Window)
+	}
 	totals := map[string]int{} // for each key, the number of the slice that adds up the shared time
 	stored := w.state.Layout.NewState()
 	err := table.Scan(scan, func(row *groupstore.Entry) {
@@ -157,7 +160,7 @@ func (w *sweeper) publish() error {
 				return err
 			}
 		}
-		if err := w.Out.Pause(); err != nil {
+		if err := w.out.Pause(); err != nil {
 			return err
 		}
 	}
@@ -213,17 +216,28 @@ func (w *sweeper) sweepKey(wanted []windows.Ends, alone bool) error {
 			}
 			origin.Replaces = w.request.again && lastOld >= first
 			if w.request.again {
-				w.Out.Withdraw(origin)
+				w.out.Withdraw(origin)
 			}
-			w.emit(origin, &w.registers[windows.Total], distinct.at(end))
+			w.emit(origin, &w.registers[windows.Total], distinct.at(end), w.startsOf(first, after)...)
 			if alone {
-				if err := w.Out.Pause(); err != nil {
+				if err := w.out.Pause(); err != nil {
 					return err
 				}
 			}
 		}
 	}
 	return nil
+}
+
+// startsOf returns the starts of some slices of the run, if members are to be read from them.
+func (w *sweeper) startsOf(first, after int) (starts []int64) {
+	if !w.out.ReadsMembers() {
+		return nil
+	}
+	for _, slice := range w.run[first:after] {
+		starts = append(starts, slice.start)
+	}
+	return slices.Compact(starts)
 }
 
 // firstEnd returns the first window that a slice of the run counts in.

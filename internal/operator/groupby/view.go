@@ -24,7 +24,7 @@ func (g *groupBy) View(names operator.ViewNames) operator.View {
 		groupBy += ", " + key
 	}
 	for i, call := range g.calls {
-		view.AddAggregate(i, call.Name, g.resultSQL(i, names))
+		view.AddAggregate(i, call.ViewName(), g.resultSQL(i, names))
 	}
 	rows := "sum(s." + aggregate.RowsColumn + ")::bigint"
 	view.AddRowCount(rows)

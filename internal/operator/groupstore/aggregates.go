@@ -11,12 +11,14 @@ import (
 
 // Aggregates is the state of some aggregate calls: a row of partials for each scope and
 // group, and beside it the values that DISTINCT has seen. Where rows can be taken back, it
-// also keeps the values that MIN, MAX, FIRST_VALUE and LAST_VALUE pick from.
+// also keeps the values that MIN, MAX, FIRST_VALUE and LAST_VALUE pick from. Lists and percentiles
+// keep their members too, from which a Publisher makes their results.
 type Aggregates struct {
 	Layout   *aggregate.Layout
 	Groups   *Table
 	Distinct []ValueSet
 	picks    []pickSet
+	holistic []*holisticSet
 	calls    []aggregate.Call
 }
 
@@ -69,6 +71,9 @@ func NewAggregates(env *operator.Env, spec AggregatesSpec) *Aggregates {
 			a.picks = append(a.picks, newPickSet(env, spec, i+1, pick))
 		}
 	}
+	for i, call := range a.Layout.Holistic {
+		a.holistic = append(a.holistic, newHolisticSet(env, spec, i+1, call))
+	}
 	return a
 }
 
@@ -82,15 +87,32 @@ func argumentFields(call aggregate.Call, values []value.Field) (fields []value.F
 // Tables lists the table of groups, then those of Distinct, then the rest. A Part has a
 // delta for each.
 func (a *Aggregates) Tables() []*Table {
-	tables := []*Table{a.Groups}
+	tables := append([]*Table{a.Groups}, a.valueTables()...)
+	for _, set := range a.holistic {
+		if set.anchors != nil {
+			tables = append(tables, set.anchors)
+		}
+	}
+	return tables
+}
+
+// valueTables lists the tables whose deltas are merged. Those of anchors never are: an anchor
+// holds only in the scope that it was made in.
+func (a *Aggregates) valueTables() (tables []*Table) {
 	for _, set := range a.Distinct {
 		tables = append(tables, set.Table)
 	}
 	for _, set := range a.picks {
 		tables = append(tables, set.Table)
 	}
+	for _, set := range a.holistic {
+		tables = append(tables, set.Table)
+	}
 	return tables
 }
+
+// holisticAt returns the position, among a Part's Values, of the numbered holistic set.
+func (a *Aggregates) holisticAt(number int) int { return len(a.Distinct) + len(a.picks) + number }
 
 // DistinctChanged hears of a change to how often a value of the numbered set occurs in a
 // scope. It must not use the Store.
@@ -102,7 +124,12 @@ func (a *Aggregates) Merge(parts []*Part, changed DistinctChanged) error {
 	for _, part := range parts {
 		byScope[part.Groups.Scope] = part
 	}
-	for i, table := range a.Tables()[1:] {
+	for i, set := range a.holistic {
+		if err := set.recountAnchors(parts, a.holisticAt(i)); err != nil {
+			return err
+		}
+	}
+	for i, table := range a.valueTables() {
 		var counted CountChanged
 		if i < len(a.Distinct) {
 			counted = func(delta *Delta, entry int, before, after int64) {

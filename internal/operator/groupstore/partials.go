@@ -76,7 +76,7 @@ func (p *Partials) Part(scope Scope) *Part {
 	if part == nil {
 		part = &Part{Groups: p.tables[0].NewDelta(scope, &p.Bytes)}
 		for _, table := range p.tables[1:] {
-			part.Values = append(part.Values, table.NewDelta(scope, &p.Bytes))
+			part.Values = append(part.Values, table.NewDelta(table.storedScope(scope), &p.Bytes))
 		}
 		p.Parts[scope] = part
 	}
@@ -113,12 +113,7 @@ func (p *Partials) addMembers(part *Part, key []byte, values []value.Value, chan
 			p.member = append(p.member, values[position])
 		}
 		p.member = append(p.member, more...)
-		start, delta := len(p.keys), part.Values[set]
-		p.keys = p.tables[1+set].AppendMember(append(p.keys, key...), p.member)
-		p.waiting = append(p.waiting, waitingMember{delta, len(p.keys), change.Weight})
-		if delta == p.waiting[0].delta && delta.Cold() {
-			p.hints = append(p.hints, groups.Hint(p.keys[start:]))
-		}
+		p.queueMember(part, set, key, change.Weight)
 	}
 	for i := range a.Distinct {
 		add(i, a.Distinct[i].Call)
@@ -126,6 +121,22 @@ func (p *Partials) addMembers(part *Part, key []byte, values []value.Value, chan
 	for i := range a.picks {
 		// A set that isn't ordered by time has no column for it, and leaves it out.
 		add(len(a.Distinct)+i, a.picks[i].Call, value.Int(change.Order.Time))
+	}
+	for i, set := range a.holistic {
+		if times := set.call.Times(values); times > 0 {
+			p.member = set.appendStoredMember(p.member[:0], values, change.Order, part.Groups.Scope)
+			p.queueMember(part, a.holisticAt(i), key, times*change.Weight)
+		}
+	}
+}
+
+// queueMember has Settle count p.member in the numbered set of a group.
+func (p *Partials) queueMember(part *Part, set int, key []byte, weight int64) {
+	start, delta := len(p.keys), part.Values[set]
+	p.keys = p.tables[1+set].AppendMember(append(p.keys, key...), p.member)
+	p.waiting = append(p.waiting, waitingMember{delta, len(p.keys), weight})
+	if delta == p.waiting[0].delta && delta.Cold() {
+		p.hints = append(p.hints, groups.Hint(p.keys[start:]))
 	}
 }
 

@@ -126,6 +126,20 @@ func (o *sortOrder) sortKey(group []byte, member []value.Value) []byte {
 	return key[:min(len(key), limit)]
 }
 
+// keyAfterFirstValue returns a key above those of all members with the same first value, which
+// they must be sorted by, and below all later ones. It is nil if that value is too long to tell.
+func (o *sortOrder) keyAfterFirstValue(group []byte, member []value.Value) []byte {
+	key := slices.Concat(group, []byte{nullFirst})
+	if !member[0].IsNull() {
+		key[len(group)] = notNull
+		key = appendOrdered(key, o.types[0], member[0])
+	}
+	if len(key) >= len(group)+maxOrderBytes {
+		return nil
+	}
+	return append(key, afterGroup)
+}
+
 // appendOrdered appends bytes that sort as value.Compare does, and that no other value's begin with.
 func appendOrdered(dst []byte, t value.Type, v value.Value) []byte {
 	const signBit = 1 << 63

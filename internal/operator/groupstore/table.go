@@ -147,6 +147,14 @@ func (t *Table) Hash(key []byte) int64 {
 	return groups.Hash(group)<<hashBits | groups.Hash(key)
 }
 
+// storedScope returns as much of a scope as the table's rows tell.
+func (t *Table) storedScope(scope Scope) Scope {
+	if t.hasFirstEnd {
+		return scope
+	}
+	return WholeScope(scope.ID)
+}
+
 // ScopeValue returns a scope's id as the table stores it.
 func (t *Table) ScopeValue(id int64) value.Value {
 	if t.Columns[scopeAt].Type.IsTimestamp() {

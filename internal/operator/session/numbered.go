@@ -48,6 +48,7 @@ func newNumbered(shared common) *numbered {
 	o.aggregates = groupstore.NewAggregates(env, groupstore.AggregatesSpec{
 		Calls: o.spec.Calls, Name: "groups", Comment: "One row for each session and key", Scope: numberColumn,
 	})
+	o.out = groupstore.NewPublisher(env, o.aggregates)
 	if env.Retracts {
 		o.events = newEventTable(env, o.spec.Calls)
 	} else {

@@ -9,7 +9,6 @@ import (
 	"pgweir/internal/groups"
 	"pgweir/internal/operator"
 	"pgweir/internal/pgwire"
-	"pgweir/internal/sql/aggregate"
 	"pgweir/windows"
 )
 
@@ -49,7 +48,7 @@ func newEventBuffer(o *numbered) *eventBuffer {
 	return &eventBuffer{
 		window: o.env.Window, valuesAt: 1 + len(o.env.Keys), partitionCodec: o.sessions.codec, retracts: o.env.Retracts,
 		valueCodec:  groups.NewExactCodec(o.env.Values),
-		picksByTime: slices.ContainsFunc(o.layout.Picks(), func(pick aggregate.Pick) bool { return pick.ByTime }),
+		picksByTime: o.layout.UsesOrder(),
 	}
 }
 

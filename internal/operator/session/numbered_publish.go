@@ -55,14 +55,14 @@ func (o *numbered) scanGroups(selections []selection, each func(*selection, *gro
 			if entry.Count() > 0 {
 				each(owners[entry.Range], entry)
 			}
-		}, o.env.Out.Pause)
+		}, o.out.Pause)
 		if err != nil {
 			return err
 		}
 		scan.Reset()
 		owners = owners[:0]
 		expected = 0
-		return o.env.Out.Pause()
+		return o.out.Pause()
 	}
 	for i := range selections {
 		rows := &selections[i]
@@ -112,7 +112,7 @@ func (c *correction) remember(published []selection) error {
 		hasRoom := c.bytes < budget.Working/2
 		// An origin that many groups share must be withdrawn before any of them is published.
 		if rows.session.oneOrigin || !hasRoom {
-			c.env.Out.Withdraw(row.origin)
+			c.out.Withdraw(row.origin)
 			row.withdrawn = true
 		}
 		if !hasRoom {
@@ -133,24 +133,24 @@ func (c *correction) publish(selections []selection) error {
 		c.withdraw(earlier)
 		origin := rows.session.groupOrigin(entry.Key, entry.Hash)
 		origin.Replaces = slices.ContainsFunc(earlier, func(row earlierRow) bool { return bytes.Equal(row.origin.Key, entry.Key) })
-		c.emit(origin, c.load(entry.Partials))
+		c.emit(origin, c.load(entry.Partials), rows.session.number)
 	})
 	if err != nil {
 		return err
 	}
 	for _, id := range c.order {
 		c.withdraw(c.earlier[id])
-		if err := c.env.Out.Pause(); err != nil {
+		if err := c.out.Pause(); err != nil {
 			return err
 		}
 	}
-	return nil
+	return c.out.Finish()
 }
 
 func (c *correction) withdraw(rows []earlierRow) {
 	for i := range rows {
 		if !rows[i].withdrawn {
-			c.env.Out.Withdraw(rows[i].origin)
+			c.out.Withdraw(rows[i].origin)
 			rows[i].withdrawn = true
 		}
 	}

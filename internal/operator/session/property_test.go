@@ -24,6 +24,7 @@ const gap = 1000
 type query struct {
 	keys, partition    int
 	distinct, retracts bool
+	lists              bool // operatortest.ListCalls
 }
 
 type click struct {
@@ -48,13 +49,16 @@ func (q query) spec() session.Spec {
 			calls = append(calls, c)
 		}
 	}
+	if q.lists {
+		calls = append(calls, operatortest.ListCalls()...)
+	}
 	return session.Spec{Calls: calls, Partition: q.partition}
 }
 
 func (q query) shape() operator.Shape {
 	return operator.Shape{
 		Keys:     []value.Field{{Name: "user", Type: value.StringType}, {Name: "page", Type: value.StringType}}[:q.keys],
-		Values:   []value.Field{{Name: "amount", Type: value.BigIntType}, {Name: "note", Type: value.StringType}},
+		Values:   operatortest.ListValues,
 		Retracts: q.retracts, Window: windows.Spec{Kind: windows.Session, Size: gap},
 	}
 }
@@ -65,7 +69,7 @@ func (q query) start(t *testing.T) *operatortest.Driver {
 
 func (q query) add(d *operatortest.Driver, weight int64, c click) bool {
 	keys := []value.Value{value.String(c.user), value.String(c.page)}[:q.keys]
-	return d.Add(weight, c.time, append(keys, value.Int(c.amount), value.String(c.note))...)
+	return d.Add(weight, c.time, append(keys, value.Int(c.amount), value.String(c.note), value.Float(float64(c.amount)))...)
 }
 
 func (c click) key(length int) string {
@@ -131,6 +135,13 @@ func (q query) aggregates(group []click) string {
 	row := fmt.Sprintf("%d|%d|%d|%d|%s|%s", len(group), sum(amounts), amounts[0], amounts[len(amounts)-1], group[0].note, group[len(group)-1].note)
 	if q.distinct {
 		row += fmt.Sprintf("|%d|%d", len(notes), sum(slices.Compact(amounts)))
+	}
+	if q.lists {
+		var rows []operatortest.NotedRow
+		for _, c := range group {
+			rows = append(rows, operatortest.NotedRow{Time: c.time, Amount: c.amount, Note: c.note})
+		}
+		row += "|" + operatortest.ListResults(rows)
 	}
 	return row
 }
@@ -250,6 +261,7 @@ func TestSessionsMatchTheBatchQuery(t *testing.T) {
 	everyQuery(t, func(t *testing.T, q query) {
 		for seed := range uint64(4) {
 			t.Log("seed", seed)
+			q.lists = seed == 0
 			h := q.newHistory(t, seed)
 			for range 20 {
 				h.step()

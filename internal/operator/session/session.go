@@ -6,8 +6,8 @@
 // the query:
 //
 //   - inline: the session is a single group, and its partials are in its own row.
-//   - numbered: with DISTINCT, with keys beyond PARTITION BY, or with rows that can be taken
-//     back, the session's row has a number, and its groups and values are kept under that.
+//   - numbered: with DISTINCT, lists or percentiles, keys beyond PARTITION BY, or rows that can be
+//     taken back, the session's row has a number, and its groups and values are kept under that.
 package session
 
 import (
@@ -45,7 +45,8 @@ func (s Spec) New(env *operator.Env) operator.Operator {
 	shared := common{
 		env: env, spec: s, layout: layout, state: layout.NewState(), results: make([]value.Value, len(s.Calls)),
 	}
-	if s.Partition == len(env.Keys) && len(layout.Distinct) == 0 && !env.Retracts {
+	if s.Partition == len(env.Keys) && len(layout.Distinct)+len(layout.Holistic) == 0 && !env.Retracts {
+		shared.out = groupstore.NewPublisher(env, nil)
 		return newInline(shared)
 	}
 	return newNumbered(shared)
@@ -57,6 +58,7 @@ type common struct {
 	spec     Spec
 	layout   *aggregate.Layout
 	sessions *sessionTable
+	out      *groupstore.Publisher
 
 	state   aggregate.State // the partials that load read last
 	results []value.Value
@@ -68,13 +70,13 @@ func (c *common) load(partials []value.Value) *aggregate.State {
 	return &c.state
 }
 
-// emit publishes a group's row.
-func (c *common) emit(origin operator.Origin, state *aggregate.State) {
+// emit publishes a group's row. A numbered session gives its number.
+func (c *common) emit(origin operator.Origin, state *aggregate.State, number ...int64) {
 	if err := c.layout.Results(state, c.results); err != nil {
-		c.env.Out.Refuse(origin, err)
+		c.out.Refuse(origin, err)
 		return
 	}
-	c.env.Out.Insert(origin, c.results)
+	c.out.Insert(origin, c.results, state, number...)
 }
 
 // canRepublish reports whether a session is in the result and still has all its state.

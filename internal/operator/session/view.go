@@ -27,7 +27,7 @@ func (c *common) view(tables, groups, closed string) operator.View {
 	view.AddWindow("s")
 	grouping := append([]string{"s.window_start", "s.window_end"}, view.AddKeys(groups, c.env.Keys)...)
 	for i, call := range c.spec.Calls {
-		view.AddAggregate(i, call.Name, c.layout.SQL(i))
+		view.AddAggregate(i, call.ViewName(), c.layout.SQL(i))
 	}
 	rows := fmt.Sprintf("sum(%s.%s)::bigint", groups, aggregate.RowsColumn)
 	view.AddRowCount(rows)

@@ -17,10 +17,19 @@ const NoFilter = -1
 type Call struct {
 	Function string // in upper case
 	Name     string // a short, unique, lower-case name for state columns, such as sum_total_amount
-	Args     []int  // positions in the input; none for COUNT(*), several only for COUNT(DISTINCT a, b)
+	Args     []int  // positions in the input; none for COUNT(*), several for COUNT(DISTINCT a, b) and holistic calls
 	Distinct bool
 	Filter   int // the position of a BOOLEAN in the input, or NoFilter
 	Type     value.Type
+	Options  Options
+}
+
+// ViewName names the call in a view of open windows, which counts a holistic call's values.
+func (c *Call) ViewName() string {
+	if IsHolistic(c.Function) {
+		return "values_in_" + c.Name
+	}
+	return c.Name
 }
 
 // function is the declaration of an aggregate function.
@@ -49,15 +58,19 @@ var functions = map[string]function{
 }
 
 // Names lists the aggregate functions.
-func Names() []string { return slices.Sorted(maps.Keys(functions)) }
+func Names() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(functions)), maps.Keys(holisticFunctions))
+	slices.Sort(names)
+	return names
+}
 
 // Exists reports whether name, in upper case, is an aggregate function.
 func Exists(name string) bool {
 	_, ok := functions[name]
-	return ok
+	return ok || IsHolistic(name)
 }
 
-// ResultType checks a call's arguments and returns the type of its result.
+// ResultType checks the arguments of a call that isn't holistic, and returns the type of its result.
 func ResultType(name string, args []value.Type, distinct bool) (value.Type, error) {
 	if name == "COUNT" && len(args) == 0 {
 		return value.BigIntType, nil

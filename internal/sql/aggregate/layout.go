@@ -59,6 +59,8 @@ type Layout struct {
 	// Distinct lists the calls that count each value once. Add leaves them out:
 	// whoever knows that a value is new gives it to AddDistinct.
 	Distinct []int
+	// Holistic lists the calls whose results are left NULL. Their partials only count members.
+	Holistic []*Holistic
 
 	partials []partial
 	calls    []boundCall
@@ -94,13 +96,17 @@ func newLayout(calls []Call, values []value.Field, b builder) *Layout {
 			bound.accumulator = allRows{count{rows}}
 			continue
 		}
+		// The number keeps partial columns apart from each other and from keys.
+		b.name = "a" + strconv.Itoa(i+1) + "_" + call.Name
+		if IsHolistic(call.Function) {
+			bound.accumulator = b.holistic(i, call, values)
+			continue
+		}
 		var arg value.Type
 		if len(call.Args) > 0 {
 			arg = values[call.Args[0]].Type
 		}
 		declared := functions[call.Function]
-		// The number keeps partial columns apart from each other and from keys.
-		b.name = "a" + strconv.Itoa(i+1) + "_" + call.Name
 		bound.accumulator = declared.build(&b, arg, call.Type)
 		if call.Distinct && declared.duplicates {
 			layout.Distinct = append(layout.Distinct, i)
@@ -124,6 +130,18 @@ func (l *Layout) Add(s *State, values []value.Value, e *Event) {
 			call.add(s, v, e)
 		}
 	}
+	for _, call := range l.Holistic {
+		call.addRow(s, values, e.Weight)
+	}
+}
+
+// Type returns the type of a call's result.
+func (l *Layout) Type(call int) value.Type { return l.calls[call].Type }
+
+// UsesOrder reports whether a call's result depends on the Event's place in time.
+func (l *Layout) UsesOrder() bool {
+	return slices.ContainsFunc(l.Picks(), func(pick Pick) bool { return pick.ByTime }) ||
+		slices.ContainsFunc(l.Holistic, func(call *Holistic) bool { return call.function.inOrder && !call.Options.HasTime })
 }
 
 // Takes reports whether a row passes a call's FILTER and has no NULL argument.
@@ -186,4 +204,5 @@ func (l *Layout) Load(s *State, columns []value.Value) {
 
 // SQL is a Postgres aggregate expression that gives a call's result from rows
 // with the layout's Columns. It is for views: published rows use Results.
+// For a holistic call it counts the members.
 func (l *Layout) SQL(call int) string { return l.calls[call].sql() }

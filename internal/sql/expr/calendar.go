@@ -153,7 +153,8 @@ func roundToUnit(up bool) compiler {
 		return onFirst(e, args, func(env *Env, v value.Value) (value.Value, error) {
 			wall := toWall(env, kind, v)
 			start := u.floor(wall)
-			if up && start != wall {
+			// Flink takes a DATE for the whole of its day, which ends where the next begins.
+			if up && (start != wall || kind == value.KindDate && u.micros == value.Day) {
 				start = addMonths(start, u.months) + u.micros
 			}
 			// In an hour that the clocks repeat, stay on the same side of the change.

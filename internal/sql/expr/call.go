@@ -41,7 +41,8 @@ func (d declaration) asVolatile() declaration {
 var declarations = func() map[string][]declaration {
 	byName := map[string][]declaration{}
 	for _, d := range slices.Concat(logic, comparisons, arithmetic, intervals, maths, texts, patterns,
-		encodings, collections, jsonFunctions, jsonMakers, calendar, timeTexts) {
+		encodings, collections, jsonFunctions, jsonMakers, jsonQueries, calendar, timeTexts, setFunctions, randoms,
+		typeFunctions, periodFunctions, formatFunctions) {
 		for _, name := range append([]string{d.name}, d.aliases...) {
 			byName[name] = append(byName[name], d)
 		}

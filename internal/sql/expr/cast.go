@@ -33,6 +33,14 @@ func Assign(e *Expr, to value.Type) (*Expr, error) {
 	return cast(opAssign, e, to)
 }
 
+// castOrNull is TryCast under the name of CAST, which is how jobs' definitions have the
+// conversion of text that is compared with a time.
+func castOrNull(e *Expr, to value.Type) *Expr {
+	return &Expr{Type: to, Op: opCast, Args: []*Expr{e}, compile: func(e *Expr, args []Eval) (Eval, error) {
+		return compileCast(&Expr{Type: e.Type, Op: opTryCast, Args: e.Args}, args)
+	}}
+}
+
 func assignable(from, to value.Type) bool {
 	if from.IsNested() && from.Kind == to.Kind && len(from.Fields) == len(to.Fields) {
 		for i := range from.Fields {

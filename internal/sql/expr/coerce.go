@@ -34,7 +34,7 @@ func CommonType(a, b value.Type) (value.Type, bool) {
 			}
 			fields[i] = value.Field{Name: first.Fields[i].Name, Type: t}
 		}
-		return value.Type{Kind: a.Kind, Fields: fields}, true
+		return value.Type{Kind: a.Kind, Multiset: a.Multiset && b.Multiset, Fields: fields}, true
 	case !a.IsNested() && a.Kind == b.Kind, isDated(a) && b.IsTimestamp():
 		return value.Type{Kind: b.Kind, Precision: max(a.Precision, b.Precision)}, true
 	default:
@@ -73,7 +73,7 @@ func unifyEvery(args []*Expr, from, step int) (common value.Type, err error) {
 }
 
 // comparison prepares args to be compared with each other. Text beside a time or
-// a BOOLEAN is read as one, and so is a literal beside a number.
+// a BOOLEAN is read as one, and so is a literal beside a number. Text that is no time is NULL.
 func comparison(args []*Expr) (value.Type, error) {
 	var other value.Type
 	for _, arg := range args {
@@ -90,6 +90,8 @@ func comparison(args []*Expr) (value.Type, error) {
 		switch {
 		case arg.isTextLiteral() && other.IsNumeric():
 			args[i], err = Cast(arg, numberType(arg.Value.Text()))
+		case arg.Type.Kind == value.KindString && isTemporal(other) && !arg.isLiteral():
+			args[i] = castOrNull(arg, other)
 		case arg.Type.Kind == value.KindString && (isTemporal(other) || other.Kind == value.KindBoolean):
 			args[i], err = Cast(arg, other)
 		}

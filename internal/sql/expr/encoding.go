@@ -13,6 +13,7 @@ import (
 	"math"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -129,7 +130,10 @@ func inBase(base int) compiler {
 
 func unhex(_ *Env, v value.Value) (value.Value, error) {
 	odd := len(v.Text()) % 2 // Flink reads an odd first digit as a zero byte
-	b, err := hex.DecodeString(strings.Repeat("00", odd) + v.Text()[odd:])
+	b, err := hex.DecodeString(strings.Repeat("0", odd) + v.Text())
+	if err == nil {
+		clear(b[:odd])
+	}
 	return orNull(value.Bytes(b), err == nil)
 }
 
@@ -154,9 +158,15 @@ var urlSyntax = regexp.MustCompile(`(?s)^(?P<PROTOCOL>[a-zA-Z][a-zA-Z0-9+.-]*):`
 	`(?://(?P<AUTHORITY>(?:(?P<USERINFO>[^/?#@]*)@)?(?P<HOST>\[[^/?#\]]*\]|[^/?#:]*)[^/?#]*))?` +
 	`(?P<FILE>(?P<PATH>[^?#]*)(?:\?(?P<QUERY>[^#]*))?)(?:#(?P<REF>.*))?$`)
 
+// javaSchemes are those of the URLs that Java, and so Flink, can read.
+var javaSchemes = []string{"http", "https", "ftp", "file", "jar", "jmod", "jrt", "mailto"}
+
 func parseURL(env *Env, args []value.Value) (value.Value, error) {
 	s := javaTrim(args[0].Text())
 	name := args[1].Text()
+	if scheme, _, _ := strings.Cut(s, ":"); !slices.Contains(javaSchemes, strings.ToLower(scheme)) {
+		return value.Null, nil
+	}
 	part := matchGroup(s, urlSyntax.FindStringSubmatchIndex(s), urlSyntax.SubexpIndex(name))
 	switch {
 	case len(args) == 2 && name == "PROTOCOL" && !part.IsNull():

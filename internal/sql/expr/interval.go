@@ -76,8 +76,6 @@ func movedType(t value.Type, step int64) value.Type {
 
 func shiftedType(args []*Expr) (value.Type, error) {
 	switch t, by := args[0].Type, args[1]; {
-	case by.Type.Kind == value.KindMonths && t.Kind == value.KindTime:
-		return t, errNoDate
 	case by.Type.Kind == value.KindMonths || t.Kind == value.KindDate:
 		return t, nil
 	default:
@@ -194,7 +192,7 @@ func scale(e *Expr, args []Eval) (Eval, error) {
 }
 
 func addedType(args []*Expr) (value.Type, error) {
-	u, err := unitFor(args[0], args[2].Type)
+	u, err := keyword(args[0], units)
 	return movedType(args[2].Type, u.micros), err
 }
 

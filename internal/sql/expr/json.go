@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -13,8 +12,6 @@ var jsonFunctions = []declaration{
 	declare("JSON_VALUE", takes(value.StringType, text, text), jsonValue),
 	declare("JSON_VALUE", derives(jsonValueType, text, text, anything, constantText, anything, constantText, anything).
 		described("STRING, STRING with RETURNING, ON EMPTY and ON ERROR"), jsonValue),
-	declare("JSON_EXISTS", takes(value.BooleanType, text, text), withPattern(compileJSONPath, jsonExists)),
-	declare("JSON_QUERY", takes(value.StringType, text, text), withPattern(compileJSONPath, jsonQuery)),
 	declare("IS JSON", takes(value.BooleanType, text, constantText), nullable(isJSON)),
 	declare("JSON_UNQUOTE", takes(value.StringType, text), unary(jsonUnquote)),
 }
@@ -85,23 +82,6 @@ func findJSON(env *Env, path jsonPath, args []value.Value) string {
 	return path.find(args[0].Text())
 }
 
-func jsonExists(env *Env, path jsonPath, args []value.Value) (value.Value, error) {
-	found := findJSON(env, path, args)
-	return value.Bool(found != "" && found != "null"), nil
-}
-
-func jsonQuery(env *Env, path jsonPath, args []value.Value) (value.Value, error) {
-	found := findJSON(env, path, args)
-	if !isContainer(found) {
-		return value.Null, nil
-	}
-	compact := bytes.NewBuffer(env.Arena.Buffer(len(found)))
-	if err := json.Compact(compact, []byte(found)); err != nil {
-		return value.Null, fmt.Errorf("JSON_QUERY finds %s, which is not valid JSON", quote(found))
-	}
-	return textResult(env, compact.Bytes())
-}
-
 func isJSON(env *Env, _ *Expr, args []value.Value) (value.Value, error) {
 	if args[0].IsNull() || !validJSON(env, args[0].Text()) {
 		return value.Bool(false), nil
@@ -118,9 +98,21 @@ func isJSON(env *Env, _ *Expr, args []value.Value) (value.Value, error) {
 	}
 }
 
-func jsonUnquote(env *Env, v value.Value) (value.Value, error) {
-	if s := v.Text(); strings.HasPrefix(s, `"`) && strings.HasSuffix(s, `"`) && validJSON(env, s) {
-		return value.String(unquoteJSON(s)), nil
+// jsonUnquote, like Flink's, asks only that the text begins with a valid JSON string, so further
+// quotes inside it need no escape.
+func jsonUnquote(_ *Env, v value.Value) (value.Value, error) {
+	s := v.Text()
+	if len(s) < 2 || s[0] != '"' || s[len(s)-1] != '"' {
+		return v, nil
 	}
-	return v, nil
+	var contents string
+	if json.NewDecoder(strings.NewReader(s)).Decode(&contents) != nil {
+		return v, nil
+	}
+	if json.Unmarshal([]byte(`"`+escapeBareQuotes.Replace(s[1:len(s)-1])+`"`), &contents) != nil {
+		return v, nil
+	}
+	return value.String(contents), nil
 }
+
+var escapeBareQuotes = strings.NewReplacer(`\\`, `\\`, `\"`, `\"`, `"`, `\"`)

@@ -3,8 +3,11 @@ package expr
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"pgweir/internal/sql/value"
 )
@@ -13,7 +16,8 @@ import (
 // text already: the parser puts JSON_STRING around each one that isn't.
 var jsonMakers = []declaration{
 	declare("JSON_STRING", takes(value.StringType, anything), typed(jsonString)),
-	declare("JSON_QUOTE", takes(value.StringType, text), typed(jsonString)),
+	declare("JSON_QUOTE", takes(value.StringType, text), unary(jsonQuote)),
+	declare("JSON", takes(value.StringType, text), unary(jsonText)),
 	declare("JSON_OBJECT", takes(value.StringType, constantText, optional(many(text))).
 		described("STRING VALUE value, ..."), nullable(jsonObject)),
 	declare("JSON_ARRAY", takes(value.StringType, constantText, optional(many(text))), nullable(jsonArray)),
@@ -21,6 +25,64 @@ var jsonMakers = []declaration{
 
 func jsonString(env *Env, e *Expr, args []value.Value) (value.Value, error) {
 	return textResult(env, appendJSON(env.Arena.Buffer(64), e.Args[0].Type, args[0]))
+}
+
+// jsonQuote also escapes / and all that is past ASCII.
+func jsonQuote(env *Env, v value.Value) (value.Value, error) {
+	quoted := env.Arena.Buffer(len(v.Text()) + 2)
+	for _, unit := range utf16.Encode([]rune(string(value.AppendJSON(nil, value.StringType, v)))) {
+		switch {
+		case unit == '/':
+			quoted = append(quoted, `\/`...)
+		case unit >= utf8.RuneSelf:
+			quoted = fmt.Appendf(quoted, `\u%04x`, unit)
+		default:
+			quoted = append(quoted, byte(unit))
+		}
+	}
+	return textResult(env, quoted)
+}
+
+// jsonText is JSON(text): it checks the text, and spells it as the constructors would.
+func jsonText(env *Env, v value.Value) (value.Value, error) {
+	if javaTrim(v.Text()) == "" {
+		return value.Null, nil
+	}
+	if !validJSON(env, v.Text()) {
+		return value.Null, fmt.Errorf("%s is not valid JSON", quote(v.Text()))
+	}
+	sorted, ok := sortedJSON(javaTrim(v.Text()), 0)
+	if !ok {
+		return value.Null, fmt.Errorf("%s is nested more than %d deep", quote(v.Text()), maxJSONDepth)
+	}
+	return value.String(sorted), nil
+}
+
+// maxJSONDepth bounds the work of sortedJSON, which reads a text once for each level.
+const maxJSONDepth = 100
+
+// sortedJSON returns a valid JSON value without spaces, and with the keys of its objects in order.
+func sortedJSON(s string, depth int) (sorted string, ok bool) {
+	if !isContainer(s) || depth == maxJSONDepth {
+		return s, !isContainer(s)
+	}
+	var members []member
+	for item, rest := nextJSON(s[1:]); item != ""; item, rest = nextJSON(rest) {
+		var m member
+		if s[0] == '{' {
+			m.key = unquoteJSON(item)
+			item, rest = nextJSON(rest)
+		}
+		m.json, ok = sortedJSON(item, depth+1)
+		if !ok {
+			return "", false
+		}
+		members = append(members, m)
+	}
+	if s[0] == '{' {
+		return string(appendObject(nil, members)), true
+	}
+	return string(appendArray(nil, members)), true
 }
 
 // appendJSON writes as Flink's JSON functions do, which unlike its JSON format

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"math"
-	"math/rand/v2"
 	"strconv"
 
 	"pgweir/internal/sql/value"
@@ -28,8 +27,6 @@ var maths = []declaration{
 	declareReal1("RADIANS", func(x float64) float64 { return x * (math.Pi / 180) }),
 	declareReal0("PI", func() float64 { return math.Pi }),
 	declareReal0("E", func() float64 { return math.E }),
-	declareReal0("RAND", rand.Float64).asVolatile(),
-	declare("RAND_INTEGER", takes(value.IntType, integer), typed(randomInteger)).asVolatile(),
 }
 
 func declareReal0(name string, f func() float64) declaration {
@@ -57,13 +54,6 @@ func log10(x float64) float64 {
 		return n
 	}
 	return y
-}
-
-func randomInteger(_ *Env, e *Expr, args []value.Value) (value.Value, error) {
-	if args[0].Int() <= 0 {
-		return value.Null, overflow(e, args...)
-	}
-	return value.Int(rand.Int64N(args[0].Int())), nil
 }
 
 func abs(_ *Env, e *Expr, args []value.Value) (value.Value, error) {

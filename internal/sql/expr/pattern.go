@@ -248,7 +248,7 @@ func strToMap(e *Expr, args []Eval) (Eval, error) {
 	}
 	return onFirst(e, args, func(env *Env, v value.Value) (value.Value, error) {
 		pairs := delimiters[0].Split(v.Text(), maxItems)
-		for len(pairs) > 1 && pairs[len(pairs)-1] == "" {
+		for len(pairs) > 0 && pairs[len(pairs)-1] == "" {
 			pairs = pairs[:len(pairs)-1]
 		}
 		items, err := newItems(env, 2*len(pairs))

@@ -42,7 +42,9 @@ func (e *Expr) String() string {
 			text = append(text, "WHEN", args[0], "THEN", args[1])
 		}
 		return strings.Join(append(text, "ELSE", args[0], "END"), " ")
-	case e.Op == "JSON_VALUE" && len(args) > 2:
+	case e.Op == "OVERLAPS":
+		return fmt.Sprintf("((%s, %s) OVERLAPS (%s, %s))", args[0], args[1], args[2], args[3])
+	case (e.Op == "JSON_VALUE" || e.Op == "JSON_QUERY") && len(args) > 2:
 		return fmt.Sprintf("%s(%s RETURNING %s)", e.Op, strings.Join(args, ", "), e.Type)
 	case e.Op == "IS JSON":
 		return args[0] + " IS JSON " + e.Args[1].Value.Text()

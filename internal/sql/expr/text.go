@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -34,6 +35,8 @@ var texts = []declaration{
 	declare("INSTR", takes(value.IntType, text, text), binary(func(env *Env, s, needle value.Value) (value.Value, error) {
 		return position(env, []value.Value{needle, s})
 	})),
+	declare("INSTR", takes(value.IntType, text, text, integer, optional(integer)), strict(nthPosition)),
+	declare("ELT", derives(chosenType, anyInteger, many(textOrBytes)), nullable(chosen)),
 	declare("REPLACE", takes(value.StringType, text, text, text), strict(replace)),
 	declare("TRANSLATE", takes(value.StringType, text, text, text), nullable(translate)),
 	declare("REPEAT", takes(value.StringType, text, integer), binary(repeat)),
@@ -222,6 +225,49 @@ func position(_ *Env, args []value.Value) (value.Value, error) {
 		return intResult(0)
 	}
 	return intResult(utf8.RuneCountInString(s[:start+at]) + 1)
+}
+
+// nthPosition is INSTR(s, part, from[, nth]). A negative from counts from the end, and searches backwards.
+func nthPosition(env *Env, args []value.Value) (value.Value, error) {
+	s, part := args[0], args[1]
+	from, nth := intOr(args, 2, 1), intOr(args, 3, 1)
+	if nth < 1 {
+		return value.Null, fmt.Errorf("INSTR can't find occurrence %d; count from 1", nth)
+	}
+	if from < 0 {
+		backwards, _ := reverse(env, s) // neither is longer than it was
+		partBackwards, _ := reverse(env, part)
+		found := nthIndex(backwards.Text(), partBackwards.Text(), -from, nth)
+		if found == 0 {
+			return intResult(0)
+		}
+		return intResult(utf8.RuneCountInString(s.Text()) + 2 - found - utf8.RuneCountInString(part.Text()))
+	}
+	return intResult(nthIndex(s.Text(), part.Text(), from, nth))
+}
+
+// nthIndex returns the place of the nth occurrence that begins at a character or later, or 0.
+func nthIndex(s, part string, from, nth int) int {
+	if from == 0 || part == "" {
+		return min(from, 1)
+	}
+	for start := byteOffset(s, from-1); ; nth-- {
+		at := strings.Index(s[start:], part)
+		if at < 0 {
+			return 0
+		}
+		if nth == 1 {
+			return utf8.RuneCountInString(s[:start+at]) + 1
+		}
+		start += at + byteOffset(s[start+at:], 1)
+	}
+}
+
+func chosenType(args []*Expr) (value.Type, error) { return unify(args[1:]) }
+
+// chosen is ELT(n, first, second, ...).
+func chosen(env *Env, _ *Expr, args []value.Value) (value.Value, error) {
+	return element(env, value.List(args[1:]), args[0])
 }
 
 func replace(env *Env, args []value.Value) (value.Value, error) {

@@ -129,7 +129,7 @@ func (s *scope) cast(e *syntax.Expr) (*expr.Expr, error) {
 }
 
 // otherAggregates are Flink's aggregate and ranking functions that pgweir lacks.
-var otherAggregates = strings.Fields(`LISTAGG COLLECT ARRAY_AGG PERCENTILE APPROX_COUNT_DISTINCT LEAD LAG NTILE CUME_DIST PERCENT_RANK`)
+var otherAggregates = strings.Fields(`APPROX_COUNT_DISTINCT LEAD LAG NTILE CUME_DIST PERCENT_RANK`)
 
 // foreignFunctions are habits from other dialects, with what does the same here.
 var foreignFunctions = map[string]string{

@@ -105,11 +105,9 @@ func (s *Stage) storedInput() []value.Field {
 	return fields
 }
 
-// notePicks notes whether one of a stage's aggregates picks its value by time.
+// notePicks notes whether one of a stage's aggregates goes by the time that its rows come with.
 func (s *Stage) notePicks(calls []aggregate.Call) {
-	for _, pick := range aggregate.NewLayout(calls, s.Values, s.Retracts).Picks() {
-		s.picksByTime = s.picksByTime || pick.ByTime
-	}
+	s.picksByTime = aggregate.NewLayout(calls, s.Values, s.Retracts).UsesOrder()
 }
 
 // followChanges completes the shape of a stage whose input rows may change at any time, as

@@ -258,7 +258,7 @@ func (s *stageDraft) identity() []string {
 }
 
 func describeCall(c aggregate.Call, values []value.Field) string {
-	args := strings.Join(fieldNames(itemsAt(values, c.Args)), ", ")
+	args := describeArguments(c, fieldNames(itemsAt(values, c.Args)))
 	switch {
 	case c.Distinct:
 		args = "DISTINCT " + args

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pgweir/internal/operator"
+	"pgweir/internal/sql/aggregate"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/syntax"
 	"pgweir/internal/sql/value"
@@ -34,6 +35,7 @@ type aggregateCall struct {
 	args     []*expr.Expr
 	filter   *expr.Expr // may be nil
 	typ      value.Type
+	options  aggregate.Options
 }
 
 // operands returns the arguments, and then the filter if there is one.

@@ -34,7 +34,9 @@ func (c namedCall) label() string {
 		if i == len(c.args) {
 			parts = append(parts, "if")
 		}
-		parts = append(parts, operand.label)
+		if i == 0 || i == len(c.args) || !aggregate.IsHolistic(c.function) {
+			parts = append(parts, operand.label)
+		}
 	}
 	return strings.Join(parts, " ")
 }
@@ -44,6 +46,9 @@ func (g *grouping) calls(p *planner) (written, unique []namedCall) {
 	for i, call := range g.aggregates {
 		c := namedCall{aggregateCall: call, operands: each(g.operands[i], func(t term) namedTerm { return p.nameTerm(t, g.flows) })}
 		c.sortKey = fmt.Sprintf("%s %t %d %q", c.function, c.distinct, len(c.args), each(c.operands, func(t namedTerm) string { return t.sortKey }))
+		if aggregate.IsHolistic(c.function) {
+			c.sortKey += fmt.Sprintf(" %s %#v", c.typ, c.options)
+		}
 		written = append(written, c)
 		if !slices.ContainsFunc(unique, c.same) {
 			unique = append(unique, c)
@@ -107,6 +112,8 @@ func (p *planner) aggregateStage(g *grouping, s stageWindow) (*flowDraft, error)
 	var aggregates []aggregate.Call
 	for _, c := range calls {
 		call := aggregate.Call{Function: c.function, Name: names.take(c.label()), Distinct: c.distinct, Filter: aggregate.NoFilter, Type: c.typ}
+		call.Options = c.options
+		call.Options.ByOffset = aggregate.FollowsOrder(c.function) && orderedByOffset(g.flows)
 		for i, operand := range c.operands {
 			if position := slices.IndexFunc(values, operand.same); i < len(c.args) {
 				call.Args = append(call.Args, position)

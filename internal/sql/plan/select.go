@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"pgweir/internal/operator"
-	"pgweir/internal/sql/aggregate"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/syntax"
 	"pgweir/internal/sql/value"
@@ -245,27 +244,11 @@ func (s *scope) aggregate(e *syntax.Expr) (*expr.Expr, error) {
 	if s.selection == nil {
 		return nil, e.Errorf("the aggregate %s can't stand in %s; use it in the select list or in HAVING", e.Text, s.clause)
 	}
-	args, err := tryEach(e.Args, s.scope(s.columns, "another aggregate").bind)
+	call, err := s.bindAggregate(e, s.scope(s.columns, "another aggregate"))
 	if err != nil {
 		return nil, err
 	}
-	call := aggregateCall{pos: e.Pos, function: e.Text, distinct: e.Distinct, args: args}
-	call.typ, err = aggregate.ResultType(e.Text, each(args, func(arg *expr.Expr) value.Type { return arg.Type }), e.Distinct)
-	if err != nil {
-		return nil, e.Errorf("%v", err)
-	}
-	if !storable(call.typ) {
-		return nil, e.Errorf("%s can't take a value of type %s; CAST it", e.Text, call.typ)
-	}
-	if e.Text == "COUNT" && !e.Distinct && len(args) == 1 && args[0].Op == expr.OpLiteral && !args[0].Value.IsNull() {
-		call.args = nil
-	}
-	if e.Filter != nil {
-		call.filter, err = s.scope(s.columns, "FILTER").condition(e.Filter)
-		if err != nil {
-			return nil, err
-		}
-	}
+	call.orderByEventTime(s.columns)
 	g := s.selection.group
 	g.aggregates = append(g.aggregates, call)
 	if len(g.aggregates) > maxColumns {

@@ -133,7 +133,9 @@ func (p *parser) membership() *Expr {
 		e = p.match(pos, "LIKE", e)
 	case p.accept("SIMILAR", "TO"):
 		e = p.match(pos, "SIMILAR TO", e)
-	case p.isAny("ILIKE", "RLIKE", "OVERLAPS"):
+	case p.accept("OVERLAPS"):
+		e = p.overlaps(pos, e)
+	case p.isAny("ILIKE", "RLIKE"):
 		p.fail("%s is not supported; use LIKE, REGEXP or comparisons", p.peek(0).keyword)
 	case negated:
 		p.expected("IN, BETWEEN or LIKE after NOT")
@@ -160,6 +162,17 @@ func (p *parser) between(pos Pos, e *Expr) *Expr {
 		return p.call(pos, "OR", p.call(pos, "BETWEEN", e, low, high), p.call(pos, "BETWEEN", e, high, low))
 	}
 	return p.call(pos, "BETWEEN", e, low, high)
+}
+
+func (p *parser) overlaps(pos Pos, first *Expr) *Expr {
+	var times []*Expr
+	for _, period := range []*Expr{first, p.sum()} {
+		if period.Kind != Call || period.Text != "ROW" || len(period.Args) != 2 {
+			p.failAt(pos, "write (start, end) OVERLAPS (start, end), where an end may be an INTERVAL")
+		}
+		times = append(times, period.Args...)
+	}
+	return p.call(pos, "OVERLAPS", times...)
 }
 
 func (p *parser) match(pos Pos, name string, e *Expr) *Expr {

@@ -43,24 +43,30 @@ func (p *parser) function() *Expr {
 		e = p.call(pos, name, p.arguments(p.expr(), "PLACING", "FROM", "FOR")...)
 	case "JSON_VALUE":
 		e = p.call(pos, name, p.jsonArguments()...)
+	case "JSON_EXISTS":
+		e = p.call(pos, name, p.jsonExistsArguments()...)
+	case "JSON_QUERY":
+		e = p.call(pos, name, p.jsonQueryArguments()...)
 	case "JSON_OBJECT":
 		e = p.jsonConstructor(pos, name, "NULL", p.jsonMember)
 	case "JSON_ARRAY":
-		e = p.jsonConstructor(pos, name, "ABSENT", func() []*Expr { return []*Expr{p.jsonItem()} })
-	case "JSON_OBJECTAGG", "JSON_ARRAYAGG":
-		p.failAt(pos, "%s is not supported; write a row for each item, and gather them in Postgres", name)
-		return null(pos)
+		e = p.jsonConstructor(pos, name, "ABSENT", func() []*Expr { return []*Expr{p.asJSON(p.expr())} })
+	case "LISTAGG", "ARRAY_AGG", "JSON_ARRAYAGG", "JSON_OBJECTAGG":
+		e = p.listCall(pos, name)
 	default:
 		e = p.plainCall(pos, name)
-	}
-	if (name == "JSON_QUERY" || name == "JSON_EXISTS") && p.peek(0).kind == tokenWord {
-		p.fail("%s takes only the text and the path; RETURNING, WRAPPER, ON EMPTY and ON ERROR are not supported", name)
 	}
 	if !p.accept(")") {
 		p.expected("a comma or ) in the arguments of " + shown)
 	}
 	if name == "FIRST_VALUE" || name == "LAST_VALUE" {
 		p.accept("IGNORE", "NULLS") // as they always do
+	}
+	if name == "ARRAY_AGG" {
+		p.nullTreatment(e)
+	}
+	if p.is("WITHIN", "GROUP") {
+		p.fail(noListOrder, name)
 	}
 	if p.accept("FILTER", "(") {
 		p.expect("WHERE")
@@ -161,12 +167,18 @@ func (p *parser) jsonConstructor(pos Pos, name, onNull string, part func() []*Ex
 	if !p.is(")") && !p.is("NULL", "ON") && !p.is("ABSENT", "ON") {
 		args = slices.Concat(commaList(p, part)...)
 	}
-	if p.isAny("NULL", "ABSENT") {
-		onNull = p.take().keyword
-		p.expect("ON")
-		p.expect("NULL")
+	return p.call(pos, name, append([]*Expr{keyword(pos, p.onNull(onNull))}, args...)...)
+}
+
+// onNull parses NULL ON NULL or ABSENT ON NULL, if either follows, and returns the first word.
+func (p *parser) onNull(otherwise string) string {
+	if !p.isAny("NULL", "ABSENT") {
+		return otherwise
 	}
-	return p.call(pos, name, append([]*Expr{keyword(pos, onNull)}, args...)...)
+	word := p.take().keyword
+	p.expect("ON")
+	p.expect("NULL")
+	return word
 }
 
 func (p *parser) jsonMember() []*Expr {
@@ -175,13 +187,12 @@ func (p *parser) jsonMember() []*Expr {
 	}
 	key := p.expr()
 	p.oneOf("VALUE", ":", ",")
-	return []*Expr{key, p.jsonItem()}
+	return []*Expr{key, p.asJSON(p.expr())}
 }
 
-// jsonItem parses a value, and makes JSON text of it unless it is a constructor's.
-func (p *parser) jsonItem() *Expr {
-	e := p.expr()
-	if e.Kind == Call && (e.Text == "JSON_OBJECT" || e.Text == "JSON_ARRAY") {
+// asJSON makes JSON text of a value, unless it is a constructor's.
+func (p *parser) asJSON(e *Expr) *Expr {
+	if e.Kind == Call && slices.Contains([]string{"JSON", "JSON_OBJECT", "JSON_ARRAY", "JSON_OBJECTAGG", "JSON_ARRAYAGG"}, e.Text) {
 		return e
 	}
 	return p.call(e.Pos, "JSON_STRING", e)
