@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+
+	"pgweir/internal/kafkaconf"
 )
 
 const (
@@ -80,6 +82,12 @@ func (r *Reader) explainDial(address string, err error) error {
 		advice    string
 	)
 	switch {
+	case errors.Is(err, kafkaconf.ErrTokenRefused):
+		advice = "can't be logged in to"
+	case errors.Is(err, kafkaconf.ErrNoToken):
+		return err
+	case errors.Is(err, sarama.ErrSASLAuthenticationFailed) && r.config.Net.SASL.TokenProvider != nil:
+		advice = "refused the token; check that it trusts the token's issuer, and that this identity may connect"
 	case errors.Is(err, sarama.ErrSASLAuthenticationFailed):
 		advice = "refused the login; check the user name and password in 'properties.sasl.jaas.config'"
 	case errors.Is(err, sarama.ErrUnsupportedSASLMechanism):

@@ -11,7 +11,9 @@ import (
 // understood are the properties that change what pgweir does.
 var understood = strings.Fields(`
 	bootstrap.servers client.id isolation.level session.timeout.ms group.id auto.offset.reset
-	security.protocol sasl.mechanism sasl.jaas.config
+	security.protocol sasl.mechanism sasl.jaas.config sasl.login.callback.handler.class sasl.client.callback.handler.class
+	sasl.oauthbearer.token.endpoint.url sasl.oauthbearer.scope
+	sasl.oauthbearer.client.credentials.client.id sasl.oauthbearer.client.credentials.client.secret
 	ssl.protocol ssl.enabled.protocols ssl.endpoint.identification.algorithm ssl.key.password
 	ssl.truststore.type ssl.truststore.location ssl.truststore.password ssl.truststore.certificates
 	ssl.keystore.type ssl.keystore.location ssl.keystore.password ssl.keystore.key ssl.keystore.certificate.chain`)
@@ -33,6 +35,8 @@ var harmless = strings.Fields(`
 	partition.assignment.strategy partition.discovery.interval.ms
 	receive.buffer.bytes reconnect.backoff.max.ms reconnect.backoff.ms register.consumer.metrics
 	request.timeout.ms retries retry.backoff.max.ms retry.backoff.ms send.buffer.bytes
+	sasl.login.connect.timeout.ms sasl.login.read.timeout.ms sasl.login.retry.backoff.max.ms sasl.login.retry.backoff.ms
+	sasl.login.refresh.buffer.seconds sasl.login.refresh.min.period.seconds sasl.login.refresh.window.factor sasl.login.refresh.window.jitter
 	socket.connection.setup.timeout.max.ms socket.connection.setup.timeout.ms
 	transaction.timeout.ms value.deserializer value.serializer zookeeper.connect`)
 

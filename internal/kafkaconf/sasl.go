@@ -2,84 +2,76 @@ package kafkaconf
 
 import (
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/IBM/sarama"
 	"github.com/xdg-go/scram"
 )
 
-const jaasKey = "sasl.jaas.config"
+// The properties that name the Java classes which get a login's token.
+const (
+	loginHandlerKey  = "sasl.login.callback.handler.class"
+	clientHandlerKey = "sasl.client.callback.handler.class"
+)
 
-// login is a SASL user name and password.
+// login is a SASL user name and password, or else a source of tokens.
 type login struct {
 	mechanism      sarama.SASLMechanism
 	user, password string
+	tokens         sarama.AccessTokenProvider
 }
 
-// A JAAS entry is a class, a flag, and options whose values may be quoted either way.
-var (
-	jaasHead    = regexp.MustCompile(`^\s*([\w.$]+)\s+(?i:required|requisite|sufficient|optional)\b`)
-	jaasOption  = regexp.MustCompile(`^\s*([\w.$-]+)\s*=\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s"';]+)`)
-	jaasEscape  = regexp.MustCompile(`\\.`)
-	jaasControl = map[string]string{`\a`: "\a", `\b`: "\b", `\f`: "\f", `\n`: "\n", `\r`: "\r", `\t`: "\t", `\v`: "\v"}
-)
-
 func parseLogin(p properties) (*login, error) {
+	mechanisms := []string{sarama.SASLTypePlaintext, sarama.SASLTypeSCRAMSHA256, sarama.SASLTypeSCRAMSHA512, sarama.SASLTypeOAuth, mskMechanism}
 	if _, set := p["sasl.mechanism"]; !set {
-		return nil, refuse("sasl.mechanism", "is required with SASL: 'PLAIN', 'SCRAM-SHA-256' or 'SCRAM-SHA-512'")
+		return nil, refuse("sasl.mechanism", "is required with SASL: one of '%s'", strings.Join(mechanisms, "', '"))
 	}
-	mechanism, err := p.choice("sasl.mechanism", sarama.SASLTypePlaintext, sarama.SASLTypeSCRAMSHA256, sarama.SASLTypeSCRAMSHA512)
-	if err != nil {
+	mechanism, err := p.choice("sasl.mechanism", mechanisms...)
+	switch {
+	case err != nil:
 		return nil, err
+	case mechanism == mskMechanism, mechanism == sarama.SASLTypeOAuth && usesMSK(p):
+		return parseMSK(p)
+	case mechanism == sarama.SASLTypeOAuth:
+		return parseOAuth(p)
+	}
+	return parsePassword(p, mechanism)
+}
+
+// checkHandlers refuses a callback handler other than those whose work pgweir does itself.
+func checkHandlers(p properties, known ...string) error {
+	for _, key := range []string{loginHandlerKey, clientHandlerKey} {
+		if p[key] != "" && !slices.Contains(known, className(p[key])) {
+			return refuse(key, "names a Java class that pgweir does not support with this 'properties.sasl.mechanism'")
+		}
+	}
+	return nil
+}
+
+func parsePassword(p properties, mechanism string) (*login, error) {
+	if err := checkHandlers(p); err != nil {
+		return nil, err
+	}
+	if key := p.firstWith("sasl.oauthbearer."); key != "" {
+		return nil, refuse(key, "has no effect with the mechanism %s; use 'OAUTHBEARER', or remove the option", mechanism)
 	}
 	module := "org.apache.kafka.common.security.scram.ScramLoginModule"
 	if mechanism == sarama.SASLTypePlaintext {
 		module = "org.apache.kafka.common.security.plain.PlainLoginModule"
 	}
-	// No part of the entry is quoted back: a stray quote can put the password anywhere in it.
-	malformed := refuse(jaasKey, `must have the form: %s required username="..." password="...";`, module)
-
-	head := jaasHead.FindStringSubmatch(p[jaasKey])
-	if head == nil {
-		return nil, malformed
-	}
-	// Shading puts a prefix before the class name. Either module only holds the two
-	// strings, so Java clients work with the other mechanism's module as well.
-	if !strings.HasSuffix(head[1], ".PlainLoginModule") && !strings.HasSuffix(head[1], ".ScramLoginModule") {
+	entry, wellFormed := parseJAAS(p[jaasKey])
+	l := &login{mechanism: sarama.SASLMechanism(mechanism), user: entry.options["username"], password: entry.options["password"]}
+	switch {
+	// Either module only holds the two strings, so Java clients work with the other mechanism's as well.
+	case entry.module != "" && entry.module != "PlainLoginModule" && entry.module != "ScramLoginModule":
 		return nil, refuse(jaasKey, "names a login module that pgweir does not support; with %s, use %s", mechanism, module)
-	}
-	l := &login{mechanism: sarama.SASLMechanism(mechanism)}
-	rest := p[jaasKey][len(head[0]):]
-	for option := jaasOption.FindStringSubmatch(rest); option != nil; option = jaasOption.FindStringSubmatch(rest) {
-		rest = rest[len(option[0]):]
-		switch option[1] {
-		case "username":
-			l.user = unquote(option[2])
-		case "password":
-			l.password = unquote(option[2])
-		case "serviceName": // only Kerberos reads it
-		default:
-			return nil, refuse(jaasKey, "has an option other than username and password, which pgweir does not support")
-		}
-	}
-	rest = strings.TrimSpace(rest)
-	if rest != ";" && rest != "" || l.user == "" || l.password == "" {
-		return nil, malformed
+	case !entry.hasOnly("username", "password", "serviceName"): // only Kerberos reads the last
+		return nil, refuse(jaasKey, "has an option other than username and password, which pgweir does not support")
+	case !wellFormed || l.user == "" || l.password == "":
+		return nil, refuse(jaasKey, `must have the form: %s required username="..." password="...";`, module)
 	}
 	return l, nil
-}
-
-func unquote(value string) string {
-	if value[0] != '"' && value[0] != '\'' {
-		return value
-	}
-	return jaasEscape.ReplaceAllStringFunc(value[1:len(value)-1], func(escape string) string {
-		if control, found := jaasControl[escape]; found {
-			return control
-		}
-		return escape[1:]
-	})
 }
 
 func (l *login) apply(s *sarama.Config) {
@@ -89,6 +81,7 @@ func (l *login) apply(s *sarama.Config) {
 	sasl.Mechanism = l.mechanism
 	sasl.User = l.user
 	sasl.Password = l.password
+	sasl.TokenProvider = l.tokens
 	hash := scram.SHA256
 	if l.mechanism == sarama.SASLTypeSCRAMSHA512 {
 		hash = scram.SHA512

@@ -1,12 +1,14 @@
 package produce
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl/oauth"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 )
@@ -45,6 +47,14 @@ func securityOptions(config *sarama.Config) ([]kgo.Opt, error) {
 		return append(options, kgo.SASL(scram.Auth{User: login.User, Pass: login.Password}.AsSha256Mechanism())), nil
 	case sarama.SASLTypeSCRAMSHA512:
 		return append(options, kgo.SASL(scram.Auth{User: login.User, Pass: login.Password}.AsSha512Mechanism())), nil
+	case sarama.SASLTypeOAuth:
+		return append(options, kgo.SASL(oauth.Oauth(func(context.Context) (oauth.Auth, error) {
+			token, err := login.TokenProvider.Token()
+			if err != nil {
+				return oauth.Auth{}, err
+			}
+			return oauth.Auth{Token: token.Token, Extensions: token.Extensions}, nil
+		}))), nil
 	}
 	return nil, fmt.Errorf("produce can't log in with %s", login.Mechanism)
 }

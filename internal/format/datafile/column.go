@@ -26,7 +26,8 @@ type column struct {
 	order           dateOrder
 	hasTimes        bool // its dates have times, so one without is at midnight
 
-	respelt string // says how the first cell that changed did so
+	keepsSpelling bool   // its cells are text, whatever they look like
+	respelt       string // says how the first cell that changed did so
 }
 
 // isValue reports whether a cell is a number or a date in any spelling.
@@ -99,6 +100,9 @@ func (c *column) refuse(line int, cell string, problem error) error {
 func (c *column) appendCell(dst []byte, cell string) ([]byte, error) {
 	if cell == "" || c.mostlyValues && isNaN(cell) {
 		return append(dst, "null"...), nil
+	}
+	if c.keepsSpelling {
+		return appendString(dst, cell), nil
 	}
 	if strings.Contains(cell, "E+") && roundedWhole.MatchString(cell) && exactName.MatchString(c.name) {
 		return dst, errors.New("seems to be a long number that a spreadsheet has rounded; use the original file, or format the column as a number without decimals and save it again")

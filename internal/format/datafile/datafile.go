@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -184,6 +185,9 @@ func (r *Reader) startText(in io.Reader, extension string) error {
 // IsLines reports whether each message is a line of the file, whatever that holds.
 func (r *Reader) IsLines() bool { return r.lines }
 
+// IsParquet reports whether the file is Parquet, and so no text.
+func (r *Reader) IsParquet() bool { return r.text == nil }
+
 func beginsWith(in *bufio.Reader, magic string) bool {
 	head, _ := in.Peek(len(magic)) // a failure shows again at the next read
 	return string(head) == magic
@@ -210,6 +214,16 @@ func firstByte(in *bufio.Reader) (byte, error) {
 func (r *Reader) Expect(fields []string) {
 	if r.table != nil {
 		r.table.rename(fields)
+	}
+}
+
+// RespellOnly tells the reader, before the first row, which of a table's columns hold numbers or
+// dates. The cells of all others are given as they are spelt.
+func (r *Reader) RespellOnly(fields []string) {
+	if r.table != nil {
+		for _, c := range r.table.columns {
+			c.keepsSpelling = !slices.ContainsFunc(fields, func(field string) bool { return strings.EqualFold(field, c.name) })
+		}
 	}
 }
 

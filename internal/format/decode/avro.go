@@ -47,11 +47,15 @@ func (r *avroReader) decode(ctx context.Context, message []byte, out *Rows) erro
 
 // begin starts on a message whose header has been checked.
 func (r *avroReader) begin(message []byte, arena *value.Arena) {
+	r.beginRecord(message[avroHeader:], arena)
+}
+
+func (r *avroReader) beginRecord(record []byte, arena *value.Arena) {
 	r.start(arena)
-	r.rest = message[avroHeader:]
+	r.rest = record
 	r.err = nil
 	r.depth = 0
-	r.valuesLeft = maxValues + 4*len(message)
+	r.valuesLeft = maxValues + 4*len(record)
 }
 
 // finish reports how a message that has been read to its end was malformed, if it was.
@@ -183,7 +187,7 @@ func (r *avroReader) read(b *binding) (value.Value, error) {
 	case avroBoolean:
 		return t.fromBool(at(r.take(1), 0) != 0)
 	case avroLong:
-		return r.fromLong(b, r.long())
+		return t.fromInteger(r.long(), b.unit, b.wall, r.arena)
 	case avroFloat:
 		var bits [4]byte
 		copy(bits[:], r.take(4))
@@ -211,20 +215,6 @@ func (r *avroReader) read(b *binding) (value.Value, error) {
 		return r.readRow(b)
 	}
 	return r.readItems(b)
-}
-
-func (r *avroReader) fromLong(b *binding, n int64) (value.Value, error) {
-	switch t := b.to; {
-	case t.Kind == value.KindDate:
-		return t.fromCount(n, cmp.Or(b.unit, days), b.wall)
-	case t.isTime():
-		return t.fromCount(n, cmp.Or(b.unit, millis), b.wall)
-	case t.IsInteger() && value.IntFits(t.Kind, n):
-		return value.Int(n), nil
-	case t.IsFloat():
-		return t.float(float64(n)), nil
-	}
-	return b.to.fromValue(value.BigIntType, value.Int(n), r.arena)
 }
 
 func (r *avroReader) fromBytes(b *binding, data []byte) (value.Value, error) {

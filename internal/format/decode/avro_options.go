@@ -12,7 +12,7 @@ import (
 	"pgweir/internal/format/registry"
 )
 
-// AvroOptions are the options of the avro-confluent format.
+// AvroOptions are the options of the Avro formats. Plain avro has only a Schema, which wrote every message.
 type AvroOptions struct {
 	Registry *registry.Client
 	Subject  string       // where a sink registers its schema; "" for the topic's
@@ -25,7 +25,16 @@ var registryOptions = strings.Fields(`
 	ssl.keystore.location ssl.keystore.password ssl.truststore.location ssl.truststore.password`)
 
 func (p *Part) configureAvro(o *options) {
-	p.Avro.Subject = cmp.Or(o.text("subject", ""), o.text("schema-registry.subject", ""))
+	p.Avro.Subject = subjectOption(o)
+	p.configureAvroSchema(o)
+	p.Avro.Registry = p.newRegistry(o)
+}
+
+func subjectOption(o *options) string {
+	return cmp.Or(o.text("subject", ""), o.text("schema-registry.subject", ""))
+}
+
+func (p *Part) configureAvroSchema(o *options) {
 	if key, text, found := o.lookup("schema"); found {
 		schema, err := avro.Parse(text)
 		if err != nil {
@@ -34,7 +43,9 @@ func (p *Part) configureAvro(o *options) {
 		p.Avro.Schema = schema
 	}
 	p.checkTypes(o, anyType)
+}
 
+func (p *Part) newRegistry(o *options) *registry.Client {
 	properties, keys := registryProperties(o)
 	client, err := registry.New(properties)
 	if bad, ok := errors.AsType[*registry.PropertyError](err); ok {
@@ -42,7 +53,7 @@ func (p *Part) configureAvro(o *options) {
 		o.refuseUnknown(o.prefixes[0]) // a misspelt option explains a missing one
 		o.fail(cmp.Or(key, p.Option), "'%s' %s", cmp.Or(key, bad.Key), bad.Problem)
 	}
-	p.Avro.Registry = client
+	return client
 }
 
 // registryProperties returns the client's properties, and the option behind each.

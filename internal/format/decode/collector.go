@@ -5,18 +5,20 @@ import (
 )
 
 // lastOfEachKey leaves each key of a map's items once, with its last value.
-func lastOfEachKey(items []value.Value) []value.Value {
+func lastOfEachKey(items []value.Value) []value.Value { return lastOfEach(items, value.Value.Text) }
+
+func lastOfEach[Key comparable](items []value.Value, keyOf func(value.Value) Key) []value.Value {
 	const searched = 64 // up to so many items, a search beats building an index
-	var index map[string]int
+	var index map[Key]int
 	if len(items) > searched {
-		index = make(map[string]int, len(items)/2)
+		index = make(map[Key]int, len(items)/2)
 	}
 	kept := 0
 	for i := 0; i < len(items); i += 2 {
-		key := items[i].Text()
+		key := keyOf(items[i])
 		place := 0
 		if index == nil {
-			for place < kept && items[place].Text() != key {
+			for place < kept && keyOf(items[place]) != key {
 				place += 2
 			}
 		} else if earlier, found := index[key]; found {
@@ -68,8 +70,10 @@ func (c *collector) pop(t *target, height int, fault error) (value.Value, error)
 	if fault != nil {
 		return value.Null, fault
 	}
-	if t.Kind == value.KindMap {
+	if t.Kind == value.KindMap && t.parts[0].IsText() {
 		pushed = lastOfEachKey(pushed)
+	} else if t.Kind == value.KindMap {
+		pushed = lastOfEach(pushed, value.Value.Wide)
 	}
 	items := c.arena.Items(len(pushed))
 	copy(items, pushed)

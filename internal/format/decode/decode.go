@@ -3,8 +3,8 @@
 //
 // A [Format] is a table's checked options (format.go). It makes a [Decoder] for a table whose
 // rows are only added, or a [ChangeDecoder] for a table of changes. Both hand a record's key
-// and value to the reader of their format: json.go, csv.go, raw.go, avro.go, debezium.go or
-// debezium_avro.go. Every reader converts what it finds through a target, which is a column
+// and value to the reader of their format: json.go, csv.go, raw.go, avro.go, avro_plain.go,
+// protobuf.go, debezium.go or debezium_avro.go. Every reader converts what it finds through a target, which is a column
 // with the conversions into its type (target.go).
 package decode
 
@@ -165,6 +165,10 @@ func (p *Part) newPayload(targets []target, log *slog.Logger) payload {
 		return newRaw(p, targets)
 	case Avro:
 		return newAvro(p, targets, log)
+	case PlainAvro:
+		return newPlainAvro(p, targets)
+	case Protobuf, RegistryProtobuf:
+		return newProtobuf(p, targets, log)
 	default:
 		return newJSON(p, targets, p.Fields)
 	}

@@ -12,15 +12,18 @@ import (
 
 // The names of the formats.
 const (
-	JSON         = "json"
-	CSV          = "csv"
-	Raw          = "raw"
-	Avro         = "avro-confluent"
-	Debezium     = "debezium-json"
-	DebeziumAvro = "debezium-avro-confluent"
+	JSON             = "json"
+	CSV              = "csv"
+	Raw              = "raw"
+	Avro             = "avro-confluent"
+	PlainAvro        = "avro"
+	Protobuf         = "protobuf"
+	RegistryProtobuf = "protobuf-confluent"
+	Debezium         = "debezium-json"
+	DebeziumAvro     = "debezium-avro-confluent"
 )
 
-var formatNames = []string{JSON, CSV, Raw, Avro, Debezium, DebeziumAvro}
+var formatNames = []string{JSON, CSV, Raw, Avro, PlainAvro, Protobuf, RegistryProtobuf, Debezium, DebeziumAvro}
 
 // Format is how a table's rows are laid out in records.
 type Format struct {
@@ -42,10 +45,11 @@ type Part struct {
 	Lenient bool          // ignore-parse-errors: a bad value is NULL
 
 	// Only the options of the named format are set.
-	JSON JSONOptions
-	CSV  CSVOptions
-	Raw  RawOptions
-	Avro AvroOptions
+	JSON     JSONOptions
+	CSV      CSVOptions
+	Raw      RawOptions
+	Avro     AvroOptions
+	Protobuf ProtobufOptions
 
 	prefix string // key.fields-prefix
 }
@@ -109,7 +113,7 @@ func NewUpsertFormat(given map[string]string, physical []value.Field, primaryKey
 	}
 	given = maps.Clone(given)
 	given["key.fields"] = strings.Join(names, ";")
-	f, err := NewFormat(given, physical)
+	f, err := NewFormat(given, KeyNotNull(physical, primaryKey))
 	if err != nil {
 		return nil, err
 	}
@@ -118,6 +122,16 @@ func NewUpsertFormat(given map[string]string, physical []value.Field, primaryKey
 	}
 	f.Upsert = true
 	return f, nil
+}
+
+// KeyNotNull returns the columns with those of a PRIMARY KEY marked NOT NULL, as Flink has them.
+// That decides the bytes of plain Avro.
+func KeyNotNull(columns []value.Field, primaryKey []int) []value.Field {
+	columns = slices.Clone(columns)
+	for _, column := range primaryKey {
+		columns[column].NotNull = true
+	}
+	return columns
 }
 
 // holdsEvents reports whether the part's messages are Debezium's change events.
@@ -150,7 +164,7 @@ func keyPart(o *options, physical []value.Field) *Part {
 		case !strings.HasPrefix(name, p.prefix):
 			o.fail("key.fields-prefix", "the key column %s does not begin with the 'key.fields-prefix' %s", name, p.prefix)
 		default:
-			p.Fields = append(p.Fields, value.Field{Name: name[len(p.prefix):], Type: physical[column].Type})
+			p.Fields = append(p.Fields, value.Field{Name: name[len(p.prefix):], Type: physical[column].Type, NotNull: physical[column].NotNull})
 			p.Columns = append(p.Columns, column)
 		}
 	}
@@ -172,6 +186,10 @@ func (p *Part) configure(o *options, scopes ...string) {
 		p.configureRaw(o)
 	case Avro, DebeziumAvro:
 		p.configureAvro(o)
+	case PlainAvro:
+		p.configurePlainAvro(o)
+	case Protobuf, RegistryProtobuf:
+		p.configureProtobuf(o)
 	case "":
 		o.fail(p.Option, "the table needs a format: add 'format' = 'json', for instance")
 	default:
@@ -181,11 +199,11 @@ func (p *Part) configure(o *options, scopes ...string) {
 }
 
 // checkTypes refuses the first field whose type, or a part of it, the format
-// can't hold. No format holds an interval or a map whose keys aren't text.
+// can't hold. No format holds an interval, and only Protobuf a map whose keys aren't text.
 func (p *Part) checkTypes(o *options, holds func(t value.Type, depth int) bool) {
 	var check func(t value.Type, depth int) bool
 	check = func(t value.Type, depth int) bool {
-		if t.Kind == value.KindInterval || t.Kind == value.KindMonths || t.Kind == value.KindMap && t.Item(0).Kind != value.KindString {
+		if t.Kind == value.KindInterval || t.Kind == value.KindMonths || t.Kind == value.KindMap && t.Item(0).Kind != value.KindString && !p.isProtobuf() {
 			return false
 		}
 		return holds(t, depth) && !slices.ContainsFunc(t.Fields, func(f value.Field) bool { return !check(f.Type, depth+1) })
@@ -238,6 +256,10 @@ func (p *Part) describe() string {
 		details = append(details, "fields "+strings.Join(fieldNames(p.Fields), " "), p.CSV.describe())
 	case p.Name == Raw:
 		details = append(details, p.Raw.describe())
+	case p.Name == PlainAvro:
+		details = append(details, "schema "+string(p.Avro.Schema.Canonical()))
+	case p.isProtobuf():
+		details = p.Protobuf.describe()
 	}
 	if p.Lenient {
 		details = append(details, "ignore-parse-errors")

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"strconv"
 
 	"pgweir/internal/sql/value"
@@ -56,4 +57,20 @@ func (t *target) fromEpochMillis(n int64) (value.Value, error) {
 		}
 	}
 	return value.Null, t.refuse(excerpt(strconv.FormatInt(n, 10)))
+}
+
+// fromInteger converts a number that may stand for a time. Without a unit, it counts days for
+// a DATE and milliseconds for other times.
+func (t *target) fromInteger(n int64, u timeUnit, wall bool, arena *value.Arena) (value.Value, error) {
+	switch {
+	case t.IsInteger() && value.IntFits(t.Kind, n):
+		return value.Int(n), nil
+	case t.Kind == value.KindDate:
+		return t.fromCount(n, cmp.Or(u, days), wall)
+	case t.isTime():
+		return t.fromCount(n, cmp.Or(u, millis), wall)
+	case t.IsFloat():
+		return t.float(float64(n)), nil
+	}
+	return t.fromValue(value.BigIntType, value.Int(n), arena)
 }

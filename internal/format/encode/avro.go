@@ -9,13 +9,11 @@ import (
 	"math/big"
 	"time"
 
-	"github.com/twmb/avro"
-
 	"pgweir/internal/format/decode"
 	"pgweir/internal/sql/value"
 )
 
-// avroWriter writes Avro in Confluent's framing.
+// avroWriter writes Avro, in Confluent's framing if it has a registry.
 type avroWriter struct {
 	decode.AvroOptions
 	row value.Type
@@ -29,14 +27,9 @@ func newAvro(format *decode.Part, subject string, log *slog.Logger) (*avroWriter
 	if w.Schema != nil {
 		return w, checkSchema(format)
 	}
-	node := schemaOf(w.row, "record")
-	node.Namespace = "org.apache.flink.avro.generated" // as in Flink, so that the schemas are compatible
 	var err error
-	w.Schema, err = node.Schema()
-	if err != nil {
-		return nil, refuse(format.Option, "the columns make no Avro schema, whose names are letters, digits and underscores: %v", err)
-	}
-	return w, nil
+	w.Schema, err = format.DeriveAvroSchema()
+	return w, err
 }
 
 // checkSchema compares the names in a given schema with the columns.
@@ -48,59 +41,20 @@ func checkSchema(format *decode.Part) error {
 	}
 	for _, field := range root.Fields {
 		if !columns[field.Name] && !field.HasDefault {
-			return refuse(format.Option, "the field %s of 'avro-confluent.schema' has neither a column nor a default", field.Name)
+			return refuse(format.Option, "the field %s of '%s.schema' has neither a column nor a default", field.Name, format.Name)
 		}
 		delete(columns, field.Name)
 	}
 	for _, field := range format.Fields {
 		if columns[field.Name] {
-			return refuse(format.Option, "'avro-confluent.schema' must be a record with a field for the column %s", field.Name)
+			return refuse(format.Option, "'%s.schema' must be a record with a field for the column %s", format.Name, field.Name)
 		}
 	}
 	return nil
 }
 
-var avroPrimitives = map[value.Kind]string{
-	value.KindNull: "null", value.KindBoolean: "boolean", value.KindTinyInt: "int", value.KindSmallInt: "int", value.KindInt: "int",
-	value.KindBigInt: "long", value.KindFloat: "float", value.KindDouble: "double", value.KindString: "string", value.KindBytes: "bytes",
-}
-
-// schemaOf maps a type as Flink does. A record takes the name.
-func schemaOf(t value.Type, name string) avro.SchemaNode {
-	needsMicros := t.Precision > 3
-	switch {
-	case t.Kind == value.KindDecimal:
-		return avro.SchemaNode{Type: "bytes", LogicalType: "decimal", Precision: t.Precision, Scale: t.Scale}
-	case t.Kind == value.KindDate:
-		return avro.SchemaNode{Type: "int", LogicalType: "date"}
-	case t.Kind == value.KindTime && needsMicros:
-		return avro.SchemaNode{Type: "long", LogicalType: "time-micros"}
-	case t.Kind == value.KindTime:
-		return avro.SchemaNode{Type: "int", LogicalType: "time-millis"}
-	case t.IsTimestamp() && needsMicros:
-		return avro.SchemaNode{Type: "long", LogicalType: "timestamp-micros"}
-	case t.IsTimestamp():
-		return avro.SchemaNode{Type: "long", LogicalType: "timestamp-millis"}
-	case t.Kind == value.KindArray:
-		return avro.SchemaNode{Type: "array", Items: new(nullable(t.Item(0), name))}
-	case t.Kind == value.KindMap:
-		return avro.SchemaNode{Type: "map", Values: new(nullable(t.Item(1), name))}
-	case t.Kind == value.KindRow:
-		record := avro.SchemaNode{Type: "record", Name: name}
-		for _, field := range t.Fields {
-			record.Fields = append(record.Fields, avro.SchemaField{Name: field.Name, Type: nullable(field.Type, name+"_"+field.Name), HasDefault: true})
-		}
-		return record
-	}
-	return avro.SchemaNode{Type: avroPrimitives[t.Kind]}
-}
-
-func nullable(t value.Type, name string) avro.SchemaNode {
-	return avro.SchemaNode{Type: "union", Branches: []avro.SchemaNode{{Type: "null"}, schemaOf(t, name)}}
-}
-
 func (w *avroWriter) write(ctx context.Context, dst []byte, fields []value.Value) (_ []byte, err error) {
-	if w.id == 0 {
+	if w.Registry != nil && w.id == 0 {
 		w.id, err = w.Registry.Register(ctx, w.Subject, w.Schema.String(), w.log)
 		if err != nil {
 			return nil, fmt.Errorf("write Avro: %w", err)
@@ -110,11 +64,19 @@ func (w *avroWriter) write(ctx context.Context, dst []byte, fields []value.Value
 	if err != nil {
 		return nil, err
 	}
-	dst, err = w.Schema.AppendEncode(binary.BigEndian.AppendUint32(append(dst, 0), uint32(w.id)), datum)
+	if w.Registry != nil {
+		dst = appendSchemaID(dst, w.id)
+	}
+	dst, err = w.Schema.AppendEncode(dst, datum)
 	if err != nil {
 		return nil, unwritable("the row doesn't fit the Avro schema: %v", err)
 	}
 	return dst, nil
+}
+
+// appendSchemaID begins a message in Confluent's framing.
+func appendSchemaID(dst []byte, id int32) []byte {
+	return binary.BigEndian.AppendUint32(append(dst, 0), uint32(id))
 }
 
 // avroValue returns a value as the Avro library takes it.

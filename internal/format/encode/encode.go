@@ -54,7 +54,7 @@ func Check(options map[string]string, columns []value.Field, key []int, upsert b
 	return err
 }
 
-// New returns an encoder. It connects to nothing: an Avro schema is registered
+// New returns an encoder. It connects to nothing: a schema is registered
 // with the first row. Every format writes TIMESTAMP_LTZ in UTC, as Flink does,
 // so the zone changes no message.
 func New(options map[string]string, columns []value.Field, key []int, upsert bool, topic string, _ *time.Location, log *slog.Logger) (*Encoder, error) {
@@ -65,7 +65,7 @@ func New(options map[string]string, columns []value.Field, key []int, upsert boo
 			return nil, err
 		}
 	}
-	format, err := decode.NewFormat(options, columns)
+	format, err := decode.NewFormat(options, decode.KeyNotNull(columns, key))
 	if err != nil {
 		return nil, err
 	}
@@ -117,8 +117,10 @@ func newPart(format *decode.Part, subject string, log *slog.Logger) (p *part, er
 		p.writer = &csvWriter{CSVOptions: format.CSV, fields: format.Fields}
 	case decode.Raw:
 		p.writer = &rawWriter{format.Raw, format.Fields[0]}
-	case decode.Avro:
+	case decode.Avro, decode.PlainAvro:
 		p.writer, err = newAvro(format, subject, log)
+	case decode.Protobuf, decode.RegistryProtobuf:
+		p.writer, err = newProtobuf(format, subject, log)
 	case decode.Debezium:
 		p.writer = newDebezium(&jsonWriter{format.JSON, value.RowType(format.Fields...)})
 	default:

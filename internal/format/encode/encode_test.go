@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -91,7 +92,7 @@ func TestRoundTrips(t *testing.T) {
 		value.ArrayType(value.BigIntType), value.RowType(fields(value.DateType, value.DoubleType)...),
 	}
 	nested := append([]value.Type{value.MapType(value.StringType, value.ArrayType(value.RowType(fields(value.StringType, value.BytesType)...)))}, flat...)
-	url := serveRegistry(t, map[string]int{"out-key": 1, "out-value": 2})
+	url := serveRegistry(t, map[string]int{"out-key": 1, "out-value": 2, "proto": 3})
 	for name, c := range map[string]struct {
 		options settings
 		types   []value.Type
@@ -103,6 +104,10 @@ func TestRoundTrips(t *testing.T) {
 		"raw": {settings{
 			"key.format": "raw", "key.fields": "a", "key.raw.endianness": "little-endian", "format": "json", "value.fields-include": "EXCEPT_KEY",
 		}, []value.Type{value.FloatType, value.StringType}},
+		"plain avro": {settings{"format": "avro"}, nested},
+		// Protobuf has no NULL in an array.
+		"protobuf": {settings{"format": "protobuf-confluent", "protobuf-confluent.url": url, "protobuf-confluent.subject": "proto"},
+			slices.DeleteFunc(slices.Clone(flat), func(t value.Type) bool { return t.Kind == value.KindArray })},
 		"avro": {settings{
 			"key.format": "avro-confluent", "key.fields": "b", "key.avro-confluent.url": url, "value.fields-include": "EXCEPT_KEY",
 			"value.format": "avro-confluent", "value.avro-confluent.url": url,

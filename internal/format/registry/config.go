@@ -32,7 +32,7 @@ var known = strings.Fields(`
 // prefix "schema.registry.". It opens no file and no connection. Its error is
 // a *PropertyError.
 func New(properties map[string]string) (*Client, error) {
-	cache, _ := lru.New[int32, answer](maxCached) // it fails only for a size below one
+	cache, _ := lru.New[question, answer](maxCached) // it fails only for a size below one
 	c := &Client{headers: map[string]string{}, cache: cache, turn: make(chan struct{}, 1)}
 	ssl := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(properties)) {

@@ -4,6 +4,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/twmb/avro"
 	"github.com/twmb/franz-go/pkg/sr"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"pgweir/internal/kafkaconf"
 )
@@ -41,7 +43,7 @@ type Client struct {
 	headers map[string]string
 	tls     *kafkaconf.Config // nil for the defaults
 
-	cache *lru.Cache[int32, answer]
+	cache *lru.Cache[question, answer]
 	// turn is held while asking, so that an outage is met and logged once. It
 	// guards the fields below.
 	turn    chan struct{}
@@ -49,45 +51,71 @@ type Client struct {
 	current int          // the URL that answered last
 }
 
-// answer is the registry's definite reply about an id.
+// language is a kind of schema.
+type language struct {
+	name     string // as the registry spells it
+	errOther error  // for an id of another language
+	parse    func(text string, references []reference) answer
+}
+
+var avroLanguage = &language{name: "AVRO", errOther: ErrNotAvro, parse: parseAvro}
+
+// reference is a schema that another refers to, by that name.
+type reference struct{ name, text string }
+
+// question asks for the schema with an id, which is to be in a language.
+type question struct {
+	id       int32
+	language *language
+}
+
+// answer is the reply to a question. Only the schema in the question's language is set.
 type answer struct {
-	schema *avro.Schema
-	err    error
-	at     time.Time
+	avro     *avro.Schema
+	protobuf protoreflect.FileDescriptor
+	err      error
+	at       time.Time
 }
 
 // String returns the registry's addresses, and no secret.
 func (c *Client) String() string { return strings.Join(c.urls, ",") }
 
-// Schema returns the schema with an id. ErrNotFound and ErrNotAvro are a
+// Schema returns the Avro schema with an id. ErrNotFound and ErrNotAvro are a
 // message's fault; other errors need a person.
 func (c *Client) Schema(ctx context.Context, id int32, log *slog.Logger) (*avro.Schema, error) {
-	if id < 0 {
-		return nil, ErrNotFound // no registry gives such an id, and not all say so plainly
-	}
-	if known, ok := c.cached(id); ok {
-		return known.schema, known.err
-	}
-	if err := c.takeTurn(ctx); err != nil {
-		return nil, err
-	}
-	defer c.endTurn()
-	if known, ok := c.cached(id); ok {
-		return known.schema, known.err
-	}
-	schema, err := c.fetch(ctx, id, log)
-	if err == nil || errors.Is(err, ErrNotFound) || errors.Is(err, ErrNotAvro) {
-		c.cache.Add(id, answer{schema, err, time.Now()})
-	}
-	return schema, err
+	found := c.lookUp(ctx, question{id, avroLanguage}, log)
+	return found.avro, found.err
 }
 
-func (c *Client) cached(id int32) (answer, bool) {
-	a, ok := c.cache.Get(id)
+// lookUp answers from the cache, which holds the registry's definite replies, or else asks.
+func (c *Client) lookUp(ctx context.Context, asked question, log *slog.Logger) answer {
+	if asked.id < 0 {
+		return answer{err: ErrNotFound} // no registry gives such an id, and not all say so plainly
+	}
+	if known, ok := c.cached(asked); ok {
+		return known
+	}
+	if err := c.takeTurn(ctx); err != nil {
+		return answer{err: err}
+	}
+	defer c.endTurn()
+	if known, ok := c.cached(asked); ok {
+		return known
+	}
+	found := c.fetch(ctx, asked, log)
+	found.at = time.Now()
+	if found.err == nil || errors.Is(found.err, ErrNotFound) || errors.Is(found.err, asked.language.errOther) {
+		c.cache.Add(asked, found)
+	}
+	return found
+}
+
+func (c *Client) cached(asked question) (answer, bool) {
+	a, ok := c.cache.Get(asked)
 	return a, ok && (!errors.Is(a.err, ErrNotFound) || time.Since(a.at) < missingFor)
 }
 
-func (c *Client) fetch(ctx context.Context, id int32, log *slog.Logger) (*avro.Schema, error) {
+func (c *Client) fetch(ctx context.Context, asked question, log *slog.Logger) answer {
 	// SchemaByID takes a reply of a type that it doesn't know for a broken one, which
 	// would be waited out for ever. So the type is read as text.
 	var reply struct {
@@ -95,20 +123,24 @@ func (c *Client) fetch(ctx context.Context, id int32, log *slog.Logger) (*avro.S
 		Type string `json:"schemaType"`
 	}
 	err := c.call(ctx, log, isUnknownID, func(server *sr.Client) error {
-		if err := server.Do(ctx, http.MethodGet, fmt.Sprintf("/schemas/ids/%d", id), nil, &reply); err != nil {
+		if err := server.Do(ctx, http.MethodGet, fmt.Sprintf("/schemas/ids/%d", asked.id), nil, &reply); err != nil {
 			return err
 		}
 		return checkReply(reply.Schema.Schema != "")
 	})
-	switch {
+	switch written := cmp.Or(reply.Type, avroLanguage.name); {
 	case isUnknownID(err):
-		return nil, ErrNotFound
+		return answer{err: ErrNotFound}
 	case err != nil:
-		return nil, err
-	case reply.Type != "" && reply.Type != "AVRO":
-		return nil, fmt.Errorf("%w but %.20s", ErrNotAvro, reply.Type)
+		return answer{err: err}
+	case written != asked.language.name:
+		return answer{err: fmt.Errorf("%w but %.20s", asked.language.errOther, written)}
 	}
-	return c.parse(ctx, reply.Schema, &avro.SchemaCache{}, map[sr.SubjectVersion]bool{}, log)
+	references, err := c.fetchReferences(ctx, reply.Schema, map[sr.SchemaReference]bool{}, log)
+	if err != nil {
+		return answer{err: err}
+	}
+	return asked.language.parse(reply.Schema.Schema, references)
 }
 
 func (c *Client) fetchVersion(ctx context.Context, version sr.SubjectVersion, log *slog.Logger) (sr.Schema, error) {
@@ -124,35 +156,54 @@ func (c *Client) fetchVersion(ctx context.Context, version sr.SubjectVersion, lo
 	return reply.Schema, err
 }
 
-// parse fetches the schemas that doc refers to, each once, and then parses it.
-func (c *Client) parse(ctx context.Context, doc sr.Schema, types *avro.SchemaCache, seen map[sr.SubjectVersion]bool, log *slog.Logger) (*avro.Schema, error) {
-	for _, reference := range doc.References {
-		version := sr.SubjectVersion{Subject: reference.Subject, Version: reference.Version}
-		if seen[version] {
+// fetchReferences returns the schemas that doc refers to, each once and after those that it refers to.
+func (c *Client) fetchReferences(ctx context.Context, doc sr.Schema, seen map[sr.SchemaReference]bool, log *slog.Logger) (all []reference, err error) {
+	for _, named := range doc.References {
+		if seen[named] {
 			continue
 		}
-		seen[version] = true
+		seen[named] = true
 		if len(seen) > maxReferences {
 			return nil, fmt.Errorf("the schema refers to more than %d others", maxReferences)
 		}
-		referred, err := c.fetchVersion(ctx, version, log)
+		referred, err := c.fetchVersion(ctx, sr.SubjectVersion{Subject: named.Subject, Version: named.Version}, log)
 		if err != nil {
 			return nil, err
 		}
-		if _, err := c.parse(ctx, referred, types, seen, log); err != nil {
+		further, err := c.fetchReferences(ctx, referred, seen, log)
+		if err != nil {
 			return nil, err
 		}
+		all = append(all, further...)
+		all = append(all, reference{name: named.Name, text: referred.Schema})
 	}
-	schema, err := types.Parse(doc.Schema, avro.WithLaxNames(nil))
-	if err != nil {
-		return nil, fmt.Errorf("parse the registry's schema: %w", err)
+	return all, nil
+}
+
+func parseAvro(text string, references []reference) (parsed answer) {
+	var types avro.SchemaCache
+	seen := map[string]bool{} // one schema may be referred to by several names
+	for _, each := range append(references, reference{text: text}) {
+		if seen[each.text] && each.text != text {
+			continue
+		}
+		seen[each.text] = true
+		schema, err := types.Parse(each.text, avro.WithLaxNames(nil))
+		if err != nil {
+			return answer{err: fmt.Errorf("parse the registry's schema: %w", err)}
+		}
+		parsed.avro = schema
 	}
-	return schema, nil
+	return parsed
 }
 
 // Register returns the id of an Avro schema under a subject, adding it if it is
 // new there. It fails if the registry finds it invalid or incompatible.
 func (c *Client) Register(ctx context.Context, subject, schema string, log *slog.Logger) (int32, error) {
+	return c.register(ctx, subject, sr.Schema{Schema: schema}, log)
+}
+
+func (c *Client) register(ctx context.Context, subject string, schema sr.Schema, log *slog.Logger) (int32, error) {
 	if err := c.takeTurn(ctx); err != nil {
 		return 0, err
 	}
@@ -160,7 +211,7 @@ func (c *Client) Register(ctx context.Context, subject, schema string, log *slog
 	var id int
 	err := c.call(ctx, log, isRejectedSchema, func(server *sr.Client) (err error) {
 		const registryChooses = -1 // the id and the version
-		id, err = server.RegisterSchema(ctx, subject, sr.Schema{Schema: schema}, registryChooses, registryChooses)
+		id, err = server.RegisterSchema(ctx, subject, schema, registryChooses, registryChooses)
 		if err != nil {
 			return err
 		}

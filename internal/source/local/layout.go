@@ -10,6 +10,7 @@ import (
 
 	"pgweir/internal/format/datafile"
 	"pgweir/internal/format/decode"
+	"pgweir/internal/sql/value"
 )
 
 // open opens a file in the table's format. A Parquet file shows itself by its content.
@@ -23,9 +24,13 @@ func (f *Files) open(ctx context.Context, path string) (*datafile.Reader, error)
 	return datafile.Open(ctx, path, datafile.JSON)
 }
 
-// openCSV reads fields by position, as Flink does, unless the file has a header that puts the
-// columns elsewhere. It is then read by name, as a spreadsheet's table is.
+// openCSV reads a file whose header names the columns by name, as a spreadsheet's table is read.
+// It reads any other by position, as Flink does, and skips a header that doesn't contradict that.
 func (f *Files) openCSV(ctx context.Context, path string) (*datafile.Reader, error) {
+	table, notTable := f.openTable(ctx, path)
+	if notTable == nil {
+		return table, nil
+	}
 	first, err := f.firstRecord(ctx, path)
 	if err != nil {
 		return nil, err
@@ -36,14 +41,10 @@ func (f *Files) openCSV(ctx context.Context, path string) (*datafile.Reader, err
 	if isHeader && inPlace == named && len(cells) == len(f.Columns) {
 		return f.openRecords(ctx, path, first)
 	}
-	table, err := f.openTable(ctx, path)
-	if err == nil {
-		return table, nil
-	}
 	// With the wrong delimiter, a header is still a header.
 	named, _ = f.matchHeader(strings.FieldsFunc(first, func(r rune) bool { return strings.ContainsRune(",;|\t", r) }))
 	if isHeader || named > 0 && 2*named >= len(f.Columns) {
-		return nil, err
+		return nil, notTable
 	}
 	return f.openRecords(ctx, path, "")
 }
@@ -92,15 +93,24 @@ func (f *Files) openRecords(ctx context.Context, path, header string) (*datafile
 
 // openTable opens a file whose header names every column of the table.
 func (f *Files) openTable(ctx context.Context, path string) (*datafile.Reader, error) {
-	if options := f.Format.CSV; options.Quote != `"` || options.Escape != "" || options.Null != nil || options.Comments {
+	options := f.Format.CSV
+	hasNested := slices.ContainsFunc(f.Format.Fields, func(field value.Field) bool { return field.Type.IsNested() })
+	if options.Quote != `"` || options.Escape != "" || options.Null != nil || options.Comments || f.Format.Lenient || hasNested {
 		return nil, fmt.Errorf("%s: its header has other columns than the table, or has them in another order; "+
-			"with a 'csv.' option for quotes, escapes, comments or NULL, declare the file's columns in the file's order", path)
+			"with a nested column, or a 'csv.' option for quotes, escapes, comments, NULL or parse errors, declare the file's columns in the file's order", path)
 	}
 	table, err := datafile.Open(ctx, path, datafile.Table)
 	if err != nil {
 		return nil, err
 	}
 	table.Expect(f.Columns)
+	var typed []string
+	for _, field := range f.Format.Fields {
+		if !field.Type.IsText() {
+			typed = append(typed, field.Name)
+		}
+	}
+	table.RespellOnly(typed)
 	headings := table.Headings()
 	for _, column := range f.Columns {
 		if !slices.ContainsFunc(headings, func(heading string) bool { return strings.EqualFold(heading, column) }) {
