@@ -25,7 +25,7 @@ type produceFlags struct {
 	kafka       kafkaFlag
 	lines       linesFlag
 	compression string
-	properties  []string
+	properties  propertyFlag
 	partitions  int32
 	late        float64
 	count       int
@@ -90,7 +90,7 @@ func newProduce() *cobra.Command {
 	flags.lines.add(command)
 	command.Flags().StringVar(&flags.compression, "compression", "none", "compress with this `CODEC`: "+strings.Join(produce.Compressions(), ", "))
 	_ = command.RegisterFlagCompletionFunc("compression", cobra.FixedCompletions(produce.Compressions(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-	command.Flags().StringArrayVar(&flags.properties, "property", nil, "a Kafka client `KEY=VALUE` for TLS or login, as in a job file; may be repeated")
+	flags.properties.add(command)
 	command.Flags().Int32Var(&flags.partitions, "partitions", 3, "create a missing topic with `N` partitions")
 	command.Flags().Float64Var(&flags.Rate, "rate", 0, fmt.Sprintf("send `N` messages a second; 0 is no limit (default 0 for a file, %d for rides)", ridesPerSecond))
 	command.Flags().StringVar(&flags.Key, "key", "", "use this `FIELD` as each message's key")
@@ -110,30 +110,8 @@ func (f *produceFlags) check(command *cobra.Command, hasFile bool) (*kafkaconf.C
 		return nil, usage("--late takes a share from 0 to 1, such as 0.2")
 	case !(f.Rate >= 0), f.count < 0, f.partitions < 1:
 		return nil, usage("--rate and --count can't be negative, and --partitions is at least 1")
-	case len(f.kafka.brokers()) == 0:
-		return nil, usage("say which brokers with --kafka HOST:PORT or PGWEIR_KAFKA")
 	}
-	properties := map[string]string{}
-	for _, pair := range f.properties {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return nil, usage("--property takes KEY=VALUE, such as --property security.protocol=SSL")
-		}
-		// A password can then stay out of the command line, which other users see.
-		if name, ok := strings.CutPrefix(value, "${"); ok && strings.HasSuffix(name, "}") {
-			value, ok = os.LookupEnv(strings.TrimSuffix(name, "}"))
-			if !ok {
-				return nil, usage("--property %s names an environment variable that is not set", key)
-			}
-		}
-		properties[strings.TrimPrefix(strings.TrimSpace(key), "properties.")] = value
-	}
-	properties["bootstrap.servers"] = strings.Join(f.kafka.brokers(), ",")
-	cluster, err := kafkaconf.Parse(properties)
-	if err != nil {
-		return nil, usageError{err}
-	}
-	return cluster, nil
+	return f.properties.cluster(f.kafka)
 }
 
 // send sends rows, which come from file unless that is nil.

@@ -47,7 +47,7 @@ func Main(ctx context.Context, version string, args []string, stdout, stderr io.
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
 	root.AddCommand(newDemo(), newHealth(), newVersion(version))
-	for _, command := range []*cobra.Command{newCheck(), newTry(), newProduce(), newRun(), newStatus(), newDeadLetters(), newReplay(), newReset(), newTail()} {
+	for _, command := range []*cobra.Command{newInit(), newCheck(), newTry(), newQuery(), newProduce(), newRun(), newStatus(), newDeadLetters(), newReplay(), newReset(), newTail()} {
 		root.AddCommand(withBothServers(command))
 	}
 	root.SetArgs(args)

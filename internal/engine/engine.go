@@ -24,6 +24,7 @@ import (
 type Options struct {
 	UntilEnd     bool // stop at the ends that the partitions have at the start
 	AcceptChange bool // take an edit before the GROUP BY
+	Alone        bool // no other instance will run, so join no consumer group
 	Log          *slog.Logger
 	// OnCommit, if set, is called after each commit, also those that change nothing.
 	OnCommit func(*pgstate.Report)

@@ -91,7 +91,11 @@ func (e *Engine) openReader(ctx context.Context, tables []*plan.Source) (source.
 		return e.openLocal(ctx, tables[0])
 	}
 	topics, patterns := topicsOf(tables)
-	return kafkain.Open(tables[0].Kafka, topics, e.log, patterns...)
+	reader, err := kafkain.Open(tables[0].Kafka, topics, e.log, patterns...)
+	if e.options.Alone {
+		return aloneReader{reader}, err
+	}
+	return reader, err
 }
 
 // openLocal opens files or a generator. A lock in the job's database says which instance reads them.

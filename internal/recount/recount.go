@@ -11,7 +11,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/IBM/sarama"
 
@@ -61,9 +60,8 @@ func findLosses(ctx context.Context, cluster *kafkaconf.Config, ranges []reset.C
 		return nil, err
 	}
 	defer reader.Close()
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	go giveUpOnWait(ctx, reader, giveUp)
+	ctx, stop := source.WithoutWaiting(ctx, reader)
+	defer stop()
 	losses, err := compareLogs(ctx, reader, ranges)
 	if err != nil {
 		return losses, cmp.Or(context.Cause(ctx), err)
@@ -109,21 +107,6 @@ func compareLogs(ctx context.Context, reader source.Reader, ranges []reset.Count
 	}
 	// On a broker without topic ids, only the records tell a recreated topic from the old one.
 	return losses, engine.CheckLandmarks(ctx, reader, spanned)
-}
-
-// giveUpOnWait ends a context where a job would wait, as for a broker or a topic that isn't there.
-func giveUpOnWait(ctx context.Context, reader source.Reader, giveUp context.CancelCauseFunc) {
-	const patience = 2 * time.Second
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(patience):
-		}
-		if what := reader.Waiting(); what != "" {
-			giveUp(errors.New(what))
-		}
-	}
 }
 
 // findCompacted returns the topics in which a record may be gone though older ones are there.
