@@ -26,7 +26,7 @@ func needs(n int, what string) cobra.PositionalArgs {
 }
 
 func completeJobFiles(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return []cobra.Completion{"sql"}, cobra.ShellCompDirectiveFilterFileExt
+	return []cobra.Completion{"sql", "py"}, cobra.ShellCompDirectiveFilterFileExt
 }
 
 // postgresFlag is --postgres. Its variable isn't the flag's default, because help
@@ -102,6 +102,7 @@ type jobFlags struct {
 	kafka    kafkaFlag
 	name     string
 	set      []string
+	command  *cobra.Command
 }
 
 func (j *jobFlags) add(command *cobra.Command) {
@@ -112,11 +113,14 @@ func (j *jobFlags) add(command *cobra.Command) {
 }
 
 func (j *jobFlags) addSet(command *cobra.Command) {
+	j.command = command
 	command.Flags().StringArrayVar(&j.set, "set", nil, "a `KEY=VALUE` that wins over the file's SET statements; may be repeated")
 }
 
 func (j *jobFlags) options() (plan.Options, error) {
 	options := plan.Options{Name: j.name, Postgres: j.postgres.url(), Kafka: j.kafka.brokers(), Set: map[string]string{}}
+	options.Context = j.command.Context()
+	options.ScriptOutput = j.command.ErrOrStderr()
 	for _, pair := range j.set {
 		key, value, ok := strings.Cut(pair, "=")
 		if !ok {

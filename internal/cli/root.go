@@ -46,7 +46,7 @@ func Main(ctx context.Context, version string, args []string, stdout, stderr io.
 		SilenceErrors:    true,
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
-	root.AddCommand(newDemo(), newHealth(), newVersion(version))
+	root.AddCommand(newSQL(), newDemo(), newHealth(), newVersion(version))
 	for _, command := range []*cobra.Command{newInit(), newCheck(), newTry(), newQuery(), newProduce(), newRun(), newStatus(), newDeadLetters(), newReplay(), newReset(), newTail()} {
 		root.AddCommand(withBothServers(command))
 	}

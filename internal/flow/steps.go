@@ -18,6 +18,8 @@ func newStep(s plan.Step, env *expr.Env, tables Tables) step {
 		return project(s, env)
 	case *plan.Lookup:
 		return newLookupJoin(s, env, tables[s]).run
+	case *plan.Call:
+		return newCallStep(s, env, tables).run
 	case *plan.Expand:
 		return expand(s, env)
 	case *plan.Unnest:

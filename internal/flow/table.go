@@ -29,8 +29,8 @@ type Matches struct {
 // ErrTooLarge once they take more than limit bytes.
 type Fetch func(ctx context.Context, keys [][]value.Value, limit int) ([]Matches, error)
 
-// Tables holds the table of each of a job's lookup joins.
-type Tables map[*plan.Lookup]*Table
+// Tables holds the table of each of a job's lookup joins, and each of its users' functions.
+type Tables map[plan.Remote]*Table
 
 // Table is a lookup table behind a cache, which also remembers keys that have no
 // match. A read serves the records that had arrived when it began, and later ones only

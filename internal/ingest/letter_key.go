@@ -37,7 +37,11 @@ func NewKeyFinder(wiring Wiring, insert *plan.Insert) *KeyFinder {
 				columns[i] = expr.Literal(value.Null, column.Type)
 			}
 		}
-		steps := append(slices.Clone(f.Steps[:last]), &plan.Project{Columns: columns})
+		steps, ok := withoutCalls(f.Steps[:last], columns)
+		if !ok {
+			return &KeyFinder{}
+		}
+		steps = append(steps, &plan.Project{Columns: columns})
 		keyOnly.Flows = append(keyOnly.Flows, &plan.Flow{Source: f.Source, Steps: steps})
 	}
 	wiring.Job = &plan.Job{Name: job.Name, Settings: job.Settings, Sources: job.Sources, Inserts: []*plan.Insert{&keyOnly}}
@@ -47,6 +51,26 @@ func NewKeyFinder(wiring Wiring, insert *plan.Insert) *KeyFinder {
 		finder.readings[f.Source.Name] = collector.newReading(f.Source, wiring.Job.Inserts)
 	}
 	return finder
+}
+
+// withoutCalls returns steps in which users' functions give NULL. It reports false if
+// the key's columns, or any later step, may need what they give.
+func withoutCalls(steps []plan.Step, columns []*expr.Expr) ([]plan.Step, bool) {
+	steps = slices.Clone(steps)
+	feedsColumnsOnly := true
+	for i, step := range slices.Backward(steps) {
+		call, isCall := step.(*plan.Call)
+		if !isCall {
+			feedsColumnsOnly = false
+			continue
+		}
+		isKey := slices.ContainsFunc(columns, func(e *expr.Expr) bool { return e.Op == expr.OpColumn && e.Index == call.Column })
+		if isKey || !feedsColumnsOnly {
+			return nil, false
+		}
+		steps[i] = &plan.Call{Value: expr.Literal(value.Null, call.Value.Type), NewSlots: call.NewSlots, Column: call.Column}
+	}
+	return steps, true
 }
 
 // Find returns a write that holds the letter's key, if it has just one and that can be told.

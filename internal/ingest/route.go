@@ -89,6 +89,8 @@ func (t *route) markReads(steps []plan.Step) {
 			t.mark(step.Time)
 		case *plan.Unnest:
 			t.mark(step.Expressions()...)
+		case *plan.Call:
+			t.mark(step.Value)
 		case *plan.Lookup:
 			t.mark(step.Probes...)
 			t.mark(step.Condition)

@@ -47,6 +47,11 @@ func adapt(job *plan.Job, hasPostgres bool) error {
 			sink.Table = &plan.TableName{Name: fmt.Sprintf("pgweir_topic_%d", i+1)}
 		}
 	}
+	for _, function := range job.Functions {
+		if function.Script == nil && !hasPostgres {
+			return fmt.Errorf("the job calls function %s in Postgres; say which database has it with --postgres URL, and try will only read there", function.Name)
+		}
+	}
 	if lookup := firstLookup(job); lookup != nil && !hasPostgres {
 		return fmt.Errorf("the job looks rows up in table %s; say which database has it with --postgres URL, and try will only read it", lookup.Table.Name)
 	}

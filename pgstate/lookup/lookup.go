@@ -3,6 +3,7 @@ package lookup
 import (
 	"context"
 	"sync"
+	"time"
 
 	"pgweir/internal/budget"
 	"pgweir/internal/flow"
@@ -11,12 +12,13 @@ import (
 	"pgweir/pgstate/db"
 )
 
-// Set is the tables of a job's lookup joins. They have connections of their own,
+// Set is the tables of a job's lookup joins, and its users' functions. They have connections of their own,
 // one for each database, since lanes read them while a commit is under way.
 type Set struct {
-	mutex  sync.Mutex
-	conns  map[string]*db.Conn
-	Tables flow.Tables
+	mutex     sync.Mutex
+	conns     map[string]*db.Conn
+	functions []*plan.Function
+	Tables    flow.Tables
 }
 
 // New returns a set that has not connected yet.
@@ -36,7 +38,26 @@ func (s *Set) Open(ctx context.Context, job *plan.Job) error {
 		}
 		s.Tables[lookup] = cached
 	}
+	s.functions = job.Functions
+	for _, function := range job.Functions {
+		fetch, err := s.openFunction(ctx, function, job.Settings.Zone)
+		if err != nil {
+			return err
+		}
+		s.Tables[function] = flow.NewFunction(fetch)
+	}
 	return nil
+}
+
+func (s *Set) openFunction(ctx context.Context, function *plan.Function, zone *time.Location) (flow.Fetch, error) {
+	if function.Script != nil {
+		return callPython(function), nil
+	}
+	stored, err := newPostgresFunction(s, function, zone)
+	if err != nil {
+		return nil, err
+	}
+	return stored.fetch, s.use(ctx, function.URL, stored.bind)
 }
 
 func (s *Set) use(ctx context.Context, url string, work func(*db.Tx) error) error {
@@ -52,16 +73,21 @@ func (s *Set) use(ctx context.Context, url string, work func(*db.Tx) error) erro
 	return s.conns[url].Use(ctx, work)
 }
 
-// Close releases the connections.
+// Close releases the connections, and ends the Python processes.
 func (s *Set) Close() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, conn := range s.conns {
 		conn.Close()
 	}
+	for _, function := range s.functions {
+		if function.Script != nil {
+			function.Script.Close()
+		}
+	}
 }
 
-// Error is a failure to read a lookup table. It reaches the engine through a
+// Error is a failure to read a lookup table or to reach a function. It reaches the engine through a
 // lane, whose other errors stop the job; this one is waited out.
 type Error struct{ Err error }
 

@@ -76,12 +76,12 @@ func (t *table) bind(tx *db.Tx) error {
 }
 
 // convertAll converts a row in place.
-func (t *table) convertAll(row []value.Value, conversions []expr.Eval) error {
+func convertAll(env *expr.Env, row []value.Value, conversions []expr.Eval) error {
 	for i, convert := range conversions {
 		if convert == nil {
 			continue
 		}
-		converted, err := convert(&t.env, row[i:])
+		converted, err := convert(env, row[i:])
 		if err != nil {
 			return err
 		}
@@ -100,7 +100,7 @@ func (t *table) fetch(ctx context.Context, keys [][]value.Value, limit int) ([]f
 		for tag, key := range keys {
 			// A key that the table's types can't hold matches nothing.
 			row := append([]value.Value{value.Int(int64(tag))}, key...)
-			if t.convertAll(row[1:], t.toStored) == nil {
+			if convertAll(&t.env, row[1:], t.toStored) == nil {
 				_ = probes.TryAdd(row)
 			}
 		}
@@ -139,7 +139,7 @@ func (t *table) read(fields [][]byte) ([]value.Value, error) {
 			return nil, fmt.Errorf("column %s has a value that doesn't fit %s", field.Name, field.Type)
 		}
 	}
-	if err := t.convertAll(row, t.toJob); err != nil {
+	if err := convertAll(&t.env, row, t.toJob); err != nil {
 		return nil, err
 	}
 	for i, field := range t.planned.Columns {

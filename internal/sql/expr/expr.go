@@ -16,7 +16,7 @@ type Expr struct {
 	Type  value.Type
 	Op    string // OpColumn, OpLiteral, or a function's or operator's canonical name
 	Args  []*Expr
-	Index int         // OpColumn: the position in the row
+	Index int         // OpColumn: the position in the row; a user's call: that of its slot
 	Name  string      // OpColumn: what String prints
 	Value value.Value // OpLiteral
 
@@ -43,6 +43,8 @@ type Env struct {
 	Zone  *time.Location // the job's time zone
 	Now   int64          // the clock, in microseconds since the epoch
 	Arena value.Arena    // holds computed text and lists until its owner resets it
+
+	Wanted WantedCall // set when an evaluation ends in ErrCallWanted
 
 	stack           []value.Value // the arguments of the calls in progress
 	readZoneOrClock bool          // whether a result has depended on the zone or the clock

@@ -52,7 +52,7 @@ var Local = map[string][]string{
 
 // Settings are the SET options that are known by their whole name.
 var Settings = strings.Fields(`pipeline.name table.local-time-zone table.exec.source.idle-timeout
-	pgweir.emit pgweir.allowed-lateness pgweir.state-retention pgweir.max-clock-skew pgweir.on-data-loss
+	pgweir.emit pgweir.allowed-lateness pgweir.state-retention pgweir.max-clock-skew pgweir.on-data-loss pgweir.function-timeout
 	parallelism.default restart-strategy restart-strategy.type
 	execution.runtime-mode execution.checkpointing.interval execution.checkpointing.mode execution.checkpointing.timeout
 	execution.checkpointing.min-pause execution.checkpointing.dir execution.checkpointing.storage

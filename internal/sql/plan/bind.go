@@ -143,6 +143,8 @@ func (s *scope) call(e *syntax.Expr) (*expr.Expr, error) {
 	family, suffix, _ := strings.Cut(e.Text, "_")
 	_, windowed := windowKinds[family]
 	switch {
+	case s.functions.declared[e.Text] != nil:
+		return s.userCall(e, s.functions.declared[e.Text])
 	case slices.Contains(rankingFunctions[:], e.Text):
 		return s.ranking(e)
 	case slices.Contains(groupingFunctions, e.Text):
@@ -175,7 +177,7 @@ func (p *planner) callFunction(pos syntax.Pos, name string, args ...*expr.Expr) 
 		if spelling, ok := foreignFunctions[name]; ok {
 			hint = "; in Flink SQL, write " + spelling
 		}
-		return nil, pos.Errorf("unknown function %s%s", name, cmp.Or(hint, "; it is not one of the built-in functions in docs/functions.md, and user-defined functions are not supported"))
+		return nil, pos.Errorf("unknown function %s%s", name, cmp.Or(hint, "; it is not one of the built-in functions in docs/functions.md, and no CREATE FUNCTION declares it"))
 	}
 	if err != nil {
 		return nil, p.typeError(pos, err)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"pgweir/internal/kafkaconf"
+	"pgweir/internal/python"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/option"
 	"pgweir/internal/sql/syntax"
@@ -33,25 +35,42 @@ type Options struct {
 	PlainKafka bool
 	Selects    Selects
 	Last       *syntax.File // read after the job files; may be nil
+
+	Context      context.Context // interrupts a script; may be nil
+	ScriptOutput io.Writer       // takes what scripts print; may be nil
+
+	scripts map[string]*python.Script // by path
 }
 
-// Load reads job files and compiles them. Its error is a *syntax.Error.
+// Load reads job files and compiles them. Unless it is interrupted, its error is a *syntax.Error.
 func Load(paths []string, options Options) (*Job, error) {
-	files := make([]syntax.File, len(paths))
-	for i, path := range paths {
-		text, err := readFile(path)
-		if err != nil {
-			if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-				err = pathErr.Err
-			}
-			return nil, syntax.Outside(path).Errorf("can't read the job file: %v", err)
-		}
-		files[i] = syntax.File{Name: path, Text: text}
+	files, err := Read(paths, options)
+	if err != nil {
+		return nil, err
 	}
-	return Compile(files, options)
+	options.scripts = files.Scripts
+	job, err := Compile(files.SQL, options)
+	for _, script := range files.Scripts {
+		if err != nil || !slices.ContainsFunc(job.Functions, func(f *Function) bool { return f.Script == script }) {
+			script.Close()
+		}
+	}
+	return job, err
 }
 
-func readFile(path string) ([]byte, error) {
+func readFile(path string) (syntax.File, error) {
+	text, err := readStart(path)
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		return syntax.File{}, syntax.Outside(path).Errorf("can't read the job file: %v", err)
+	}
+	return syntax.File{Name: path, Text: text}, nil
+}
+
+// readStart reads just enough of a file to tell whether it is too large.
+func readStart(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -79,6 +98,7 @@ type planner struct {
 	fallbackURL string           // the URL of a table that is read, for a job without result tables
 	clusters    map[string]*kafkaconf.Config
 	sources     []*sourceDraft
+	functions   userFunctions
 
 	computed map[*expr.Expr]string // the names of computed columns
 	hidden   map[string]string     // what to print for strings that came from the environment
@@ -118,8 +138,7 @@ func Compile(files []syntax.File, options Options) (*Job, error) {
 	return p.job, nil
 }
 
-// compile runs all phases once. The command line's addresses don't replace those of the spared servers.
-func compile(files []syntax.File, options Options, spared serverSet) (*planner, error) {
+func newPlanner(options Options, spared serverSet) *planner {
 	p := &planner{
 		options: options, spared: spared, env: options.LookupEnv, job: &Job{},
 		clusters: map[string]*kafkaconf.Config{}, computed: map[*expr.Expr]string{}, hidden: map[string]string{},
@@ -127,6 +146,12 @@ func compile(files []syntax.File, options Options, spared serverSet) (*planner, 
 	if p.env == nil {
 		p.env = os.LookupEnv
 	}
+	return p
+}
+
+// compile runs all phases once. The command line's addresses don't replace those of the spared servers.
+func compile(files []syntax.File, options Options, spared serverSet) (*planner, error) {
+	p := newPlanner(options, spared)
 	script, err := p.read(files)
 	if err != nil {
 		return nil, err
@@ -180,7 +205,7 @@ func (p *planner) nameJob(settings *option.Set, file string) error {
 	if name == "" {
 		name = filepath.Base(file)
 		namedBy = file
-		if extension := filepath.Ext(name); strings.EqualFold(extension, ".sql") {
+		if extension := filepath.Ext(name); strings.EqualFold(extension, ".sql") || python.IsScript(name) {
 			name = strings.TrimSuffix(name, extension)
 		}
 	}

@@ -64,6 +64,8 @@ func (p *planner) finishJoin(n *joinNode, conditions []*expr.Expr) (*relation, e
 	for _, condition := range slices.Concat(each(conditions, conjuncts)...) {
 		switch {
 		case n.pushOn(condition):
+		case n.kind == join.Inner && callsUserFunction(condition) && !n.isKey(condition):
+			afterwards = append(afterwards, condition)
 		case !condition.Volatile():
 			n.conditions = append(n.conditions, condition)
 		case n.kind == join.Inner:

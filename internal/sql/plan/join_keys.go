@@ -25,6 +25,12 @@ func (n *joinNode) splitConditions() (keys []joinKey, rest []*expr.Expr) {
 	return keys, rest
 }
 
+// isKey reports whether equal keys settle a condition.
+func (n *joinNode) isKey(condition *expr.Expr) bool {
+	_, _, settles := n.keyOf(condition)
+	return settles
+}
+
 // keyOf takes a key from a condition. It reports whether there is one, and whether rows with equal
 // keys always meet the condition.
 func (n *joinNode) keyOf(condition *expr.Expr) (key joinKey, isKey, settles bool) {

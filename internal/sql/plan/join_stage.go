@@ -219,6 +219,9 @@ func (g *joining) finishStage(p *planner, stage *stageDraft, need columnSet) (*f
 	if err != nil {
 		return nil, err
 	}
+	if err := refuseUserCall(condition, p.insertPos, "the condition of this join, apart from its keys", "compute it in a view"); err != nil {
+		return nil, err
+	}
 	if condition != nil {
 		g.spec.Condition = substitute(condition, func(c *expr.Expr) *expr.Expr {
 			at := g.positionOfColumn(c.Index)

@@ -44,48 +44,51 @@ func (p *planner) layOut(flows []*flowDraft, sourceRows map[*sourceDraft][]int) 
 
 // layOutSteps gives a draft's columns their positions, starting from a row of ids.
 func (p *planner) layOutSteps(f *flowDraft, row []int) ([]Step, error) {
-	place := func(e *expr.Expr) *expr.Expr { return renumber(e, row) }
-	var steps []Step
+	l := &flowLayout{planner: p, row: row}
 	for _, s := range f.steps {
 		added := columnIDs(s.adds)
-		var placed Step
 		switch s := s.Step.(type) {
 		case *Filter:
-			conditions := []*expr.Expr{place(s.Condition)}
-			if last := len(steps) - 1; last >= 0 {
-				if earlier, ok := steps[last].(*Filter); ok {
-					conditions = []*expr.Expr{earlier.Condition, conditions[0]}
-					steps = steps[:last]
-				}
-			}
-			condition, err := p.conjunction(conditions)
-			if err != nil {
+			if err := l.addFilter(l.place(s.Condition)); err != nil {
 				return nil, err
 			}
-			placed = &Filter{condition}
 		case *Project:
-			live := f.liveColumns(row)
-			placed = &Project{each(append(live, s.Columns...), place)}
-			row = columnIDs(live)
+			live := f.liveColumns(l.row)
+			project := &Project{each(append(live, s.Columns...), l.place)}
+			l.row = columnIDs(live)
+			l.add(project, added)
 		case *Expand:
-			placed = &Expand{s.Window, place(s.Time)}
+			l.add(&Expand{s.Window, l.place(s.Time)}, added)
 		case *Repeat:
-			placed = &Repeat{slices.Index(row, s.Count)}
+			l.add(&Repeat{slices.Index(l.row, s.Count)}, added)
 		case *Unnest:
-			joined := slices.Concat(row, added)
-			placed = s.rewritten(func(e *expr.Expr) *expr.Expr { return renumber(e, joined) })
+			unnest := *s
+			unnest.Condition = nil
+			placed := unnest.rewritten(l.place)
+			placed.Condition = s.Condition
+			l.addJoin(placed, added, &placed.Condition, s.Left)
 		case *Lookup:
-			l := *s
-			l.Probes = each(s.Probes, place)
-			placed = &l
-		}
-		steps = append(steps, placed)
-		row = slices.Concat(row, added)
-		if l, ok := placed.(*Lookup); ok && l.Condition != nil {
-			l.Condition = place(l.Condition)
+			placed := *s
+			placed.Probes = each(s.Probes, l.place)
+			l.addJoin(&placed, added, &placed.Condition, s.Left)
 		}
 	}
-	return append(steps, &Project{each(f.columns, place)}), nil
+	l.add(&Project{each(f.columns, l.place)}, nil)
+	return l.steps, l.err
+}
+
+// addFilter adds a condition, to the last step if that is a filter too.
+func (l *flowLayout) addFilter(condition *expr.Expr) error {
+	conditions := []*expr.Expr{condition}
+	if last := len(l.steps) - 1; last >= 0 {
+		if earlier, ok := l.steps[last].(*Filter); ok {
+			conditions = []*expr.Expr{earlier.Condition, condition}
+			l.steps = l.steps[:last]
+		}
+	}
+	all, err := l.planner.conjunction(conditions)
+	l.add(&Filter{all}, nil)
+	return err
 }
 
 // liveColumns returns the columns of a row that the draft uses.

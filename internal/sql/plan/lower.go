@@ -84,9 +84,8 @@ func (n *projectNode) lower(p *planner, need columnSet, grouped bool) ([]*flowDr
 
 // fixRandom computes random columns in a step of their own, so that all uses of one agree.
 func (p *planner) fixRandom(f *flowDraft) {
-	random := func(e *expr.Expr) bool { return e.Op == "RAND" || e.Op == "RAND_INTEGER" || e.Op == "UUID" }
 	for i, e := range f.columns {
-		if e != nil && contains(e, random) {
+		if e != nil && contains(e, (*expr.Expr).IsRandom) {
 			p.work += len(f.columns) // the step copies the row
 			f.columns[i] = p.addStep(f, &Project{[]*expr.Expr{e}}, []value.Field{{Name: p.outline(e), Type: e.Type}})[0]
 		}

@@ -23,8 +23,9 @@ type Job struct {
 	Sources    []*Source
 	Sinks      []*Sink
 	Inserts    []*Insert
-	Stages     []*Stage // of all INSERTs, each after those that feed it
-	Notes      []string // legal but probably unintended things, to say at start
+	Stages     []*Stage    // of all INSERTs, each after those that feed it
+	Functions  []*Function // the users' functions that it calls
+	Notes      []string    // legal but probably unintended things, to say at start
 
 	explanation string
 }
@@ -170,7 +171,7 @@ type Flow struct {
 	Table *Stage
 }
 
-// Step is a *Filter, *Project, *Lookup, *Expand, *Unnest or *Repeat.
+// Step is a *Filter, *Project, *Lookup, *Call, *Expand, *Unnest or *Repeat.
 type Step interface{ step() }
 
 // Filter keeps the rows for which Condition is TRUE.

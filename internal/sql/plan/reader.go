@@ -146,6 +146,9 @@ func (p *planner) watermark(r *sourceDraft, w *syntax.Watermark) error {
 		return w.Column.Errorf("a WATERMARK needs a TIMESTAMP or TIMESTAMP_LTZ, but %s is %s; "+
 			"add a column such as ts AS TO_TIMESTAMP_LTZ(%[1]s, 3) or ts AS TO_TIMESTAMP(%[1]s), and use that", c.name, c.typ)
 	}
+	if err := refuseUserCall(r.values[i], w.Column.Pos, "the column of a WATERMARK", "use a built-in function, such as TO_TIMESTAMP"); err != nil {
+		return err
+	}
 	r.Delay, err = watermarkDelay(s, w)
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ var refusals = []struct{ sql, message string }{
 	{into + "SELECT ts, e.^K, v FROM events e", "did you mean k?"},
 	{into + "SELECT ts, k, v FROM ^evnts", "unknown table evnts; did you mean events?"},
 	{into + "SELECT ts, ^UPPPER(k), v FROM events", "did you mean UPPER?"},
-	{into + "SELECT ts, ^my_own_udf(k), v FROM events", "user-defined functions are not supported"},
+	{into + "SELECT ts, ^my_own_udf(k), v FROM events", "no CREATE FUNCTION declares it"},
 	{into + "SELECT ^window_start, k, v FROM events", "comes from a window function"},
 	{into + "^SELECT ts, k FROM events", "gives 2 columns (ts, k), but plain takes 3"},
 	{into + "SELECT ts, k, ^who FROM events", "can't go into n BIGINT"},

@@ -46,6 +46,10 @@ func (p *planner) configure(given map[string]syntax.Option, file string) error {
 	if o.Has("table.exec.source.idle-timeout") {
 		p.setIdleTimeout = new(p.job.Settings.IdleTimeout)
 	}
+	p.functions.timeout = o.Duration("pgweir.function-timeout", defaultFunctionTimeout)
+	if p.functions.timeout == 0 {
+		o.Fail("pgweir.function-timeout", "'pgweir.function-timeout' must be more than 0")
+	}
 	p.dropsNulls = o.Choice("table.exec.sink.not-null-enforcer", "ERROR", "DROP") == "DROP"
 	p.checkFlinkSettings(o)
 	if err := p.nameJob(o, file); err != nil {

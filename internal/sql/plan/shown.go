@@ -20,6 +20,8 @@ const (
 // take applies a statement to the script, unless it is one that is skipped.
 func (p *planner) take(s *script, statement syntax.Statement) error {
 	switch st := statement.(type) {
+	case *syntax.CreateFunction:
+		return p.declareFunction(st)
 	case *syntax.Inspection:
 		p.note("%s: %s is skipped, since it only prints", st.Place(), st.Keyword)
 		return nil

@@ -66,6 +66,9 @@ func (f *Flow) unaffected(unknown []int) (kept []int, ok bool) {
 		case *Unnest:
 			addKnown(len(step.Columns))
 			deciding |= dependenceOf(step.Expressions()...)
+		case *Call:
+			addKnown(step.NewSlots)
+			row = append(row, dependenceOf(step.Value))
 		case *Lookup:
 			addKnown(len(step.Columns))
 			deciding |= dependenceOf(step.Probes...) | dependenceOf(step.Condition)

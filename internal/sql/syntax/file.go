@@ -24,6 +24,8 @@ const (
 type File struct {
 	Name string
 	Text []byte
+	// Origins is set if a script has generated the text. It has an entry for each line.
+	Origins []Origin
 }
 
 // Script is a parsed file.
@@ -44,7 +46,7 @@ func Parse(file File, public func(key string) bool) (*Script, error) {
 	if err != nil {
 		return nil, Outside(file.Name).Errorf("the file can't be read as text (%v); save it as UTF-8", err)
 	}
-	src := &source{name: file.Name, text: lineEnds.Replace(string(text))}
+	src := &source{name: file.Name, text: lineEnds.Replace(string(text)), origins: file.Origins}
 	src.secrets = findSecrets(src.text, public)
 	tokens, err := scan(src)
 	if err != nil {
@@ -64,6 +66,7 @@ type source struct {
 	name    string
 	text    string
 	secrets []span // in order, and apart
+	origins []Origin
 }
 
 // Pos is a place in a file.
@@ -87,6 +90,10 @@ func (p Pos) Errorf(format string, args ...any) error {
 	e.Line = strings.Count(text[:start], "\n") + 1
 	e.Column = utf8.RuneCountInString(text[start:p.offset]) + 1
 	e.excerpt = excerpt(p.src.masked(start, start+len(line)), utf8.RuneCountInString(p.src.masked(start, p.offset)))
+	if p.src.origins != nil {
+		origin := p.src.origin(e.Line)
+		return &Error{File: origin.File, Line: origin.Line, Message: e.Message, excerpt: e.excerpt}
+	}
 	return e
 }
 
@@ -108,7 +115,7 @@ func excerpt(line string, at int) string {
 // Error is a fault in a job file or in the flags that go with it.
 type Error struct {
 	File         string // or the flag
-	Line, Column int    // from 1; 0 if the fault has no place in a text
+	Line, Column int    // from 1; 0 if the fault has no place in a text. In a script it has only a line
 	Message      string
 	excerpt      string
 }
@@ -116,6 +123,9 @@ type Error struct {
 func (e *Error) Error() string {
 	if e.Line == 0 {
 		return e.File + ": " + e.Message
+	}
+	if e.Column == 0 {
+		return fmt.Sprintf("%s:%d: %s%s", e.File, e.Line, e.Message, e.excerpt)
 	}
 	return fmt.Sprintf("%s:%d:%d: %s%s", e.File, e.Line, e.Column, e.Message, e.excerpt)
 }

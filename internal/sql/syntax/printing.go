@@ -37,5 +37,9 @@ func (p Pos) Place() string {
 	if p.offset < 0 {
 		return p.src.name
 	}
-	return fmt.Sprintf("%s:%d", p.src.name, strings.Count(p.src.text[:p.offset], "\n")+1)
+	place := Origin{File: p.src.name, Line: strings.Count(p.src.text[:p.offset], "\n") + 1}
+	if p.src.origins != nil {
+		place = p.src.origin(place.Line)
+	}
+	return fmt.Sprintf("%s:%d", place.File, place.Line)
 }

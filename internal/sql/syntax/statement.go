@@ -51,6 +51,10 @@ func (p *parser) statement() Statement {
 		return p.create()
 	case p.accept("DROP"):
 		p.accept("TEMPORARY")
+		if p.isAny("FUNCTION", "SYSTEM") {
+			p.dropFunction()
+			return nil
+		}
 		p.oneOf("TABLE", "VIEW")
 		return &Drop{IfExists: p.accept("IF", "EXISTS"), Name: p.path()}
 	case p.is("INSERT"), p.accept("EXECUTE"):
@@ -112,7 +116,7 @@ func (p *parser) create() Statement {
 	c := Creation{Replace: p.accept("OR", "REPLACE"), Temporary: p.accept("TEMPORARY")}
 	switch {
 	case p.isAny("FUNCTION", "SYSTEM"):
-		p.fail("CREATE FUNCTION is not supported: user-defined functions need Flink; use the built-in functions")
+		return p.createFunction(c)
 	case p.isAny("CATALOG", "MATERIALIZED", "MODEL"):
 		p.fail("CREATE %s is not supported; declare each table with CREATE TABLE", p.peek(0).keyword)
 	}

@@ -1,0 +1,3 @@
+from pyflink._pgweir.row import Row
+
+__all__ = ["Row"]
