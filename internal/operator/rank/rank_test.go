@@ -15,6 +15,7 @@ import (
 	"pgweir/internal/operator/groupstore"
 	"pgweir/internal/operator/operatortest"
 	"pgweir/internal/operator/rank"
+	"pgweir/internal/operator/ranking"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
@@ -26,6 +27,7 @@ const (
 
 // query ranks a window's clicks, or each user's, by their amount or their note.
 type query struct {
+	function                       ranking.Function
 	limit                          int64
 	byUser, byNote                 bool
 	descending, nullsFirst, update bool
@@ -50,7 +52,7 @@ func (q query) start(t *testing.T) *operatortest.Driver {
 	if q.byNote {
 		order.Value = 1
 	}
-	return operatortest.New(t, rank.Spec{Order: []groupstore.OrderBy{order}, Limit: q.limit}, shape)
+	return operatortest.New(t, rank.Spec{Function: q.function, Order: []groupstore.OrderBy{order}, Limit: q.limit}, shape)
 }
 
 func (q query) add(d *operatortest.Driver, weight int64, c click) bool {
@@ -64,7 +66,12 @@ func (q query) add(d *operatortest.Driver, weight int64, c click) bool {
 	return d.Add(weight, c.time, row...)
 }
 
+// compare is the query's ORDER BY, and then the other values.
 func (q query) compare(a, b click) int {
+	return cmp.Or(q.orderBy(a, b), cmp.Compare(a.amount, b.amount), cmp.Compare(a.note, b.note))
+}
+
+func (q query) orderBy(a, b click) int {
 	order, reversed := cmp.Compare(a.amount, b.amount), q.descending
 	if q.byNote {
 		order = cmp.Compare(a.note, b.note)
@@ -75,7 +82,7 @@ func (q query) compare(a, b click) int {
 	if reversed {
 		order = -order
 	}
-	return cmp.Or(order, cmp.Compare(a.amount, b.amount), cmp.Compare(a.note, b.note))
+	return order
 }
 
 // batch computes the rows of the windows that end by a time.
@@ -93,8 +100,18 @@ func (q query) batch(clicks []click, by int64) (rows []string) {
 	}
 	for partition, members := range partitions {
 		slices.SortFunc(members, q.compare)
-		for i, c := range members[:min(len(members), int(q.limit))] {
-			rows = append(rows, fmt.Sprintf("%s|%d|%s|%d", partition, c.amount, cmp.Or(c.note, "NULL"), i+1))
+		var number int64
+		for i, c := range members {
+			switch {
+			case i > 0 && q.function != ranking.RowNumber && q.orderBy(members[i-1], c) == 0:
+			case q.function == ranking.DenseRank:
+				number++
+			default:
+				number = int64(i + 1)
+			}
+			if number <= q.limit {
+				rows = append(rows, fmt.Sprintf("%s|%d|%s|%d", partition, c.amount, cmp.Or(c.note, "NULL"), number))
+			}
 		}
 	}
 	slices.Sort(rows)
@@ -115,9 +132,10 @@ func randomClick(random *rand.Rand, now int64) click {
 
 func TestRanksMatchTheBatchQuery(t *testing.T) {
 	// Each seed's bits choose the query, so that every combination comes up.
-	for seed := range uint64(96) {
+	for seed := range uint64(3 * 96) {
 		has := func(bit int) bool { return seed>>bit&1 == 1 }
-		q := query{limit: []int64{1, 3, 50}[seed>>5], byUser: has(0), byNote: has(1), descending: has(2), nullsFirst: has(3), update: has(4)}
+		q := query{limit: []int64{1, 3, 50}[seed%96>>5], byUser: has(0), byNote: has(1), descending: has(2), nullsFirst: has(3), update: has(4)}
+		q.function = ranking.Function(seed / 96)
 		d, random := q.start(t), rand.New(rand.NewPCG(seed, 0))
 		d.Store.PauseEvery = []int{1, 2, 5, 1000}[random.IntN(4)]
 		var (

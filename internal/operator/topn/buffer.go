@@ -12,6 +12,7 @@ import (
 // buffer holds each partition's changes. Equal rows are counted together, and if the input only
 // appends, rows that the buffer's own have pushed past the limit are dropped.
 type buffer struct {
+	changeTimes
 	shape     *operator.Shape
 	encoder   *encoder
 	counter   ranking.Counter // one that has counted nothing
@@ -19,8 +20,7 @@ type buffer struct {
 	sortsRows bool            // as the table does
 
 	partitions map[string]*partition
-	times      windows.Span // of the changes
-	tooLong    []entry      // the changes whose sort keys no index could hold
+	tooLong    []entry // the changes whose sort keys no index could hold
 	bytes      int
 
 	data  []byte   // of the change in hand
@@ -47,7 +47,7 @@ func (t *topN) NewBuffer() operator.Buffer {
 	return &buffer{
 		shape: t.Shape, encoder: newEncoder(t.spec.Order, t.Shape), counter: t.newCounter(),
 		keepsAll: t.keepsAll, sortsRows: t.table.sortsRows,
-		partitions: map[string]*partition{}, times: windows.Span{Start: windows.MaxTime, End: windows.MinTime},
+		partitions: map[string]*partition{}, changeTimes: noChangeTimes(t.Window),
 	}
 }
 
@@ -57,7 +57,7 @@ func (b *buffer) Add(chunk *operator.Chunk) {
 		if change.Weight == 0 {
 			continue
 		}
-		b.times = b.times.Join(windows.Span{Start: change.Time, End: change.Time + 1})
+		b.note(change.Time)
 		p := b.partition(chunk.Key(i))
 		values := chunk.Row(i)[1+len(b.shape.Keys):]
 		b.data = b.encoder.appendOrder(b.data[:0], values)
@@ -154,31 +154,43 @@ func (b *buffer) withinLimit(entries []entry) (kept []entry, isFull bool) {
 	return kept, len(kept) > 0 && counter.Full()
 }
 
-// sorted folds all partitions, and returns those with changes in the order of the table's index.
-func (b *buffer) sorted() []*partition {
+// changed folds all partitions, and returns those that have changes.
+func (b *buffer) changed() []*partition {
 	list := make([]*partition, 0, len(b.partitions))
 	for _, p := range b.partitions {
 		if len(p.entries) > int(p.folded) {
 			b.fold(p)
 		}
 		if len(p.entries) > 0 {
-			b.data = b.encoder.appendPartition(b.data[:0], p.key)
-			p.prefix = slices.Clone(b.data)
 			list = append(list, p)
 		}
 	}
-	slices.SortFunc(list, func(x, y *partition) int { return bytes.Compare(x.prefix, y.prefix) })
 	return list
 }
 
 func (b *buffer) Bytes() int { return b.bytes }
 
-// Admitted looks at the earliest change alone, since the times that are final are all up to some time.
-func (b *buffer) Admitted(rule *windows.Lateness, watermark int64) bool {
-	if b.shape.Window.Kind == windows.None || len(b.partitions) == 0 {
-		return true
-	}
-	return operator.SlicesAdmitted(b.shape.Window, rule, watermark, b.times.Start, windows.MinTime)
+func (b *buffer) Split(int64) (before, after int) { return 0, len(b.partitions) }
+
+// changeTimes is the times of a buffer's changes.
+type changeTimes struct {
+	window windows.Spec
+	times  windows.Span // from the earliest to just after the latest
 }
 
-func (b *buffer) Split(int64) (before, after int) { return 0, len(b.partitions) }
+func noChangeTimes(window windows.Spec) changeTimes {
+	return changeTimes{window: window, times: windows.Span{Start: windows.MaxTime, End: windows.MinTime}}
+}
+
+func (c *changeTimes) note(time int64) {
+	c.times = c.times.Join(windows.Span{Start: time, End: time + 1})
+}
+
+// Admitted implements operator.Buffer. It looks at the earliest change alone, since the times
+// that are final are all up to some time.
+func (c *changeTimes) Admitted(rule *windows.Lateness, watermark int64) bool {
+	if c.window.Kind == windows.None || c.times.Start == windows.MaxTime {
+		return true
+	}
+	return operator.SlicesAdmitted(c.window, rule, watermark, c.times.Start, windows.MinTime)
+}

@@ -56,6 +56,7 @@ type encoder struct {
 	hasLookalikes bool
 
 	decoded     []value.Value
+	data        []byte // of the entry that is being made
 	left, right []byte // the ties that are being compared
 }
 
@@ -71,6 +72,14 @@ func newEncoder(order []groupstore.OrderBy, shape *operator.Shape) *encoder {
 		}
 	}
 	return c
+}
+
+// newEntry returns the entry of a row's values.
+func (c *encoder) newEntry(values []value.Value, count int64) entry {
+	c.data = c.appendOrder(c.data[:0], values)
+	orderEnd := len(c.data)
+	c.data = c.values.Append(c.data, values)
+	return entry{data: slices.Clone(c.data), orderEnd: orderEnd, count: count}
 }
 
 // compare orders two entries of a partition as their sort keys do.

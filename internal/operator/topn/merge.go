@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pgweir/internal/budget"
+	"pgweir/internal/groups"
 	"pgweir/internal/operator"
 	"pgweir/internal/sql/value"
 )
@@ -13,7 +14,6 @@ import (
 type merger struct {
 	*topN
 	writer *rowWriter
-	data   []byte // of the stored row in hand
 }
 
 // maxPageRows is the most rows that are read of one partition at once.
@@ -21,9 +21,12 @@ const maxPageRows = 2048
 
 // merge stores a buffer's changes, and emits what they change in the result.
 func (t *topN) merge(b *buffer) error {
-	partitions := b.sorted()
+	partitions := t.sortPartitions(b.changed())
 	if len(partitions) == 0 {
 		return nil
+	}
+	if err := t.touch(partitions); err != nil {
+		return err
 	}
 	m := &merger{topN: t, writer: &rowWriter{topN: t, queue: t.Store.NewWriter(t.table.Table)}}
 	known, unknown, err := m.splitAtLastStored(partitions)
@@ -44,6 +47,21 @@ func (t *topN) merge(b *buffer) error {
 		}
 	}
 	return m.writer.finish()
+}
+
+// sortPartitions gives partitions their prefixes, and puts them in the order of the table's index.
+func (t *topN) sortPartitions(partitions []*partition) []*partition {
+	var prefix []byte
+	for _, p := range partitions {
+		prefix = prefix[:0]
+		if t.lifetimes != nil {
+			prefix = appendHash(prefix, groups.Hash(p.key))
+		}
+		prefix = t.encoder.appendPartition(prefix, p.key)
+		p.prefix = slices.Clone(prefix)
+	}
+	slices.SortFunc(partitions, func(a, b *partition) int { return bytes.Compare(a.prefix, b.prefix) })
+	return partitions
 }
 
 // splitAtLastStored tells the partitions that may have stored rows from those that come after
@@ -125,10 +143,7 @@ type storedEntry struct {
 
 func (m *merger) storedEntry(row *operator.Row) storedEntry {
 	values := m.table.keysAndValues(row)[len(m.Keys):]
-	m.data = m.encoder.appendOrder(m.data[:0], values)
-	orderEnd := len(m.data)
-	m.data = m.encoder.values.Append(m.data, values)
-	return storedEntry{entry{data: slices.Clone(m.data), orderEnd: orderEnd, count: m.table.count(row)}, row.ID}
+	return storedEntry{m.encoder.newEntry(values, m.table.count(row)), row.ID}
 }
 
 // unreachedChange is a change that lies past the limit, where its partition's walk has stopped.

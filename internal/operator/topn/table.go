@@ -29,6 +29,8 @@ const (
 	byTime
 )
 
+var timeColumn = operator.Column{Name: "event_time", Type: operator.TimeType, Comment: "The row's time, on the wall clock."}
+
 func newTable(t *topN) *table {
 	result := &table{sortsRows: t.keepsAll || !t.spec.hasFewRows()}
 	declared := &operator.Table{
@@ -44,7 +46,7 @@ func newTable(t *topN) *table {
 		declared.Mutable += len(t.Values)
 	}
 	if t.waits {
-		declared.Columns = append(declared.Columns, operator.Column{Name: "event_time", Type: operator.TimeType, Comment: "The row's time, on the wall clock."})
+		declared.Columns = append(declared.Columns, timeColumn)
 		declared.Indexes = append(declared.Indexes, []int{timeAt})
 	}
 	result.keysAt = len(declared.Columns)
@@ -111,8 +113,7 @@ func (w *rowWriter) insert(p *partition, e entry) {
 // recount gives a stored row the count of its entry.
 func (w *rowWriter) recount(p *partition, id operator.RowID, e entry) {
 	if e.count <= 0 && len(w.arriving) == 0 {
-		w.queue.Delete(id)
-		w.added--
+		w.delete(id)
 		return
 	}
 	if e.count <= 0 {
@@ -132,11 +133,21 @@ func (w *rowWriter) endPartition(p *partition) {
 	w.arriving = w.arriving[:0]
 }
 
-// finish writes all that is queued, and files the rows under one slice, for status to count.
+func (w *rowWriter) delete(id operator.RowID) {
+	w.queue.Delete(id)
+	w.added--
+}
+
+// finish writes all that is queued.
 func (w *rowWriter) finish() error {
-	if w.added != 0 {
-		allTime := windows.Span{Start: windows.MinTime, End: windows.MaxTime}
-		w.Store.TouchSlices([]operator.Slice{{Start: windows.MinTime, Reach: allTime, Rows: w.added}})
-	}
+	countRows(w.Store, w.added)
 	return w.queue.Flush()
+}
+
+// countRows files rows under one slice, for status to count.
+func countRows(store operator.Store, added int64) {
+	if added != 0 {
+		allTime := windows.Span{Start: windows.MinTime, End: windows.MaxTime}
+		store.TouchSlices([]operator.Slice{{Start: windows.MinTime, Reach: allTime, Rows: added}})
+	}
 }

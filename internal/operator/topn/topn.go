@@ -1,5 +1,5 @@
 // Package topn keeps the first rows of each partition: Top-N and deduplication without a
-// window, and ORDER BY with a LIMIT.
+// window, and ORDER BY with a LIMIT. An ORDER BY of time without one is in sort.go.
 //
 // A buffer sorts each partition's changes. Apply walks them beside the partition's first stored
 // rows, numbers the rows as they were and as they are, and emits the difference. So a change
@@ -11,10 +11,12 @@ package topn
 
 import (
 	"slices"
+	"time"
 
 	"pgweir/internal/operator"
 	"pgweir/internal/operator/groupstore"
 	"pgweir/internal/operator/ranking"
+	"pgweir/internal/operator/ttl"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
@@ -33,6 +35,9 @@ type Spec struct {
 	// KeepsFirst is set if the result is each key's earliest row, which only a late row replaces.
 	// It is not replaced once it has reached a Final sink, or a window that has expired.
 	KeepsFirst bool
+	// TTL, if it isn't 0, is how long a partition's rows are stored after the last of them has
+	// come. It is for input that only appends.
+	TTL time.Duration
 }
 
 // NoTime is the Time of rows that have no event time.
@@ -92,16 +97,20 @@ func (s Spec) New(env *operator.Env) operator.Operator {
 	t.table = newTable(t)
 	t.clock = operator.NewClock(env.Time, env.Zone)
 	t.row = make([]value.Value, len(env.Keys)+len(env.Values)+1)
+	if s.TTL > 0 {
+		t.lifetimes = ttl.New(env, "keys", s.TTL)
+	}
 	return t
 }
 
 type topN struct {
 	operator.Exact
 	*operator.Env
-	spec    Spec
-	table   *table
-	encoder *encoder
-	clock   *operator.Clock
+	spec      Spec
+	table     *table
+	encoder   *encoder
+	clock     *operator.Clock
+	lifetimes *ttl.Keys // nil without a TTL
 
 	timed bool // the rows have an event time
 	waits bool // see Spec.Waits
@@ -111,7 +120,12 @@ type topN struct {
 	row []value.Value // the one in hand: its keys, its values and its number
 }
 
-func (t *topN) Tables() []*operator.Table { return []*operator.Table{t.table.Table} }
+func (t *topN) Tables() []*operator.Table {
+	if t.lifetimes != nil {
+		return []*operator.Table{t.table.Table, t.lifetimes.Table}
+	}
+	return []*operator.Table{t.table.Table}
+}
 
 func (t *topN) newCounter() ranking.Counter {
 	return ranking.Counter{Function: t.spec.Function, Limit: t.spec.Limit}
@@ -162,14 +176,3 @@ func (t *topN) eventTime() int64 {
 
 // isDue reports whether the row in hand belongs in the result by now.
 func (t *topN) isDue() bool { return !t.waits || t.eventTime() < t.Timeline.Published }
-
-func (t *topN) Expire(operator.Horizon) (operator.Expiry, error) { return operator.Expiry{}, nil }
-
-// Feeding returns all times up to the last of the spans: any earlier row may take a key's first place.
-func (t *topN) Feeding(spans []windows.Span) ([]windows.Span, error) {
-	if !t.timed || len(spans) == 0 {
-		return nil, nil
-	}
-	all := windows.Union(slices.Clone(spans))
-	return []windows.Span{{Start: windows.MinTime, End: all[len(all)-1].End}}, nil
-}

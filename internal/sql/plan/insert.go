@@ -41,6 +41,7 @@ func (p *planner) insert(st *syntax.Insert, n *names) (*insertDraft, error) {
 	if err != nil {
 		return nil, err
 	}
+	sortFor(sink, rows)
 	flows, err := p.lower(&projectNode{rows.node, values}, allColumns(len(values)))
 	if err != nil {
 		return nil, err

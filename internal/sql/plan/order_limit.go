@@ -135,15 +135,19 @@ func (p *planner) rowCount(e *syntax.Expr, clause string) (int64, error) {
 	return min(bound.Value.Int(), math.MaxInt64/4), nil
 }
 
-// orderWithoutLimit returns the rows of a query that has no LIMIT. An ORDER BY alone changes no
-// result: a subquery's rows have no order, and neither have a table's.
-func (p *planner) orderWithoutLimit(q *syntax.Query, rank *rankNode, rows *relation) (*relation, error) {
-	isOutermost := p.depth == 1
-	switch {
-	case q.Offset != nil:
+// orderWithoutLimit returns the rows of a query that has no LIMIT. They come in the order of
+// processing time anyway, and a subquery's have no order.
+func (p *planner) orderWithoutLimit(q *syntax.Query, order *rankNode, rows *relation) (*relation, error) {
+	if q.Offset != nil {
 		return nil, q.Offset.Errorf("OFFSET needs a LIMIT or a FETCH")
-	case isOutermost && (rank.orderedBy(0) == noTimeAttribute || q.OrderBy[0].Descending):
-		return nil, q.OrderBy[0].Expr.Errorf("a stream has no end, so it can be ordered only by a time attribute, ascending; add a LIMIT, or remove ORDER BY")
+	}
+	first := q.OrderBy[0]
+	isOutermost := p.depth == 1
+	switch by := order.orderedBy(0); {
+	case by == eventTime && !first.Descending:
+		return &relation{&sortNode{order: order}, rows.columns}, nil
+	case isOutermost && (by == noTimeAttribute || first.Descending):
+		return nil, first.Expr.Errorf("a stream has no end, so it can be ordered only by a time attribute, ascending; add a LIMIT, or remove ORDER BY")
 	default:
 		return rows, nil
 	}

@@ -154,6 +154,13 @@ func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*flowDraft, erro
 
 // describeRank says which rows of a partition are kept.
 func describeRank(function ranking.Function, order []groupstore.OrderBy, limit int64, values []value.Field) string {
+	if function != ranking.RowNumber {
+		return fmt.Sprintf("a %s of at most %d by %s", function, limit, describeOrder(order, values))
+	}
+	return fmt.Sprintf("the first %d by %s", limit, describeOrder(order, values))
+}
+
+func describeOrder(order []groupstore.OrderBy, values []value.Field) string {
 	items := each(order, func(item groupstore.OrderBy) string {
 		text := values[item.Value].Name
 		if item.Descending {
@@ -166,8 +173,5 @@ func describeRank(function ranking.Function, order []groupstore.OrderBy, limit i
 		}
 		return text
 	})
-	if function != ranking.RowNumber {
-		return fmt.Sprintf("a %s of at most %d by %s", function, limit, strings.Join(items, ", "))
-	}
-	return fmt.Sprintf("the first %d by %s", limit, strings.Join(items, ", "))
+	return strings.Join(items, ", ")
 }

@@ -133,6 +133,9 @@ func (n *rankNode) lowerTopN(p *planner, flows []*flowDraft, need columnSet) ([]
 // topNStage ends the flows in a stage of the operator topn.
 func (p *planner) topNStage(flows []*flowDraft, window stageWindow, keys, values []namedTerm, spec topn.Spec) (*stageDraft, error) {
 	retracts := slices.ContainsFunc(flows, (*flowDraft).retracts)
+	if !retracts {
+		spec.TTL = p.job.Settings.StateTTL
+	}
 	stage, err := p.newStage(flows, window, slices.Concat(keys, values))
 	if err != nil {
 		return nil, err
@@ -162,8 +165,13 @@ func (p *planner) topNStage(flows []*flowDraft, window stageWindow, keys, values
 		stage.details = append(stage.details, "no row waits for the watermark")
 	}
 	switch {
+	case spec.TTL > 0:
+		stage.details = append(stage.details, "a partition is forgotten after table.exec.state.ttl")
 	case retracts:
 		stage.GrowsForGood = "every row that it ranks"
+		if p.job.Settings.StateTTL > 0 {
+			p.note("a %s over rows that change has no time to live, since its rows are needed to follow updates and deletes", stage.title)
+		}
 	case len(keys) > 0:
 		stage.GrowsForGood = "the first rows of each " + listNames(fieldNames(stage.Keys))
 	}
