@@ -56,6 +56,9 @@ func (k Kind) KeepsUnmatched(side int) bool {
 	return k == Left || k == Full || k == Anti || k == Mark
 }
 
+// KeepsAnyUnmatched reports whether either side's rows do. A new row can then take one back.
+func (k Kind) KeepsAnyUnmatched() bool { return k != Inner && k != Semi }
+
 // CountsMatches reports whether it matters if one of a side's rows has a match.
 func (k Kind) CountsMatches(side int) bool {
 	return k.KeepsUnmatched(side) || k == Semi && side == LeftSide

@@ -62,6 +62,9 @@ func (p *planner) listInserts(inserts []*insertDraft) {
 		insert.Name = insertNames.next(insert.Name)
 		p.job.Inserts = append(p.job.Inserts, insert.Insert)
 		p.numberStages(insert.flows, insert.Insert)
+		if insert.Sink.appendOnly() && p.emit != "on-update" {
+			markFinal(insert.flows, true)
+		}
 	}
 }
 
@@ -121,6 +124,16 @@ func (p *planner) numberStages(flows []*flowDraft, insert *Insert) {
 		p.job.Stages = append(p.job.Stages, f.stage.Stage)
 		f.stage.Number = len(p.job.Stages)
 		f.stage.Insert = insert
-		f.stage.Final = insert.Sink.appendOnly() && p.emit != "on-update"
+	}
+}
+
+// markFinal makes the stages before a sink that can't take a row back publish each row once. It
+// spares those whose late rows the sink can take, if no final stage stands between.
+func markFinal(flows []*flowDraft, takesLateRows bool) {
+	for _, f := range flows {
+		if f.stage != nil {
+			f.stage.Final = !takesLateRows || !f.stage.addsLateRows
+			markFinal(f.stage.inputs, !f.stage.Final)
+		}
 	}
 }

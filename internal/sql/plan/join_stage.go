@@ -248,8 +248,7 @@ func (g *joining) finishStage(p *planner, stage *stageDraft, need columnSet) (*f
 	stage.Operator = g.spec
 	stage.Weighted = true
 	stage.LongKeys = true
-	sides := g.spec.Sides
-	stage.Appends = (g.kind == join.Inner || g.kind == join.Semi) && !sides[join.LeftSide].Retracts && !sides[join.RightSide].Retracts
+	g.noteUpdates(stage)
 	if g.spec.Bounds != nil {
 		stage.Trails = g.spec.Bounds.Reach()
 	}
@@ -267,6 +266,16 @@ func (g *joining) finishStage(p *planner, stage *stageDraft, need columnSet) (*f
 		}
 	}
 	return out, nil
+}
+
+// noteUpdates says when the stage takes a row back.
+func (g *joining) noteUpdates(stage *stageDraft) {
+	holdsRows := g.spec.Bounds != nil && g.spec.Bounds.HoldsMatches
+	isChanges := func(f *flowDraft) bool { return f.source != nil && f.source.Retracts }
+	stage.correctsOnlyLate = !g.kind.KeepsAnyUnmatched()
+	stage.followsChanges = !holdsRows && slices.ContainsFunc(stage.inputs, isChanges)
+	stage.Appends = !g.kind.KeepsAnyUnmatched() && !slices.ContainsFunc(stage.inputs, (*flowDraft).retracts)
+	stage.addsLateRows = stage.Appends
 }
 
 // describe says what the stage is, for the job's definition and for people.
@@ -289,13 +298,12 @@ func (g *joining) describe(p *planner, stage *stageDraft) {
 			stage.details = append(stage.details, "the "+join.SideNames[number]+" side's keys expire")
 		}
 	}
-	keepsUnmatched := g.kind.KeepsUnmatched(join.LeftSide) || g.kind.KeepsUnmatched(join.RightSide)
 	switch {
 	case stage.OnUpdate:
 		stage.output = "rows appear as they change"
 	case g.window != nil:
 		stage.output = "rows appear when their window closes"
-	case keepsUnmatched:
+	case g.kind.KeepsAnyUnmatched():
 		stage.output = "matches appear at once, and a row without one when the watermark has passed its bounds"
 	default:
 		stage.output = "matches appear at once"

@@ -140,3 +140,21 @@ func TestRefusedJoins(t *testing.T) {
 		require.ErrorContains(t, err, message, sql)
 	}
 }
+
+func TestJoinsIntoATopicThatTakesNothingBack(t *testing.T) {
+	const intoTopic = "CREATE TABLE topic (n BIGINT) WITH (" + kafka + "'topic' = 'out', 'format' = 'json'); INSERT INTO topic SELECT 1 FROM "
+	for from, final := range map[string]bool{
+		"events a JOIN events b ON " + withinHour:                                               false,
+		"events a LEFT JOIN events b ON " + withinHour:                                          true,
+		"events JOIN counts USING (k)":                                                          true,
+		"tumbling a FULL JOIN counts b ON " + oneWindow:                                         true,
+		"events a JOIN events b ON " + withinHour + " GROUP BY TUMBLE(a.ts, INTERVAL '1' HOUR)": true,
+	} {
+		stage, _ := lastJoin(t, intoTopic+from)
+		require.Equal(t, final, stage.Final, from)
+	}
+	for _, from := range []string{"events LEFT JOIN events b USING (k)", "events JOIN changes USING (k)", "events a JOIN changes b ON " + withinHour} {
+		_, err := compileWith(plan.Options{}, tables, intoTopic+from)
+		require.ErrorContains(t, err, "can't take a row back", from)
+	}
+}

@@ -58,7 +58,7 @@ func (g *joining) chooseWindow(p *planner) (stageWindow, error) {
 
 	// If stages publish both sides' windows, a match is complete as soon as it is found.
 	hasOpenRows := slices.ContainsFunc(flows, func(f *flowDraft) bool { return f.window.expand != nil })
-	waits := hasOpenRows || g.kind != join.Inner && g.kind != join.Semi
+	waits := hasOpenRows || g.kind.KeepsAnyUnmatched()
 	g.spec.Bounds = &join.Bounds{Window: true, HoldsMatches: waits}
 	s, err := p.inheritWindow(flows)
 	if waits {

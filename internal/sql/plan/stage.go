@@ -17,6 +17,11 @@ type stageDraft struct {
 	details []string // what else its state is made of
 	output  string   // which of its rows appear, and when
 
+	// followsChanges is set if the stage takes a row back as soon as a table of changes does.
+	followsChanges bool
+	// addsLateRows is set if a late row only adds rows, so that a sink which can't take any back needn't refuse it.
+	addsLateRows bool
+
 	correctsOnlyLate bool // its rows appear as they come, and only an earlier row replaces one
 }
 

@@ -10,7 +10,8 @@ func (f *flowDraft) updates() bool {
 	if f.stage == nil {
 		return false
 	}
-	return f.stage.OnUpdate && !f.stage.Inherits && !f.stage.Appends && !f.stage.correctsOnlyLate || slices.ContainsFunc(f.stage.inputs, (*flowDraft).updates)
+	replacesRows := f.stage.OnUpdate && !f.stage.Inherits && !f.stage.Appends && !f.stage.correctsOnlyLate
+	return replacesRows || f.stage.followsChanges || slices.ContainsFunc(f.stage.inputs, (*flowDraft).updates)
 }
 
 // retracts reports whether a flow can take a row back, if only because of a late event.
