@@ -78,7 +78,7 @@ func (t *Timeline) Advance(now *Time) {
 	due := windows.Closed(t.Watermark)
 	switch {
 	case t.publishesOnce() && !now.Finished:
-		due = min(due-t.sessionGrace(), now.Pending)
+		due = min(due, now.Pending) - t.sessionGrace()
 	case shape.OnUpdate || now.Finished:
 		due = max(due, t.LastEnd)
 	case now.Idle && !shape.Proctime && !shape.Lateness.Strict:

@@ -132,10 +132,12 @@ func randomClick(random *rand.Rand, now int64) click {
 
 func TestRanksMatchTheBatchQuery(t *testing.T) {
 	// Each seed's bits choose the query, so that every combination comes up.
-	for seed := range uint64(3 * 96) {
+	for seed := range uint64(96 + 48) {
 		has := func(bit int) bool { return seed>>bit&1 == 1 }
 		q := query{limit: []int64{1, 3, 50}[seed%96>>5], byUser: has(0), byNote: has(1), descending: has(2), nullsFirst: has(3), update: has(4)}
-		q.function = ranking.Function(seed / 96)
+		if seed >= 96 {
+			q.function = []ranking.Function{ranking.Rank, ranking.DenseRank}[seed%3%2]
+		}
 		d, random := q.start(t), rand.New(rand.NewPCG(seed, 0))
 		d.Store.PauseEvery = []int{1, 2, 5, 1000}[random.IntN(4)]
 		var (

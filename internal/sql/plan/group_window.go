@@ -41,12 +41,10 @@ func (g *grouping) chooseWindow(p *planner) (stageWindow, error) {
 	if p.emit != "" {
 		s.onUpdate = p.emit == "on-update"
 	}
-	switch {
-	case g.flows[0].stage == nil: // any window may follow a source
-	case s.spec.Kind == windows.Session:
-		return s, s.pos.Errorf("SESSION over aggregated rows is not supported; form the sessions first, or use TUMBLE or HOP")
-	case slices.ContainsFunc(s.time, (*expr.Expr).Volatile):
-		return s, s.pos.Errorf("a processing-time window over aggregated rows is not supported; use their window_time")
+	for i, f := range g.flows {
+		if f.stage != nil && !f.stage.Weighted && s.time[i].Volatile() {
+			return s, s.pos.Errorf("a processing-time window over aggregated rows is not supported; use their window_time")
+		}
 	}
 	return s, nil
 }

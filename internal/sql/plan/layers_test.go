@@ -55,7 +55,7 @@ func TestAnyStackOfQueriesIsPlannedSoundlyOrRefused(t *testing.T) {
 		job, err := compileWith(plan.Options{}, tables, into+sql)
 		if err != nil {
 			require.IsType(t, &syntax.Error{}, err)
-			require.Regexp(t, "SESSION over aggregated|needs a time attribute|only within windows", err.Error())
+			require.Regexp(t, "needs a time attribute", err.Error())
 			continue
 		}
 		checkJob(t, job)

@@ -50,7 +50,6 @@ var refusals = []struct{ sql, message string }{
 	{into + "(t) SELECT ^date_trunc('hour', ts) FROM events", "write FLOOR(t TO HOUR)"},
 	{into + "(k) SELECT JSON_QUERY(raw, '$.a' ^WITH WRAPPER) FROM events", "are not supported"},
 	{into + "(t) SELECT ^TUMBLE_END(ts, INTERVAL '2' HOUR) FROM events GROUP BY TUMBLE(ts, INTERVAL '1' HOUR)", "same arguments"},
-	{into + "(n) SELECT SUM(n) FROM counts GROUP BY ^SESSION(rowtime, INTERVAL '1' HOUR)", "SESSION over aggregated rows"},
 	{into + "(n) SELECT ^ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY n) FROM counts", "needs a limit"},
 	{into + "SELECT ^k.* FROM events", "no table or ROW column named k"},
 	{"SET ^'table.local-timezone' = 'UTC'; " + copyAll, "did you mean table.local-time-zone?"},
