@@ -14,7 +14,7 @@ func TestListsAndPercentilesTakeLateEventsInTheirPlace(t *testing.T) {
 	f.run(event("b", 10, 5), event("b", 9, 5), event("a", 2, 7))
 	f.run(event("c", 1, 1))
 	f.Expect("SELECT names, firsts, numbers, present, counted, items, members, median, weighted FROM lists",
-		`c,b,b,a|b; a|[1, 9, 10, null]|[1, 9, 10]|{"a": 1, "b": 2, "c": 1}|[1,9,10,null]|{"a2":[2],"b10":[10],"b9":[9],"c1":[1]}|5.5|[2.0, 9.0]`)
+		`c,b,b,a|b; a|{1,9,10,NULL}|[1, 9, 10]|{"a": 1, "b": 2, "c": 1}|[1,9,10,null]|{"a2":[2],"b10":[10],"b9":[9],"c1":[1]}|5.5|[2.0, 9.0]`)
 }
 
 func TestAListWithoutEventTimeFollowsTheMessages(t *testing.T) {

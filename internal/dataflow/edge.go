@@ -39,6 +39,7 @@ func (n *Node) connect(f *plan.Flow, end edgeEnd) {
 // carry takes a chunk to the edge's end, a portion at a time.
 func (e *edge) carry(chunk *operator.Chunk) error {
 	defer e.env.Arena.Reset()
+	e.env.Watermark = operator.WatermarkValue(e.from.Timeline.Watermark)
 	e.env.Now = e.from.graph.Now.Cut.UnixMicro()
 	if err := e.end.withdraw(&e.env, chunk.Withdrawn); err != nil {
 		return err

@@ -91,6 +91,9 @@ func (c *Collector) newReading(table *plan.Source, inserts []*plan.Insert) *read
 			r.routes = append(r.routes, route)
 		}
 	}
+	if c.Job.ReadsWatermark(table) {
+		r.portion.most = 1 // the watermark moves with each record
+	}
 	return r
 }
 
@@ -106,6 +109,7 @@ func (r *reading) take(ctx context.Context, cursor *cursor, chunk *source.Chunk)
 	first := before(cursor.Next)
 	r.arrived = cursor.arrival(chunk)
 	for rest := chunk.Records[first:max(first, before(until))]; len(rest) > 0; {
+		r.env.Watermark = operator.WatermarkValue(cursor.reached)
 		records, err := r.evaluateSome(ctx, &cursor.Place, rest)
 		if err != nil {
 			return err

@@ -69,3 +69,11 @@ func Millis(timestamp value.Value) int64 {
 		return micros / value.Millisecond
 	}
 }
+
+// WatermarkValue returns a watermark as a TIMESTAMP, or NULL if there is none yet.
+func WatermarkValue(millis int64) value.Value {
+	if millis <= windows.MinTime || millis >= windows.MaxTime {
+		return value.Null
+	}
+	return Timestamp(millis)
+}

@@ -27,7 +27,7 @@ type Intake struct {
 
 // NewIntake returns an intake for rows whose time column has a type.
 func NewIntake(shape *Shape, time value.Type) *Intake {
-	in := &Intake{shape: shape, clock: NewClock(time, shape.Zone), codec: groups.NewCodec(shape.Keys)}
+	in := &Intake{shape: shape, clock: NewClock(time, shape.Zone), codec: shape.KeyCodec()}
 	in.chunk.Width = 1 + len(shape.Keys) + len(shape.Values)
 	for i, field := range slices.Concat(shape.Keys, shape.Values) {
 		if field.Type.Kind == value.KindString {

@@ -3,6 +3,7 @@ package operator
 import (
 	"time"
 
+	"pgweir/internal/groups"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
@@ -15,6 +16,12 @@ type Shape struct {
 	Values []value.Field
 	// LongKeys is set if the Keys are a whole row, which MaxKeyBytes doesn't limit.
 	LongKeys bool
+	// CarriedKeys is how many of the last Keys are only held, and must come back as they came.
+	// In the others, -0.0 is 0.0 and a MAP has no order.
+	CarriedKeys int
+	// FoldsZeros is set if the job's state has always had 0.0 for -0.0. It must go on so, or a
+	// row that is taken back would not be found.
+	FoldsZeros bool
 	// Retracts is set if input rows can have a weight of -1.
 	Retracts bool
 	// Weighted is set if the operator takes its own rows back by their weights, and not by
@@ -58,6 +65,15 @@ func WindowFields(time value.Type) []value.Field {
 		{Name: "window_end", Type: value.TimestampType(millis)},
 		{Name: "window_time", Type: value.Type{Kind: time.Kind, Precision: millis}},
 	}
+}
+
+// KeyCodec returns the codec of the Keys.
+func (s *Shape) KeyCodec() groups.Codec {
+	if s.FoldsZeros {
+		return groups.NewCodec(s.Keys)
+	}
+	carried := len(s.Keys) - s.CarriedKeys
+	return append(groups.NewCodec(s.Keys[:carried]), groups.NewExactCodec(s.Keys[carried:])...)
 }
 
 // GroupFields returns the columns that a group's rows begin with: the window's, then the Keys.

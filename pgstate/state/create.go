@@ -26,6 +26,9 @@ func (s *Store) CreateTables(tx *db.Tx) (reshaped bool, err error) {
 			}
 			continue
 		}
+		if err := table.addLaterPartials(tx, stored); err != nil {
+			return false, err
+		}
 		changed, err := s.fitValues(tx, table, stored)
 		if err != nil {
 			return false, err
@@ -36,6 +39,24 @@ func (s *Store) CreateTables(tx *db.Tx) (reshaped bool, err error) {
 		}
 	}
 	return reshaped, s.createView(tx)
+}
+
+// addLaterPartials adds the partial aggregates that an older program lacked. They are NULL in the
+// stored rows, which counts as 0.
+func (t *stateTable) addLaterPartials(tx *db.Tx, stored []statement.Column) error {
+	names := columnNames(stored)
+	missing := slices.DeleteFunc(slices.Clone(t.Mutable), func(column statement.Column) bool {
+		return slices.Contains(names, column.Name) || isCarriedValue(column)
+	})
+	if len(missing) == 0 {
+		return nil
+	}
+	return tx.Script(catalog.ReshapeSQL.Render(catalog.Reshape{Name: t.Name, Add: missing}))
+}
+
+// isCarriedValue reports whether a column is one of operator.ValueColumns.
+func isCarriedValue(column statement.Column) bool {
+	return strings.HasPrefix(column.Name, "value_") && operator.Reserved(column.Name)
 }
 
 // createLaterIndexes makes the indexes that an older format lacked, which are the last.
@@ -65,9 +86,7 @@ func columnNames(columns []statement.Column) (list []string) {
 // fitValues gives a table of an editable stage the columns for the values that the stage carries
 // now. It reports whether they were others; the rows then have NULL in them all.
 func (s *Store) fitValues(tx *db.Tx, table *stateTable, stored []statement.Column) (bool, error) {
-	notValue := func(column statement.Column) bool {
-		return !strings.HasPrefix(column.Name, "value_") || !operator.Reserved(column.Name)
-	}
+	notValue := func(column statement.Column) bool { return !isCarriedValue(column) }
 	change := catalog.Reshape{
 		Name: table.Name, Drop: slices.DeleteFunc(stored, notValue), Add: slices.DeleteFunc(slices.Clone(table.Columns), notValue),
 	}

@@ -50,7 +50,7 @@ func NewAggregates(env *operator.Env, spec AggregatesSpec) *Aggregates {
 	a := &Aggregates{Layout: NewLayout(env, spec.Calls), calls: spec.Calls}
 	table := TableSpec{
 		Name: spec.Name, Comment: spec.Comment, Scope: spec.Scope, HasFirstEnd: spec.HasFirstEnd,
-		Keys: env.Keys, Layout: a.Layout, Partials: PartialColumns(a.Layout),
+		Keys: env.Keys, KeyCodec: env.KeyCodec(), Layout: a.Layout, Partials: PartialColumns(a.Layout),
 	}
 	a.Groups = NewTable(env.Store, table)
 

@@ -25,6 +25,7 @@ func newPickSet(env *operator.Env, spec AggregatesSpec, number int, pick aggrega
 	sorted := SortedSpec{
 		Name: "sorted" + strconv.Itoa(number), Comment: "The values that " + call.Name + " picks from", Scope: spec.Scope,
 		Keys: env.Keys, Members: argumentFields(call, env.Values), Order: []OrderBy{{Value: 0, Descending: pick.Reverse}},
+		FoldsZeros: env.FoldsZeros,
 	}
 	if pick.ByTime {
 		sorted.Members = append(sorted.Members, value.Field{Name: "place in time", Type: value.BigIntType})

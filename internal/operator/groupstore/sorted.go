@@ -25,6 +25,7 @@ type SortedSpec struct {
 	Keys, Members []value.Field
 	Order         []OrderBy        // over Members
 	Function      ranking.Function // how Leaders numbers the members
+	FoldsZeros    bool             // see operator.Shape
 }
 
 var orderColumn = operator.Column{
@@ -37,7 +38,7 @@ func NewSorted(store operator.Store, spec SortedSpec) *Sorted {
 	count[0].Comment = "How often the row occurs."
 	table := newTable(store, TableSpec{
 		Name: spec.Name, Comment: spec.Comment, Keys: spec.Keys, Layout: CountOnly, Partials: count,
-		Members: operator.ValueColumns(spec.Members, "The row's %s."), ExactMembers: true,
+		Members: operator.ValueColumns(spec.Members, "The row's %s."), ExactMembers: !spec.FoldsZeros,
 	}, []operator.Column{spec.Scope, operator.HashColumn, orderColumn})
 	table.Indexes = [][]int{{scopeAt, hashAt, placeAt}}
 	table.order = newSortOrder(spec.Order, spec.Members)

@@ -44,6 +44,7 @@ type TableSpec struct {
 	Scope         operator.Column // a TIMESTAMP or a BIGINT
 	HasFirstEnd   bool            // scopes differ in their FirstEnd too
 	Keys          []value.Field   // the group's
+	KeyCodec      groups.Codec    // nil for groups.NewCodec of the Keys
 	// Members, if there are any, make it a table of sets: a group has a row for each
 	// combination of their values.
 	Members []operator.Column
@@ -93,6 +94,9 @@ func newTable(store operator.Store, spec TableSpec, head []operator.Column) *Tab
 			Columns: slices.Concat(head, operator.KeyColumns(spec.Keys), spec.Members, spec.Partials),
 		},
 		Layout: spec.Layout, store: store, groupCodec: groups.NewCodec(spec.Keys), hasFirstEnd: spec.HasFirstEnd, keysAt: len(head),
+	}
+	if spec.KeyCodec != nil {
+		t.groupCodec = spec.KeyCodec
 	}
 	for _, member := range spec.Members {
 		t.members = append(t.members, value.Field{Name: member.Name, Type: member.Type})

@@ -38,7 +38,7 @@ func (Spec) Columns(shape *operator.Shape) []value.Field {
 func (s Spec) New(env *operator.Env) operator.Operator {
 	return &rank{Env: env, function: s.Function, limit: s.Limit, rows: groupstore.NewSorted(env.Store, groupstore.SortedSpec{
 		Name: "state", Comment: "The rows of each window and partition, in their order",
-		Scope: groupstore.SliceColumn, Keys: env.Keys, Members: env.Values, Order: s.Order, Function: s.Function,
+		Scope: groupstore.SliceColumn, Keys: env.Keys, Members: env.Values, FoldsZeros: env.FoldsZeros, Order: s.Order, Function: s.Function,
 	})}
 }
 

@@ -48,7 +48,8 @@ func newEventTable(env *operator.Env, calls []aggregate.Call) *eventTable {
 	count[0].Comment = "How often the row occurs."
 	table := groupstore.NewTable(env.Store, groupstore.TableSpec{
 		Name: "events", Comment: "The rows that the sessions hold", Scope: groupstore.SliceColumn,
-		Keys: env.Keys, Members: members, ExactMembers: true, Layout: groupstore.CountOnly, Partials: count,
+		Keys: env.Keys, KeyCodec: env.KeyCodec(), Members: members, ExactMembers: !env.FoldsZeros,
+		Layout: groupstore.CountOnly, Partials: count,
 	})
 	membersAt := len(table.Columns) - len(count) - len(members)
 	table.Indexes = append(table.Indexes, []int{membersAt + eventPartitionAt, membersAt + eventTimeAt})

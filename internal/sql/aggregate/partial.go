@@ -67,47 +67,6 @@ func (c floatPartial) set(s *State, v value.Value) { c.put(s, v.Float()) }
 func (c floatPartial) of(s *State) float64         { return math.Float64frombits(uint64(s.Words[c.at])) }
 func (c floatPartial) put(s *State, f float64)     { s.Words[c.at] = int64(math.Float64bits(f)) }
 
-// exactSum is a 128-bit sum. Once it has overflowed it stays so, stored as NULL.
-type exactSum struct{ place }
-
-const overflowed = math.MinInt64
-
-func (b *builder) exactSum(suffix string, scale int) exactSum {
-	return register(b, exactSum{b.place(suffix, value.DecimalType(value.MaxPrecision, scale), 2)})
-}
-
-func (c exactSum) of(s *State) (value.Int128, bool) {
-	return value.Int128{Hi: s.Words[c.at], Lo: uint64(s.Words[c.at+1])}, s.Words[c.at] != overflowed
-}
-
-func (c exactSum) put(s *State, n value.Int128, ok bool) {
-	if !ok {
-		n.Hi = overflowed
-	}
-	s.Words[c.at] = n.Hi
-	s.Words[c.at+1] = int64(n.Lo)
-}
-
-func (c exactSum) get(s *State) value.Value {
-	if n, ok := c.of(s); ok {
-		return value.Wide(n)
-	}
-	return value.Null
-}
-
-func (c exactSum) set(s *State, v value.Value) { c.put(s, v.Wide(), !v.IsNull()) }
-
-func (c exactSum) add(s *State, n value.Int128, ok bool) {
-	total, notOverflowed := c.of(s)
-	total, fits := total.Add(n)
-	c.put(s, total, ok && notOverflowed && fits)
-}
-
-func (c exactSum) merge(into, from *State) {
-	n, ok := c.of(from)
-	c.add(into, n, ok)
-}
-
 // scalarPartial is one value, or NULL. Its first word says which. A nested value is kept as text.
 type scalarPartial struct {
 	place

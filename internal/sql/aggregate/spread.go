@@ -27,10 +27,19 @@ func newSpread(correction int64, root bool) func(*builder, value.Type, value.Typ
 	return func(b *builder, arg, result value.Type) accumulator {
 		common := spread{b.counter("_n"), correction, root, result}
 		if arg.IsInteger() {
-			return &integerSpread{common, b.exactSum("_sum", 0), b.exactSum("_squares", 0)}
+			return &integerSpread{common, b.exactSum("_sum", 0, 0), b.exactSum("_squares", squareDigits(arg), 0)}
 		}
 		return &floatSpread{common, b.reversibleSum("_sum"), b.finiteSum("_squares"), arg}
 	}
+}
+
+// squareDigits is the most digits that the square of an integer has.
+func squareDigits(t value.Type) int {
+	const ofAnInt = 19
+	if t.Kind == value.KindBigInt {
+		return value.MaxPrecision
+	}
+	return ofAnInt
 }
 
 // spread is what the variances and standard deviations have in common.

@@ -33,7 +33,7 @@ func newTotal(b *builder, arg, result value.Type, mean bool) accumulator {
 	common := total{b.counter("_n"), result, mean}
 	switch {
 	case arg.IsExact():
-		return &exactTotal{common, b.exactSum("", arg.Scale), arg.Scale}
+		return &exactTotal{common, b.exactSum("", arg.Precision, arg.Scale), arg.Scale}
 	case b.retracts:
 		return &reversibleTotal{common, b.reversibleSum("")}
 	default:

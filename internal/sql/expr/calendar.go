@@ -23,6 +23,7 @@ var (
 		declareClock("LOCALTIMESTAMP", value.TimestampType(3)),
 		declareClock("CURRENT_DATE", value.DateType),
 		declareClock("CURRENT_TIME", value.TimeType(0)).withAliases("LOCALTIME"),
+		declare(OpWatermark, derives(watermarkType, paramOf("the event time", value.Type.IsTimestamp)), nullable(watermark)).asVolatile(),
 		declare("EXTRACT", takes(value.BigIntType, constantText, temporalOrText), extract),
 		declare("EXTRACT", takes(value.BigIntType, constantText, interval), extractFromInterval),
 		declareExtract("YEAR", "YEAR"), declareExtract("QUARTER", "QUARTER"), declareExtract("MONTH", "MONTH"), declareExtract("WEEK", "WEEK"),
@@ -78,6 +79,20 @@ func declareClock(name string, t value.Type) declaration {
 		}
 		return orNull(fromWall(env, t.Kind, value.ToWall(now, env.zone())))
 	})).asVolatile()
+}
+
+// OpWatermark is the function that reads Env.Watermark.
+const OpWatermark = "CURRENT_WATERMARK"
+
+func watermarkType(args []*Expr) (value.Type, error) {
+	return value.Type{Kind: args[0].Type.Kind, Precision: 3}, nil
+}
+
+func watermark(env *Env, e *Expr, _ []value.Value) (value.Value, error) {
+	if env.Watermark.IsNull() {
+		return value.Null, nil
+	}
+	return orNull(fromWall(env, e.Type.Kind, env.Watermark.Int()))
 }
 
 // extractors are what EXTRACT finds in a wall-clock time.

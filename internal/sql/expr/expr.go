@@ -40,9 +40,11 @@ func Literal(v value.Value, t value.Type) *Expr { return &Expr{Type: t, Op: OpLi
 
 // Env is what evaluation needs besides the row. Each goroutine has its own.
 type Env struct {
-	Zone  *time.Location // the job's time zone
-	Now   int64          // the clock, in microseconds since the epoch
-	Arena value.Arena    // holds computed text and lists until its owner resets it
+	Zone *time.Location // the job's time zone
+	Now  int64          // the clock, in microseconds since the epoch
+	// Watermark is that of the rows' partition or stage, as a TIMESTAMP. It is NULL before the first.
+	Watermark value.Value
+	Arena     value.Arena // holds computed text and lists until its owner resets it
 
 	Wanted WantedCall // set when an evaluation ends in ErrCallWanted
 

@@ -159,7 +159,7 @@ func (c *aggregateCall) orderByEventTime(columns []column) {
 
 // orderedByOffset reports whether rows come straight from topics that have no event time.
 func orderedByOffset(flows []*flowDraft) bool {
-	return !slices.ContainsFunc(flows, func(f *flowDraft) bool { return f.source == nil || f.source.Time != nil })
+	return !slices.ContainsFunc(flows, func(f *flowDraft) bool { return f.source == nil || f.source.time != nil })
 }
 
 // describeArguments spells a call's arguments, which have some names, with its options.

@@ -145,6 +145,10 @@ func (d *Definition) describeKeys(sources []*Source) {
 func (j *Job) Resume(stored Definition) {
 	hasChanges := slices.ContainsFunc(j.Sources, func(s *Source) bool { return s.Retracts })
 	j.Definition.InheritsRows = hasChanges && (stored.InheritsRows || stored.Version < versionWithRows)
+	j.Definition.SignedZeros = stored.SignedZeros
+	for _, stage := range j.Stages {
+		stage.FoldsZeros = !stored.SignedZeros
+	}
 	for _, s := range j.Sources {
 		if columns, isStored := stored.RowColumns[s.Name]; isStored && j.Definition.RowColumns[s.Name] != nil {
 			s.Schema.Identifying = columns

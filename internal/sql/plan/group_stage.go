@@ -109,6 +109,12 @@ func (p *planner) aggregateStage(g *grouping, s stageWindow) (*flowDraft, error)
 	stage.Keys = names.fields(keys)
 	stage.Values = identifiers{}.fields(values)
 	stage.LongKeys = g.keepsRows
+	if g.keepsRows {
+		stage.CarriedKeys = len(keys)
+		if s.spec.Kind == windows.Session {
+			stage.CarriedKeys -= partition
+		}
+	}
 	var aggregates []aggregate.Call
 	for _, c := range calls {
 		call := aggregate.Call{Function: c.function, Name: names.take(c.label()), Distinct: c.distinct, Filter: aggregate.NoFilter, Type: c.typ}

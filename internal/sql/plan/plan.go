@@ -77,6 +77,8 @@ type Definition struct {
 	// InheritsRows is set if the job began in format 1, which stored no rows of a table of
 	// changes. It is known once the job has been registered.
 	InheritsRows bool `json:"inherits_rows,omitempty"`
+	// SignedZeros is set unless the job began in a program whose rows of state had 0.0 for -0.0.
+	SignedZeros bool `json:"signed_zeros,omitempty"`
 }
 
 // Source is a table that is read. Its row holds Schema.Columns and then, if
