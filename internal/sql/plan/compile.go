@@ -103,6 +103,8 @@ type planner struct {
 	computed map[*expr.Expr]string // the names of computed columns
 	hidden   map[string]string     // what to print for strings that came from the environment
 
+	subqueries subqueries
+
 	insertPos syntax.Pos // the INSERT in hand
 	depth     int        // of the queries that are being bound, one within another
 	work      int        // spent so far, of maxWork

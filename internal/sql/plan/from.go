@@ -59,6 +59,9 @@ func (p *planner) isJDBC(f *syntax.From, n *names) bool {
 }
 
 func (p *planner) from(f *syntax.From, n *names) (rows *relation, err error) {
+	if bound := p.subqueries.bound[f]; bound != nil {
+		return &relation{bound.node, slices.Clone(bound.columns)}, nil
+	}
 	if f.AsOf != nil {
 		return nil, f.Errorf("FOR SYSTEM_TIME AS OF belongs to the table after JOIN; put the stream first")
 	}

@@ -48,7 +48,8 @@ func (p *planner) scope(columns []column, clause string) *scope {
 	return &scope{planner: p, columns: columns, clause: clause}
 }
 
-// resolve finds the column that a path starts with; the rest of it are fields.
+// resolve finds the column that a path starts with; the rest of it are fields. With an
+// error, the position is -1 if no column has the name.
 func (s *scope) resolve(path syntax.Path) (int, syntax.Path, error) {
 	const maxQualifiers = 3
 	for skip := min(len(path)-1, maxQualifiers); skip >= 0; skip-- {
@@ -65,7 +66,7 @@ func (s *scope) resolve(path syntax.Path) (int, syntax.Path, error) {
 		}
 		return i, path[skip+1:], nil
 	}
-	return 0, nil, s.unknown(path)
+	return -1, nil, s.unknown(path)
 }
 
 func (s *scope) unknown(path syntax.Path) error {
@@ -114,11 +115,18 @@ func (s *scope) reference(e *syntax.Expr) (*expr.Expr, error) {
 			return inner.bind(s.aliases[i].Expr)
 		}
 	}
-	i, fields, err := s.resolve(e.Path)
+	var bound *expr.Expr
+	path := s.pathOf(e)
+	i, fields, err := s.resolve(path)
+	switch {
+	case err == nil:
+		bound = s.column(i, e.Pos)
+	case i < 0:
+		bound, fields, err = s.outerReference(e, path, err)
+	}
 	if err != nil {
 		return nil, err
 	}
-	bound := s.column(i, e.Pos)
 	for _, field := range fields {
 		bound, err = s.callFunction(field.Pos, "FIELD", bound, expr.Literal(value.String(field.Text), value.StringType))
 		if err != nil {

@@ -30,6 +30,9 @@ type selection struct {
 const rankColumn = -1
 
 func (p *planner) selection(q *syntax.Select, n *names) (*relation, error) {
+	if hasSubqueries(q) {
+		return p.selectionWithSubqueries(q, n)
+	}
 	rows, err := p.input(q, n)
 	if err != nil {
 		return nil, err
