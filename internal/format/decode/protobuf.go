@@ -67,12 +67,45 @@ func (r *protobufReader) readMessage(plan *protoPlan, message []byte, row []valu
 // locate notes what a message has of each field in the plan.
 func (r *protobufReader) locate(plan *protoPlan, message []byte) {
 	for len(message) > 0 {
+		if size := plan.locateNumber(message); size > 0 {
+			message = message[size:]
+			continue
+		}
 		number, wire, found, rest := r.cutField(message)
 		if f := plan.field(number); f != nil {
 			f.note(wire, found, message)
 		}
 		message = rest
 	}
+}
+
+// locateNumber is locate for the usual field: a number with a tag of one byte, which is either not
+// read or is read on its own. It returns the field's size, or 0 for any other field.
+func (p *protoPlan) locateNumber(message []byte) (size int) {
+	const firstTag = 1 << 3
+	tag := message[0]
+	if tag < firstTag || tag >= 0x80 {
+		return 0
+	}
+	var bits uint64
+	wire := protowire.Type(tag & 7)
+	switch wire {
+	case protowire.VarintType:
+		bits, size = protowire.ConsumeVarint(message[1:])
+	case protowire.Fixed64Type:
+		bits, size = protowire.ConsumeFixed64(message[1:])
+	}
+	if size <= 0 {
+		return 0
+	}
+	if f := p.small[tag>>3]; f != nil {
+		if f.wire != wire || f.repeated || f.rivals != nil || f.state == protoMiswired {
+			return 0
+		}
+		f.found.bits = bits
+		f.state = protoPresent
+	}
+	return 1 + size
 }
 
 // note takes in one occurrence of the field, which is at the start of from.

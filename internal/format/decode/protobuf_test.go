@@ -204,13 +204,7 @@ func FuzzProtobuf(f *testing.F) {
 func BenchmarkProtobuf(b *testing.B) {
 	p := newProtoTable(b, `syntax = "proto3";
 		message Ride { int32 PULocationID = 1; int32 DOLocationID = 2; double trip_distance = 3; double total_amount = 4; int64 tpep_pickup_datetime = 5; }`)
-	var columns []value.Field
-	for _, column := range rideColumns {
-		if protoschema.Field(p.message, column.Name, nil) != nil {
-			columns = append(columns, column)
-		}
-	}
-	newTable(b, p.options, columns...).benchmark(b, messages(func(i int) string {
+	newTable(b, p.options, rideColumns...).benchmark(b, messages(func(i int) string {
 		return p.encode(fmt.Sprintf("PULocationID: %d DOLocationID: %d trip_distance: %f total_amount: %f tpep_pickup_datetime: %d",
 			i%265+1, i%251+1, float64(i%1500)/100, float64(i)/100, 1714564800000+i))
 	}))
