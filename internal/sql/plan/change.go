@@ -13,9 +13,10 @@ type ChangeKind int
 // The kinds of edit.
 const (
 	Unchanged       ChangeKind = iota // layout, addresses or tuning: resume
+	ChangedAround                     // names, topics, or less to compute: resume, with the state rearranged
 	ChangedAfter                      // after GROUP BY: resume, and publish again
 	ChangedBefore                     // before it: resume only if the user accepts
-	ChangedIdentity                   // another job
+	ChangedIdentity                   // the state doesn't fit: rebuild
 )
 
 // Change is the difference between a job's definition and its stored one.
@@ -23,6 +24,28 @@ type Change struct {
 	Kind       ChangeKind // the gravest
 	Republish  bool       // After differs
 	Difference string     // lines that are gone, after "- ", and new, after "+ "
+
+	// Job.Compare also fills in these.
+	Inserts     []*InsertChange   // one for each of the job's INSERTs
+	Stored      []*StoredInsert   // the INSERTs of the stored job
+	SourceNames map[string]string // the present name of each stored source that is still read
+}
+
+// InsertChange is how one INSERT differs from the stored one that it continues.
+type InsertChange struct {
+	Insert    *Insert
+	Was       *StoredInsert // nil if it continues none
+	Kind      ChangeKind
+	Republish bool
+	Narrowed  bool // it has lost some aggregates
+	Rekeyed   bool // its table has another key
+	Moved     bool // it writes another table
+}
+
+// StoredInsert is an INSERT as a stored definition describes it.
+type StoredInsert struct {
+	Name   string
+	Target string // as in "table public.totals" or "upsert topic totals", without the key
 }
 
 // FormatVersion is the version of all that a job stores: the wording of its definition, and
@@ -41,13 +64,31 @@ func (j *Job) Compare(stored Definition) (Change, error) {
 	if stored.Version > FormatVersion {
 		return Change{}, fmt.Errorf("%w (its format is version %d, and this program knows %d)", ErrNewerFormat, stored.Version, FormatVersion)
 	}
-	if stored.Version < versionWithRows {
+	if !stored.HasRows() {
 		stored.Keys = j.Definition.Keys
 	}
-	return j.Definition.Compare(stored), nil
+	change := j.Definition.Compare(stored)
+	j.matchInserts(&change, parseDefinition(stored))
+	return change, nil
 }
 
-// Compare tells how two definitions in the same wording differ.
+// HasRows reports whether the job's format stores the rows that its stages are given.
+func (d Definition) HasRows() bool { return d.Version >= versionWithRows }
+
+// Sum sets the kind of the whole change from those of its INSERTs.
+func (c *Change) Sum() {
+	if c.Kind == Unchanged {
+		return
+	}
+	c.Kind = ChangedAround
+	c.Republish = false
+	for _, insert := range c.Inserts {
+		c.Kind = max(c.Kind, insert.Kind)
+		c.Republish = c.Republish || insert.Republish
+	}
+}
+
+// Compare tells how the lines of two definitions in the same wording differ.
 func (d Definition) Compare(stored Definition) Change {
 	var change Change
 	var lines []string
@@ -72,12 +113,12 @@ func (d Definition) Compare(stored Definition) Change {
 }
 
 // without returns the lines that others doesn't have.
-func without(lines, others []string) []string {
-	known := map[string]bool{}
+func without[Line comparable](lines, others []Line) []Line {
+	known := map[Line]bool{}
 	for _, line := range others {
 		known[line] = true
 	}
-	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return known[line] })
+	return slices.DeleteFunc(slices.Clone(lines), func(line Line) bool { return known[line] })
 }
 
 // include adds a part's lines. If it is pinned, its Before lines go to Identity too.
