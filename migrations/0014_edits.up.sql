@@ -118,3 +118,16 @@ COMMENT ON COLUMN pgweir.forgotten_keys.salt IS 'Random bytes that go into the d
 COMMENT ON COLUMN pgweir.forgotten_keys.digest IS 'SHA-256 of the salt and the value''s text. The value itself is not kept.';
 COMMENT ON COLUMN pgweir.forgotten_keys.offsets IS 'How far the job had read each partition. Later records of the key count.';
 COMMENT ON COLUMN pgweir.forgotten_keys.forgotten_at IS 'When it was erased.';
+
+CREATE TABLE pgweir.dropped_tables (
+    job          text NOT NULL,
+    table_schema text NOT NULL,
+    table_name   text NOT NULL,
+    had_rows     boolean NOT NULL,
+    PRIMARY KEY (job, table_schema, table_name)
+);
+COMMENT ON TABLE pgweir.dropped_tables IS 'The result tables that an edit took out of a job. If one is put back, its rows are the job''s to replace.';
+COMMENT ON COLUMN pgweir.dropped_tables.job IS 'The job''s name.';
+COMMENT ON COLUMN pgweir.dropped_tables.table_schema IS 'The table''s schema.';
+COMMENT ON COLUMN pgweir.dropped_tables.table_name IS 'The table''s name.';
+COMMENT ON COLUMN pgweir.dropped_tables.had_rows IS 'The table was seen to hold rows before the job first wrote it.';

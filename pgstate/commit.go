@@ -125,6 +125,9 @@ func (s *Store) commitStages(commit *openCommit, insert *plan.Insert) error {
 		if stage.Stage.Insert != insert {
 			continue
 		}
+		if s.Shadow != nil {
+			s.graph.Now = s.Shadow.momentFor(stage.Stage, commit, s.graph.Now)
+		}
 		before := *commit.report
 		if err := stage.Commit(commit.batch.Buffers[i], commit.republish); err != nil {
 			return err

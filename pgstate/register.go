@@ -12,30 +12,49 @@ import (
 	"pgweir/internal/dataflow"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate/db"
+	"pgweir/pgstate/edit"
 	"pgweir/pgstate/result"
 	"pgweir/pgstate/schema"
 	"pgweir/pgstate/sink"
 )
 
-// Register brings the schema up to date, records the job or checks an edit of it,
-// and creates the tables that are missing. If it refuses, nothing has changed.
+// Registration says how to take an edit of the job.
+type Registration struct {
+	AcceptChange bool // take an edit before the GROUP BY, from now on
+	AnyTopics    bool // let a source read other topics altogether
+	// AwaitSent, if set, returns once the job's records are in Kafka. An edit that takes a Kafka
+	// sink away waits for that, since nothing would send them afterwards.
+	AwaitSent func() error
+	// Rearrange, if set, fits what is stored to the job in place of Edit.Apply, whatever the edit.
+	// Running instances then stop.
+	Rearrange func(*db.Tx, *edit.Edit) error
+}
+
+// Register is RegisterWith for a job that only resumes.
 func (s *Store) Register(ctx context.Context, acceptChange bool) error {
+	return s.RegisterWith(ctx, Registration{AcceptChange: acceptChange})
+}
+
+// RegisterWith brings the schema up to date, records the job or takes an edit of it,
+// and creates the tables that are missing. If it refuses, nothing has changed.
+func (s *Store) RegisterWith(ctx context.Context, how Registration) error {
 	if err := s.conn.Use(ctx, schema.Migrate); err != nil {
 		return db.AtStart(err)
 	}
 	return db.AtStart(s.conn.Locked(ctx, s.job.Name, func(tx *db.Tx) error {
-		change, storedFormat, err := s.compare(tx, acceptChange)
+		change, err := s.identify(tx, how)
 		if err != nil {
 			return err
 		}
-		created, err := result.CreateMissing(tx, s.job)
+		edited := s.revision != change.Revision
+		created, widened, err := s.fitResultTables(tx, change, edited)
 		if err != nil {
 			return err
 		}
 		if err := s.wire(tx); err != nil {
 			return err
 		}
-		reshaped, err := s.fitStages(tx, storedFormat, change.Republish)
+		reshaped, err := s.fitStages(tx, change.StoredFormat(), change.Republishes())
 		if err != nil {
 			return err
 		}
@@ -43,12 +62,32 @@ func (s *Store) Register(ctx context.Context, acceptChange bool) error {
 		if err != nil {
 			return err
 		}
-		if err := s.describe(tx, change.Republish || reshaped || emptied || len(created) > 0); err != nil {
+		if err := s.describe(tx, change.Republishes() || reshaped || emptied || widened || len(created) > 0); err != nil {
 			return err
 		}
 		s.readOnly.Close()
+		if s.Shadow != nil || how.Rearrange != nil {
+			return nil
+		}
 		return s.explainRerun(tx)
 	}))
+}
+
+// fitResultTables creates the result tables that are missing, and alters those that pgweir has
+// created. It returns the sinks whose tables are new and empty, and whether any has gained a column.
+func (s *Store) fitResultTables(tx *db.Tx, change *edit.Edit, edited bool) (created map[*plan.Sink]bool, widened bool, err error) {
+	created, err = result.CreateMissing(tx, s.job)
+	if err != nil {
+		return nil, false, err
+	}
+	if err := edit.RecordCreated(tx, created); err != nil {
+		return nil, false, err
+	}
+	widened, err = edit.AddMissingColumns(tx, s.job)
+	if err != nil || !edited {
+		return created, widened, err
+	}
+	return created, widened, change.FitTables(tx, created)
 }
 
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
@@ -63,41 +102,61 @@ func prefixFor(name string) string {
 	return prefix[:min(len(prefix), maxLength)]
 }
 
-// compare finds the job's row or makes it, and says what an edit has changed. It
-// also returns the format that the job's state is in.
-func (s *Store) compare(tx *db.Tx, acceptChange bool) (change plan.Change, format int, err error) {
-	var stored plan.Definition
-	name := s.job.Name
-	found := false
-	err = tx.Query(findJobSQL, []any{name}, []any{&s.uuid, &s.prefix, &stored, &s.revision}, func() { found = true })
+// identify finds the job's row or makes it, and takes an edit. It raises the store's revision above
+// the stored one if running instances are to stop.
+func (s *Store) identify(tx *db.Tx, how Registration) (*edit.Edit, error) {
+	change, err := edit.Assess(tx, s.job, how.AnyTopics)
 	if err != nil {
-		return change, 0, err
+		return nil, err
 	}
-	if !found {
-		return change, plan.FormatVersion, tx.Query(createJobSQL, []any{name, prefixFor(name), s.job.Definition, s.job.Settings.Zone.String()},
-			[]any{&s.uuid, &s.prefix, &s.revision}, nil)
+	if change == nil {
+		return s.create(tx, how)
 	}
-	s.job.Resume(stored)
-	change, err = s.job.Compare(stored)
+	s.uuid = string(change.UUID)
+	s.prefix = change.Prefix
+	s.revision = change.Revision
 	switch {
-	case err != nil:
-		return change, 0, &db.Stop{Err: err}
-	case change.Kind == plan.Unchanged && stored.Version == plan.FormatVersion:
-		return change, stored.Version, nil
-	case change.Kind == plan.Unchanged:
+	case how.Rearrange != nil:
+	case change.NeedsRebuild(how.AcceptChange):
+		return nil, change.Refusal()
+	case change.Kind != plan.Unchanged:
+		s.log.Info("the job has been edited", "republish", change.Republish, "difference", change.Difference)
+	case change.StoredFormat() < plan.FormatVersion:
 		s.log.Info("upgrading the job's stored state", "format", plan.FormatVersion)
-		s.revision++ // which stops the instances of the older program
-		return change, stored.Version, nil
-	case change.Kind == plan.ChangedIdentity:
-		return change, 0, db.Stopf("this is not the job that ran as %q before, so its state doesn't fit:\n%s\n"+
-			"Run it under another name with --name and into another table, or forget the old job and empty its result tables with: pgweir reset %[1]s", name, change.Difference)
-	case change.Kind == plan.ChangedBefore && !acceptChange:
-		return change, 0, db.Stopf("job %q has been edited before its GROUP BY, so what it has counted was counted another way:\n%s\n"+
-			"Add --accept-change to apply the edit from now on, or empty its result tables and start again with: pgweir reset %[1]s", name, change.Difference)
+	default:
+		change.Resume(s.job)
+		return change, nil
 	}
-	s.log.Info("the job has been edited", "republish", change.Republish, "difference", change.Difference)
 	s.revision++
-	return change, stored.Version, nil
+	if change.DropsTopic() && how.AwaitSent != nil {
+		if err := tx.KeepAlive(how.AwaitSent); err != nil {
+			return nil, err
+		}
+	}
+	if how.Rearrange != nil {
+		err = how.Rearrange(tx, change)
+	} else {
+		err = change.Apply(tx, "")
+	}
+	change.Resume(s.job)
+	return change, err
+}
+
+// create makes the row of a job that has not run, and returns an edit that changes nothing.
+func (s *Store) create(tx *db.Tx, how Registration) (*edit.Edit, error) {
+	name := s.job.Name
+	wanted := how.Rearrange == nil
+	if s.Shadow != nil {
+		if err := tx.Query(isShadowSQL, []any{name}, []any{&wanted}, nil); err != nil {
+			return nil, err
+		}
+	}
+	if !wanted {
+		return nil, db.Stopf("job %q has been reset; run it again to start afresh", name)
+	}
+	args := []any{name, prefixFor(name), s.job.Definition, s.job.Settings.Zone.String()}
+	err := tx.Query(createJobSQL, args, []any{&s.uuid, &s.prefix, &s.revision}, nil)
+	return &edit.Edit{Job: s.job, Revision: s.revision, Definition: s.job.Definition}, err
 }
 
 // describe stores what people and status read about the job.

@@ -13,6 +13,9 @@ const retentionEvery = 10 * time.Second
 // retain deletes some of the state that is past use. It comes back with every commit
 // until there is none left.
 func (s *Store) retain(commit *openCommit) error {
+	if s.Shadow != nil {
+		return nil
+	}
 	retention := s.job.Settings.Retention
 	caughtUp := commit.batch.CaughtUp && commit.caughtUp(s.owner)
 	strict := slices.ContainsFunc(s.stages, func(stage *stageNode) bool { return stage.Stage.Lateness.Strict })

@@ -5,7 +5,7 @@ import _ "embed"
 // Statements of one line.
 const (
 	countRefusalsSQL = `SELECT count(*) FROM pgweir.refused_rows WHERE job = $1`
-	findJobSQL       = `SELECT uuid::text, prefix, definition, revision FROM pgweir.jobs WHERE name = $1`
+	isShadowSQL      = `SELECT EXISTS (SELECT FROM pgweir.rebuilds WHERE shadow = $1)`
 	lastLetterSQL    = `SELECT coalesce(max(id), 0) FROM pgweir.dead_letters WHERE job = $1`
 	noteAwaitedSQL   = `UPDATE pgweir.jobs SET awaiting = nullif($3, '') WHERE name = $1 AND uuid = $2`
 	noteTroubleSQL   = `UPDATE pgweir.jobs SET trouble = $3 WHERE name = $1 AND uuid = $2 AND trouble IS DISTINCT FROM $3`

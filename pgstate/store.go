@@ -25,6 +25,9 @@ import (
 
 // Store is one process' access to one job. It belongs to one goroutine.
 type Store struct {
+	// Shadow, if it is set before the job is registered, makes it a rebuild's.
+	Shadow *Shadow
+
 	job   *plan.Job
 	log   *slog.Logger
 	conn  *db.Conn

@@ -8,6 +8,7 @@ import (
 
 	"pgweir/internal/display"
 	"pgweir/internal/jobgraph"
+	"pgweir/internal/rebuild"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
 	"pgweir/pgstate/result"
@@ -18,8 +19,9 @@ func newCheck() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check JOB.sql...",
 		Short: "Check a job file, and print its graph, plan and tables",
-		Long: "Check a job without connecting to anything. Print how it would run, and the result tables\n" +
-			"that its first run would create if they are missing.",
+		Long: "Check a job, without connecting to anything. Print how it would run, and the result tables\n" +
+			"that its first run would create if they are missing. With --postgres, also say what an edit would do\n" +
+			"to the job that has run there: resume, or rebuild, and how far back that reaches.",
 		Example:           "  pgweir check hourly_revenue.sql\n  pgweir check tables.sql hourly.sql --set pgweir.emit=on-update",
 		Args:              needs(1, "a job file"),
 		ValidArgsFunction: completeJobFiles,
@@ -43,10 +45,25 @@ func newCheck() *cobra.Command {
 			if ddl := result.DDL(job); len(ddl) > 0 {
 				text += "\n-- Created at the first run, if missing:\n" + strings.Join(ddl, "\n") + "\n"
 			}
-			_, err = fmt.Fprint(command.OutOrStdout(), text)
-			return err
+			if _, err := fmt.Fprint(command.OutOrStdout(), text); err != nil || flags.postgres.given == "" {
+				return err
+			}
+			return previewEdit(command, &flags, paths)
 		},
 	}
 	flags.add(command)
 	return command
+}
+
+// previewEdit plans the job again, with its real addresses, and prints what running it would do.
+func previewEdit(command *cobra.Command, flags *jobFlags, paths []string) error {
+	job, err := flags.load(paths)
+	if err != nil {
+		return err
+	}
+	preview, err := rebuild.Preview(command.Context(), job)
+	for line := range strings.Lines("\n" + preview) {
+		fmt.Fprintln(command.OutOrStdout(), display.Line(strings.TrimSuffix(line, "\n")))
+	}
+	return err
 }

@@ -47,7 +47,10 @@ func Main(ctx context.Context, version string, args []string, stdout, stderr io.
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
 	root.AddCommand(newSQL(), newDemo(), newHealth(), newVersion(version))
-	for _, command := range []*cobra.Command{newInit(), newCheck(), newTry(), newQuery(), newProduce(), newRun(), newStatus(), newDeadLetters(), newReplay(), newReset(), newTail()} {
+	for _, command := range []*cobra.Command{
+		newInit(), newCheck(), newTry(), newQuery(), newProduce(), newRun(), newStatus(), newDeadLetters(), newReplay(),
+		newAbandon(), newSeek(), newForget(), newReset(), newTail(),
+	} {
 		root.AddCommand(withBothServers(command))
 	}
 	root.SetArgs(args)

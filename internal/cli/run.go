@@ -3,11 +3,13 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"pgweir/internal/engine"
+	"pgweir/internal/rebuild"
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/web"
 	"pgweir/pgstate"
@@ -20,6 +22,8 @@ type runFlags struct {
 	engine engine.Options
 	http   httpFlag
 	hosts  []string
+
+	rebuild bool
 }
 
 func newRun() *cobra.Command {
@@ -38,7 +42,7 @@ func newRun() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			totals, err := flags.run(command, job)
+			totals, err := flags.run(command, job, paths)
 			if err == nil && !totals.Finished && flags.engine.UntilEnd {
 				newLog(command).Warn("stopped before the end; the next run resumes from here", "job", job.Name)
 			}
@@ -53,12 +57,13 @@ func newRun() *cobra.Command {
 	flags.add(command)
 	command.Flags().BoolVar(&flags.engine.UntilEnd, "until-end", false, "read what is there now, publish every window, and exit")
 	command.Flags().BoolVar(&flags.engine.AcceptChange, "accept-change", false, acceptChangeHelp)
+	command.Flags().BoolVar(&flags.rebuild, "rebuild", false, "compute an edited job from its sources, while the old one goes on serving")
 	command.Flags().Var(&flags.http, "http", "serve the page, /metrics and /healthz on `ADDR`; a bare port is on loopback")
 	command.Flags().StringSliceVar(&flags.hosts, "http-host", nil, "a domain `NAME` that the page also answers to")
 	return command
 }
 
-func (f *runFlags) run(command *cobra.Command, job *plan.Job) (totals engine.Totals, err error) {
+func (f *runFlags) run(command *cobra.Command, job *plan.Job, paths []string) (totals engine.Totals, err error) {
 	engine.LimitMemory(job)
 	progress := newCatchUp(command.ErrOrStderr())
 	defer progress.close()
@@ -73,10 +78,13 @@ func (f *runFlags) run(command *cobra.Command, job *plan.Job) (totals engine.Tot
 	// A Postgres source's lag is bytes of WAL, most of which may be other tables'.
 	inRecords := !slices.ContainsFunc(job.Sources, func(table *plan.Source) bool { return table.CDC != nil })
 	f.engine.Log = progress.log
-	f.engine.OnCommit = func(report *pgstate.Report) {
+	showProgress := func(report *pgstate.Report) {
 		if inRecords {
 			progress.committed(report, time.Now())
 		}
+	}
+	f.engine.OnCommit = func(report *pgstate.Report) {
+		showProgress(report)
 		if page != nil {
 			page.Committed(report)
 		}
@@ -85,9 +93,29 @@ func (f *runFlags) run(command *cobra.Command, job *plan.Job) (totals engine.Tot
 	if err != nil {
 		return totals, err
 	}
+	var rebuilding atomic.Bool
+	rebuilding.Store(f.rebuild)
 	if page != nil {
-		page.Serve(running.Health)
+		page.Serve(func() error {
+			if rebuilding.Load() {
+				return nil // the process is at work, though the job that it is to run has yet to commit
+			}
+			return running.Health()
+		})
 		progress.log.Info("serving the page, /metrics and /healthz", "url", page.URL())
+	}
+	if f.rebuild {
+		options := rebuild.Options{Options: f.engine, Replan: func() (*plan.Job, error) { return f.load(paths) }}
+		options.OnCommit = showProgress
+		err := rebuild.Run(command.Context(), job, options)
+		if command.Context().Err() != nil {
+			progress.log.Info("stopped; the same command resumes an unfinished rebuild, and pgweir abandon gives it up", "job", job.Name)
+			return totals, nil
+		}
+		if err != nil {
+			return totals, err
+		}
+		rebuilding.Store(false)
 	}
 	return running.Run(command.Context())
 }

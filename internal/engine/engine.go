@@ -26,6 +26,8 @@ type Options struct {
 	AcceptChange bool // take an edit before the GROUP BY
 	Alone        bool // no other instance will run, so join no consumer group
 	Log          *slog.Logger
+	// Shadow is set if the job computes a rebuild.
+	Shadow *pgstate.Shadow
 	// OnCommit, if set, is called after each commit, also those that change nothing.
 	OnCommit func(*pgstate.Report)
 }
@@ -64,6 +66,7 @@ func New(job *plan.Job, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	store.Shadow = options.Shadow
 	return &Engine{job: job, options: options, log: log, store: store, health: newHealth(log), notices: newNotices(log)}, nil
 }
 
@@ -82,7 +85,7 @@ func (e *Engine) Run(ctx context.Context) (Totals, error) {
 	case err != nil && e.feeds != nil:
 		e.store.Complain(context.WithoutCancel(ctx), "stopped: "+err.Error())
 	}
-	if err != nil && e.store.UUID() != "" {
+	if err != nil && e.store.UUID() != "" && e.options.Shadow == nil {
 		e.warnOfSlots(context.WithoutCancel(ctx))
 	}
 	return e.totals, err
@@ -104,7 +107,7 @@ func (e *Engine) run(ctx context.Context) error {
 		found  *pgstate.Report
 	)
 	err := e.retry(ctx, func() (err error) {
-		err = e.store.Register(ctx, e.options.AcceptChange)
+		err = e.register(ctx)
 		if err == nil {
 			number, alone, err = e.store.Enlist(ctx)
 		}
@@ -115,6 +118,10 @@ func (e *Engine) run(ctx context.Context) error {
 	})
 	if err != nil {
 		return err
+	}
+	if e.options.Shadow != nil { // one process rebuilds, though its last round's connection may linger
+		number = 1
+		alone = true
 	}
 	for _, note := range e.job.Notes {
 		e.log.Warn(note)

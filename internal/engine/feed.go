@@ -105,9 +105,7 @@ func (e *Engine) locate(ctx context.Context, started bool) error {
 	for _, f := range e.feeds {
 		for _, table := range f.sources {
 			if !started {
-				start := table.Start
-				start.Opening = true
-				if err := resolve(ctx, f, table, start, e.starts); err != nil {
+				if err := resolve(ctx, f, table, opening(table.Start), e.starts); err != nil {
 					return err
 				}
 			}
@@ -118,10 +116,13 @@ func (e *Engine) locate(ctx context.Context, started bool) error {
 			}
 		}
 	}
-	if started && e.bounded() {
-		return e.checkLogs(ctx)
+	if !started {
+		return nil
 	}
-	return nil
+	if err := e.locateNewTopics(ctx); err != nil || !e.bounded() {
+		return err
+	}
+	return e.checkLogs(ctx)
 }
 
 func resolve(ctx context.Context, f *feed, table *plan.Source, bound source.Bound, into map[ingest.Place]int64) error {

@@ -45,8 +45,8 @@ func (e *Engine) checkLogs(ctx context.Context) error {
 
 // adviseReset adds the remedy to the error for a recreated topic.
 func (e *Engine) adviseReset(recreated error) error {
-	return fmt.Errorf("%w, so the stored offsets mean nothing in it; to start again from its beginning: "+
-		"pgweir reset %s, with --keep-rows to keep the results of the old topic or --truncate to delete them", recreated, e.job.Name)
+	return fmt.Errorf("%w, so the stored offsets mean nothing in it; to go on from its beginning with the state that the job has: "+
+		"pgweir seek JOB.sql --to earliest; or to start again: pgweir reset %s, with --keep-rows to keep the results of the old topic or --truncate to delete them", recreated, e.job.Name)
 }
 
 // CheckLandmarks fails if a reader's partitions are not the logs that were read up to the

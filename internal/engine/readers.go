@@ -9,7 +9,6 @@ import (
 	"pgweir/internal/source"
 	"pgweir/internal/source/local"
 	"pgweir/internal/sql/plan"
-	"pgweir/kafkain"
 )
 
 // openFeeds returns a reader for each Kafka cluster and each Postgres table, so that
@@ -90,8 +89,7 @@ func (e *Engine) openReader(ctx context.Context, tables []*plan.Source) (source.
 	if tables[0].Local() != nil {
 		return e.openLocal(ctx, tables[0])
 	}
-	topics, patterns := topicsOf(tables)
-	reader, err := kafkain.Open(tables[0].Kafka, topics, e.log, patterns...)
+	reader, err := OpenKafka(tables, e.log)
 	if e.options.Alone {
 		return aloneReader{reader}, err
 	}

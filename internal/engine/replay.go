@@ -18,7 +18,7 @@ func (e *Engine) Replay(ctx context.Context) (Totals, error) {
 	err := e.retry(ctx, func() (err error) {
 		err = e.store.Find(ctx)
 		if err == nil {
-			err = e.store.Register(ctx, e.options.AcceptChange)
+			err = e.register(ctx)
 		}
 		if err == nil {
 			// A running job may go on adding letters.

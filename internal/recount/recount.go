@@ -66,9 +66,11 @@ func findLosses(ctx context.Context, cluster *kafkaconf.Config, ranges []reset.C
 	if err != nil {
 		return losses, cmp.Or(context.Cause(ctx), err)
 	}
-	compacted, err := findCompacted(cluster, topics)
-	for _, topic := range compacted {
-		losses = append(losses, fmt.Sprintf("Kafka may no longer hold what the job has counted: topic %s is compacted", topic))
+	policies, err := CleanupPolicies(cluster, topics)
+	for _, topic := range topics {
+		if strings.Contains(policies[topic], "compact") {
+			losses = append(losses, fmt.Sprintf("Kafka may no longer hold what the job has counted: topic %s is compacted", topic))
+		}
 	}
 	return losses, err
 }
@@ -109,8 +111,9 @@ func compareLogs(ctx context.Context, reader source.Reader, ranges []reset.Count
 	return losses, engine.CheckLandmarks(ctx, reader, spanned)
 }
 
-// findCompacted returns the topics in which a record may be gone though older ones are there.
-func findCompacted(cluster *kafkaconf.Config, topics []string) ([]string, error) {
+// CleanupPolicies returns each topic's cleanup.policy. Under "compact" a record may be gone though
+// older ones are there.
+func CleanupPolicies(cluster *kafkaconf.Config, topics []string) (map[string]string, error) {
 	const policy = "cleanup.policy"
 	settings, err := cluster.Sarama()
 	if err != nil {
@@ -129,16 +132,16 @@ func findCompacted(cluster *kafkaconf.Config, topics []string) ([]string, error)
 	if err != nil {
 		return nil, fmt.Errorf("ask for %s: %w", policy, err)
 	}
-	var compacted []string
+	policies := map[string]string{}
 	for _, result := range results {
 		if result.ErrorCode != sarama.ErrNoError {
-			return compacted, fmt.Errorf("ask for the %s of topic %s: %w", policy, result.Name, result.ErrorCode)
+			return policies, fmt.Errorf("ask for the %s of topic %s: %w", policy, result.Name, result.ErrorCode)
 		}
 		for _, entry := range result.Configs {
-			if entry.Name == policy && strings.Contains(entry.Value, "compact") {
-				compacted = append(compacted, result.Name)
+			if entry.Name == policy {
+				policies[result.Name] = entry.Value
 			}
 		}
 	}
-	return compacted, nil
+	return policies, nil
 }

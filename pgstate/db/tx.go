@@ -16,6 +16,7 @@ type Tx struct {
 	longest   time.Duration      // of its calls
 	OpenScans int                // how many SQL cursors are open, which numbers the next
 	lastCall  time.Time          // when the server last heard from us
+	unhurried bool               // its calls may take hours; see AllowLongWork
 	queued    []*pgx.QueuedQuery // to go ahead of the next statement
 }
 
@@ -32,7 +33,11 @@ func (tx *Tx) Call(do func(context.Context) error) error {
 			return err
 		}
 	}
-	ctx, cancel := context.WithTimeout(tx.Context, tx.Timeout)
+	timeout := tx.Timeout
+	if tx.unhurried {
+		timeout = unhurriedTimeout
+	}
+	ctx, cancel := context.WithTimeout(tx.Context, timeout)
 	defer cancel()
 	start := time.Now()
 	err := do(ctx)
@@ -69,7 +74,7 @@ func (tx *Tx) KeepAlive(work func() error) error {
 // waits as long as the holder is working, and ends one that has stopped. The queries
 // in then go in the same round trip, and see all that the last holder committed.
 func (tx *Tx) Begin(job string, then ...*pgx.QueuedQuery) error {
-	lock := int64(xxhash.Sum64String("pgweir job " + job))
+	lock := lockOf(job)
 	for {
 		var start pgx.Batch
 		start.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
@@ -90,6 +95,9 @@ func (tx *Tx) Begin(job string, then ...*pgx.QueuedQuery) error {
 		}
 	}
 }
+
+// lockOf returns the key of a job's advisory lock.
+func lockOf(job string) int64 { return int64(xxhash.Sum64String("pgweir job " + job)) }
 
 // Script runs statements that have no parameters.
 func (tx *Tx) Script(sql string) error {

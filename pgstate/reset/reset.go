@@ -5,9 +5,9 @@ import (
 
 	"pgweir/internal/source"
 	"pgweir/pgstate/db"
+	"pgweir/pgstate/edit"
 	"pgweir/pgstate/result"
 	"pgweir/pgstate/schema"
-	"pgweir/pgstate/statement"
 )
 
 // CountedRange is the offsets of a Kafka partition that a job has read.
@@ -78,28 +78,26 @@ func Run(ctx context.Context, url, name string, keepRows bool) error {
 				return err
 			}
 		}
-		var (
-			relation, views, drops string // a view reads several tables, so all views go first
-			isView                 bool
-		)
-		err = tx.Query(ownTablesSQL, []any{job.Prefix}, []any{&relation, &isView}, func() {
-			if isView {
-				views += "DROP VIEW " + statement.Ident("pgweir", relation) + ";"
-			} else {
-				drops += "DROP TABLE " + statement.Ident("pgweir", relation) + ";"
-			}
-		})
-		if err != nil {
-			return err
-		}
-		if err := tx.Script(views + drops); err != nil {
+		if _, err := Abandon(tx, name); err != nil {
 			return err
 		}
 		if err := tx.Script(dropTailPublicationSQL.Render(job.UUID.TailPublication())); err != nil {
 			return err
 		}
-		_, err = tx.Exec(forgetJobSQL, name)
-		return err
+		return forget(tx, name, job.Prefix)
 	})
 	return db.AtStart(err)
+}
+
+// forget drops a job's own tables and views, and deletes its rows from the shared ones.
+func forget(tx *db.Tx, name, prefix string) error {
+	relations, err := edit.Relations(tx, prefix)
+	if err != nil {
+		return err
+	}
+	for _, relation := range relations {
+		tx.Later(relation.DropSQL())
+	}
+	_, err = tx.Exec(forgetJobSQL, name)
+	return err
 }

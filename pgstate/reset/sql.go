@@ -6,6 +6,14 @@ import (
 	"pgweir/pgstate/statement"
 )
 
+// Statements of one line.
+const (
+	endRebuildSQL        = `DELETE FROM pgweir.rebuilds WHERE job = $1 RETURNING shadow`
+	findPrefixSQL        = `SELECT prefix FROM pgweir.jobs WHERE name = $1`
+	orphanShadowSlotsSQL = `UPDATE pgweir.replication_slots SET job = $1 WHERE job = $2`
+	shadowTablesSQL      = `SELECT tablename::text FROM pg_tables WHERE schemaname = 'pgweir' AND starts_with(tablename, $1)`
+)
+
 // The files in sql/.
 var (
 	//go:embed sql/counted_partitions.sql
@@ -16,8 +24,8 @@ var (
 	dropTailPublicationText string
 	//go:embed sql/forget_job.sql
 	forgetJobSQL string
-	//go:embed sql/own_tables.sql
-	ownTablesSQL string
+	//go:embed sql/interrupt_shadow.sql
+	interruptShadowSQL string
 	//go:embed sql/references_from_outside.sql
 	referencesFromOutsideSQL string
 )

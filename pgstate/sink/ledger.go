@@ -26,12 +26,11 @@ type ledger struct {
 }
 
 func newLedger(s *Set, sink *Sink, flows []*plan.Flow) *ledger {
-	// Stage numbers are stable, so the lowest one that writes the sink can name it.
-	first := len(s.job.Stages)
+	// An edit that renumbers the stages renames the ledger with them.
+	first := lineage.FirstStage(flows)
 	keyNamesWindow := true
 	for _, flow := range flows {
 		if flow.Stage != nil {
-			first = min(first, flow.Stage.Number)
 			key := statement.Pick(flow.Trace(), sink.declared.Key)
 			// A stage that inherits its windows has their start as its first key.
 			keyNamesWindow = keyNamesWindow && (lineage.NamesWindow(flow.Stage, key) ||

@@ -86,6 +86,9 @@ func (t *topic) NewEncoder() ingest.Encoder {
 // write leaves records in Postgres' log for the relay.
 func (t *topic) write(commit *Commit, records []pgwire.Tuple) error {
 	if console := t.declared.Topic.Console; console != nil {
+		if console.Table != "" {
+			return commit.CopyRows(HeldRecords(console.Table), records)
+		}
 		return printRecords(console, records)
 	}
 	out := message{prefix: t.job.TopicPrefix(t.declared.Topic.Topic)}

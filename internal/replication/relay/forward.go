@@ -129,7 +129,7 @@ func (f *forwarder) send(message outbox.Logged) error {
 	}
 	p := f.producers[prefix]
 	if p == nil {
-		return nil
+		return f.checkForeign(message)
 	}
 	content := message.Content
 	genuine := unsigned

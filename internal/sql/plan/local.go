@@ -25,6 +25,9 @@ type Console struct {
 	Connector string
 	Prefix    string // of each line
 	Out       io.Writer
+	// Table, if set, names a table in the schema pgweir that takes the records instead. A rebuild
+	// holds a topic's records back there.
+	Table string
 }
 
 // checkLocalOptions refuses the options that a table with one of those connectors doesn't have.

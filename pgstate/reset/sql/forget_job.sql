@@ -7,5 +7,9 @@ WITH sources AS (DELETE FROM pgweir.sources WHERE job = $1),
      dead_letters AS (DELETE FROM pgweir.dead_letters WHERE job = $1),
      late_events AS (DELETE FROM pgweir.late_events WHERE job = $1),
      outbox AS (DELETE FROM pgweir.outbox WHERE job_uuid = (SELECT uuid FROM pgweir.jobs WHERE name = $1)),
+     dropped_offsets AS (DELETE FROM pgweir.dropped_offsets WHERE job = $1),
+     dropped_tables AS (DELETE FROM pgweir.dropped_tables WHERE job = $1),
+     seeks AS (DELETE FROM pgweir.seeks WHERE job = $1),
+     forgotten_keys AS (DELETE FROM pgweir.forgotten_keys WHERE job = $1),
      refused_rows AS (DELETE FROM pgweir.refused_rows WHERE job = $1)
 DELETE FROM pgweir.jobs WHERE name = $1
