@@ -3,17 +3,14 @@ package join
 import (
 	"slices"
 
-	"pgweir/internal/budget"
 	"pgweir/internal/operator"
-	"pgweir/internal/sql/value"
 )
 
 // change is a change of a side's rows, while it is applied. Its weight is what it adds to the
 // rows that the other side sees.
 type change struct {
 	row
-	encoded []byte
-	copies  int64 // of the row, that are to be stored
+	copies int64 // of the row, that are to be stored
 }
 
 // Apply joins one side's changes to the other side as it was, and then the other side's changes
@@ -22,7 +19,7 @@ func (j *join) Apply(changes operator.Buffer, now *operator.Time) error {
 	b := changes.(*buffer)
 	first := j.firstSide(b)
 	for _, s := range []*side{first, j.other(first)} {
-		if err := j.applySide(s, b.sorted(s)); err != nil {
+		if err := j.applySide(s, &b.queues[s.number]); err != nil {
 			return err
 		}
 	}
@@ -41,35 +38,20 @@ func (j *join) firstSide(b *buffer) *side {
 	switch {
 	case left.countsMatches:
 		return right
-	case right.countsMatches || len(b.entries[LeftSide]) < len(b.entries[RightSide]):
+	case right.countsMatches || len(b.queues[LeftSide].entries) < len(b.queues[RightSide].entries):
 		return left
 	default:
 		return right
 	}
 }
 
-// applySide applies a side's sorted changes, decoding as many at a time as there is memory for.
-func (j *join) applySide(s *side, entries []entry) error {
-	width := len(s.fields)
-	for some := range slices.Chunk(entries, changesAtOnce(s)) {
-		values := make([]value.Value, width*len(some))
-		changes := make([]change, len(some))
-		for i, e := range some {
-			decoded := row{values: values[i*width:][:width], weight: e.weight, address: e.address, time: e.time}
-			s.codec.Decode(e.encoded, decoded.values)
-			changes[i] = change{row: decoded, encoded: e.encoded, copies: e.weight}
-		}
-		if err := j.applyChanges(s, changes); err != nil {
-			return err
-		}
+func (j *join) applySide(s *side, q *queue) error {
+	if s.findsRows() {
+		q.consolidate()
+	} else {
+		q.sort()
 	}
-	return nil
-}
-
-// changesAtOnce is how many of a side's changes may be held decoded.
-func changesAtOnce(s *side) int {
-	const changeBytes = 256 // a change, the row that it stores, and the places that it reads
-	return budget.Working / 2 / (changeBytes + budget.ValueBytes*len(s.fields))
+	return q.drain(s, func(changes []change) error { return j.applyChanges(s, changes) })
 }
 
 func (j *join) applyChanges(s *side, changes []change) error {
@@ -97,12 +79,13 @@ func (j *join) takeStored(s *side, changes []change) error {
 		if c.weight > 0 && !s.isSet || !j.isStored(s, &c.row) {
 			continue
 		}
-		wanted[string(c.encoded)] = c
+		encoded := s.pages.encode(c.values)
+		wanted[string(encoded)] = c
 		own := place{slice: j.sliceOf(c.time), address: c.address}
 		if s.pages.packsOwn {
 			places = append(places, own)
 		}
-		own.rowHash = rowHash(c.encoded)
+		own.rowHash = rowHash(encoded)
 		places = append(places, own)
 	}
 	scan, err := s.pages.scanPlaces(places)
@@ -112,7 +95,7 @@ func (j *join) takeStored(s *side, changes []change) error {
 	var crowd crowding
 	err = s.pages.read(scan, func(p *page) error {
 		before := len(p.rows)
-		p.rows = slices.DeleteFunc(p.rows, func(stored row) bool {
+		p.rows = slices.DeleteFunc(p.rows, func(stored *row) bool {
 			c := wanted[string(s.pages.encode(stored.values))]
 			if c != nil {
 				c.copies += stored.weight
@@ -144,15 +127,14 @@ func (c *change) settleWeight(s *side) {
 	}
 }
 
-// store files the rows that some changes leave.
+// store files the rows that some changes leave. The changes are spent afterwards.
 func (j *join) store(s *side, changes []change) error {
-	rows := make([]row, 0, len(changes))
+	rows := make([]*row, 0, len(changes))
 	for i := range changes {
 		if c := &changes[i]; c.copies > 0 && j.isStored(s, &c.row) {
-			kept := c.row
-			kept.weight = c.copies
-			rows = append(rows, kept)
-			j.await(s, &kept)
+			c.weight = c.copies
+			rows = append(rows, &c.row)
+			j.await(s, &c.row)
 		}
 	}
 	if err := s.touch(rows); err != nil {
@@ -165,7 +147,7 @@ func (j *join) store(s *side, changes []change) error {
 }
 
 // touch starts the time to live of some new rows' keys anew.
-func (s *side) touch(rows []row) error {
+func (s *side) touch(rows []*row) error {
 	if s.lifetimes == nil {
 		return nil
 	}

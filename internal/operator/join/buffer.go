@@ -1,12 +1,9 @@
 package join
 
 import (
-	"bytes"
-	"cmp"
 	"slices"
 
 	"pgweir/internal/operator"
-	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
@@ -15,24 +12,13 @@ import (
 type buffer struct {
 	join      *join // of which it reads only what never changes
 	addresses *addresses
-	entries   [2][]entry
-	rows      pgwire.Store
+	queues    [2]queue
 	earliest  int64 // of the changes' times, on the wall clock
 	latest    int64
 
 	values  []value.Value
 	encoded []byte
 }
-
-// entry is a buffered change.
-type entry struct {
-	address, time int64
-	weight        int64
-	encoded       []byte
-}
-
-// entryBytes is the size of an entry, with the room that a growing list of them leaves unused.
-const entryBytes = 72
 
 func (j *join) NewBuffer() operator.Buffer {
 	return &buffer{join: j, addresses: newAddresses(j.Keys), earliest: windows.MaxTime, latest: windows.MinTime}
@@ -53,18 +39,15 @@ func (b *buffer) Add(chunk *operator.Chunk) {
 		b.values = append(b.values, input[keys+j.spec.firstValue(s.number):][:s.Values]...)
 		// The chunk's key is in its canonical form, so that equal keys are stored alike.
 		b.encoded = s.codec[keys:].Append(b.encoded[:0], b.values[keys:])
-		b.entries[s.number] = append(b.entries[s.number], entry{
-			address: b.addresses.of(input), time: j.timeOf(s, b.values),
-			weight: change.Weight, encoded: b.rows.Keep(chunk.Key(i), b.encoded),
-		})
+		b.queues[s.number].add(entry{address: b.addresses.of(input), time: j.timeOf(s, b.values), weight: change.Weight}, chunk.Key(i), b.encoded)
 		b.earliest = min(b.earliest, change.Time)
 		b.latest = max(b.latest, change.Time)
 	}
 }
 
-func (b *buffer) len() int { return len(b.entries[LeftSide]) + len(b.entries[RightSide]) }
+func (b *buffer) len() int { return len(b.queues[LeftSide].entries) + len(b.queues[RightSide].entries) }
 
-func (b *buffer) Bytes() int { return b.rows.Bytes + entryBytes*b.len() }
+func (b *buffer) Bytes() int { return b.queues[LeftSide].bytes() + b.queues[RightSide].bytes() }
 
 func (b *buffer) Admitted(rule *windows.Lateness, watermark int64) bool {
 	shape := b.join.Shape
@@ -82,38 +65,8 @@ func (b *buffer) Admitted(rule *windows.Lateness, watermark int64) bool {
 		_, live := rule.Live(shape.Window, clock.Wall(e.time*value.Millisecond), watermark)
 		return !live
 	}
-	return !slices.ContainsFunc(b.entries[LeftSide], isLate) && !slices.ContainsFunc(b.entries[RightSide], isLate)
+	return !slices.ContainsFunc(b.queues[LeftSide].entries, isLate) && !slices.ContainsFunc(b.queues[RightSide].entries, isLate)
 }
 
 // Split counts every change as closed: later ones don't fold into it, so waiting gains nothing.
 func (b *buffer) Split(int64) (before, after int) { return b.len(), 0 }
-
-// sorted returns a side's changes by address and time. If the side finds its rows, it adds up the
-// changes of each row, and puts those that take a row back before the others of their key and time.
-func (b *buffer) sorted(s *side) []entry {
-	entries := b.entries[s.number]
-	if !s.findsRows() {
-		slices.SortFunc(entries, compareEntries)
-		return entries
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(compareEntries(a, b), bytes.Compare(a.encoded, b.encoded)) })
-	sums := entries[:0]
-	for run := range operator.Runs(entries, func(a, b entry) bool { return bytes.Equal(a.encoded, b.encoded) }) {
-		sum := run[0]
-		for _, e := range run[1:] {
-			sum.weight += e.weight
-		}
-		if sum.weight != 0 {
-			sums = append(sums, sum)
-		}
-	}
-	slices.SortFunc(sums, func(a, b entry) int { return cmp.Or(compareEntries(a, b), cmp.Compare(a.weight, b.weight)) })
-	return sums
-}
-
-func compareEntries(a, b entry) int {
-	if a.address != b.address {
-		return cmp.Compare(a.address, b.address)
-	}
-	return cmp.Compare(a.time, b.time)
-}

@@ -40,8 +40,7 @@ func (j *join) probe(s *side, probes []*row) error {
 			ofKey             []*row
 			unwanted, changed bool
 		)
-		for i := range p.rows {
-			stored := &p.rows[i]
+		for i, stored := range p.rows {
 			if i == 0 || stored.address != p.rows[i-1].address {
 				ofKey = withAddress(probes, stored.address)
 			}
@@ -64,7 +63,8 @@ func (j *join) probe(s *side, probes []*row) error {
 }
 
 // partnerPlaces lists where the partners of some of a side's rows are filed, if they are in own pages.
-func (j *join) partnerPlaces(s *side, probes []*row) (places []place) {
+func (j *join) partnerPlaces(s *side, probes []*row) []place {
+	places := make([]place, 0, len(probes))
 	var listed place // the last that was added
 	for _, r := range probes {
 		first, last, step := windows.MinTime, windows.MinTime, int64(1)
@@ -101,10 +101,7 @@ func (j *join) inTime(s *side, r *row, candidates []*row) []*row {
 
 // matchStored matches one of a side's stored rows with some changes of the other side.
 func (j *join) matchStored(s *side, stored *row, changes []*row) error {
-	copies := stored.weight
-	if s.isSet {
-		copies = 1
-	}
+	copies := s.copiesSeen(stored)
 	shownMatched := stored.matches > 0
 	for _, c := range changes {
 		if !j.addresses.sameKey(stored.values, c.values) {

@@ -118,12 +118,12 @@ func (j *join) rowColumns(s *side) []operator.Column {
 }
 
 // add files new rows, which are in order of their addresses. It reorders them.
-func (p *pages) add(rows []row) error {
+func (p *pages) add(rows []*row) error {
 	j := p.join
-	sameSlice := func(a, b row) bool { return j.sliceOf(a.time) == j.sliceOf(b.time) }
-	for bucket := range operator.Runs(rows, func(a, b row) bool { return sharedAddress(a.address) == sharedAddress(b.address) }) {
+	sameSlice := func(a, b *row) bool { return j.sliceOf(a.time) == j.sliceOf(b.time) }
+	for bucket := range operator.Runs(rows, func(a, b *row) bool { return sharedAddress(a.address) == sharedAddress(b.address) }) {
 		if j.times != nil {
-			slices.SortStableFunc(bucket, func(a, b row) int { return cmp.Compare(j.sliceOf(a.time), j.sliceOf(b.time)) })
+			slices.SortStableFunc(bucket, func(a, b *row) int { return cmp.Compare(j.sliceOf(a.time), j.sliceOf(b.time)) })
 		}
 		for inSlice := range operator.Runs(bucket, sameSlice) {
 			if err := p.addBucket(j.sliceOf(inSlice[0].time), inSlice); err != nil {
@@ -134,10 +134,10 @@ func (p *pages) add(rows []row) error {
 	return nil
 }
 
-func sameAddress(a, b row) bool { return a.address == b.address }
+func sameAddress(a, b *row) bool { return a.address == b.address }
 
 // addBucket files the rows that one bucket has in one slice.
-func (p *pages) addBucket(slice int64, rows []row) error {
+func (p *pages) addBucket(slice int64, rows []*row) error {
 	shared := rows[:0]
 	for ofKey := range operator.Runs(rows, sameAddress) {
 		if p.shares && len(ofKey) <= maxSharedRows {
@@ -157,8 +157,8 @@ func (p *pages) addBucket(slice int64, rows []row) error {
 }
 
 // addOwn files rows under their keys' addresses: packed, or in single pages.
-func (p *pages) addOwn(slice int64, rows []row, packed bool) error {
-	for run := range operator.Runs(rows, func(a, b row) bool { return packed && sameAddress(a, b) }) {
+func (p *pages) addOwn(slice int64, rows []*row, packed bool) error {
+	for run := range operator.Runs(rows, func(a, b *row) bool { return packed && sameAddress(a, b) }) {
 		at := place{slice: slice, address: run[0].address}
 		if !packed {
 			at.rowHash = rowHash(p.encode(run[0].values))
@@ -177,7 +177,7 @@ func (p *pages) encode(values []value.Value) []byte {
 }
 
 // write stores rows at a place, in as many pages as they need.
-func (p *pages) write(at place, rows []row) error {
+func (p *pages) write(at place, rows []*row) error {
 	for len(rows) > 0 {
 		fitting := p.fitting(rows)
 		if err := p.writePage(at, rows[:fitting]); err != nil {
@@ -189,7 +189,7 @@ func (p *pages) write(at place, rows []row) error {
 }
 
 // fitting returns how many of the rows fit a page, which is at least one.
-func (p *pages) fitting(rows []row) int {
+func (p *pages) fitting(rows []*row) int {
 	const elementBytes = 8
 	bytes := 0
 	for i := range rows {
@@ -204,7 +204,7 @@ func (p *pages) fitting(rows []row) int {
 	return len(rows)
 }
 
-func (p *pages) writePage(at place, rows []row) error {
+func (p *pages) writePage(at place, rows []*row) error {
 	head := p.stored[:0]
 	if p.sliceAt >= 0 {
 		head = append(head, operator.Timestamp(at.slice))
@@ -240,10 +240,10 @@ func (p *pages) writePage(at place, rows []row) error {
 }
 
 // firstDue returns when the first of some rows is to appear without a match, or windows.MaxTime.
-func (p *pages) firstDue(rows []row) int64 {
+func (p *pages) firstDue(rows []*row) int64 {
 	first := windows.MaxTime
-	for i := range rows {
-		if r := &rows[i]; r.matches == 0 && !p.join.isDue(p.side, r) {
+	for _, r := range rows {
+		if r.matches == 0 && !p.join.isDue(p.side, r) {
 			first = min(first, p.join.times.due(p.side.number, r.time))
 		}
 	}

@@ -1,13 +1,10 @@
 package join
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"pgweir/internal/budget"
 	"pgweir/internal/operator"
-	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 
@@ -93,43 +90,32 @@ func (j *join) sideToRead(window operator.Slice) *side {
 
 // joinStored matches the rows that a scan of a side finds, as if they had just come.
 func (j *join) joinStored(s *side, scan *operator.Scan) error {
-	var (
-		changes []change
-		bytes   int
-	)
-	joinHeld := func() error {
-		slices.SortFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.address, b.address), cmp.Compare(a.time, b.time)) })
-		err := j.joinChanges(s, changes, func(*row) bool { return true })
-		if err == nil && s.countsMatches {
-			err = j.store(s, changes)
-		}
-		changes = changes[:0]
-		bytes = 0
-		return err
+	var found queue
+	joinFound := func() error {
+		found.sort()
+		return found.drain(s, func(changes []change) error {
+			if err := j.joinChanges(s, changes, func(*row) bool { return true }); err != nil || !s.countsMatches {
+				return err
+			}
+			return j.store(s, changes)
+		})
 	}
 	err := s.pages.read(scan, func(p *page) error {
 		for _, r := range p.rows {
-			c := change{row: r, copies: r.weight}
-			if s.isSet {
-				c.weight = 1
-			}
-			changes = append(changes, c)
-			for i, field := range s.fields {
-				bytes += value.Size(field.Type, r.values[i])
-			}
+			found.add(entry{address: r.address, time: r.time, weight: s.copiesSeen(r)}, s.pages.encode(r.values), nil)
 		}
 		if s.countsMatches {
 			s.pages.remove(p) // its rows are stored again with their matches
 		}
-		if len(changes) < changesAtOnce(s) && bytes < budget.Chunk {
+		if found.bytes() < budget.Buffer {
 			return nil
 		}
-		return joinHeld()
+		return joinFound()
 	})
 	if err != nil {
 		return err
 	}
-	return joinHeld()
+	return joinFound()
 }
 
 // publishUnmatched emits a side's rows without a match that have come due in a span.
@@ -140,8 +126,7 @@ func (j *join) publishUnmatched(s *side, passed windows.Span) error {
 	scan := &operator.Scan{Table: s.pages.Table, Index: byDue, Between: true}
 	scan.Add(operator.Timestamp(passed.Start), operator.Timestamp(passed.End-1))
 	return s.pages.read(scan, func(p *page) error {
-		for i := range p.rows {
-			r := &p.rows[i]
+		for _, r := range p.rows {
 			if r.matches > 0 || j.times.due(s.number, r.time) < passed.Start {
 				continue
 			}

@@ -14,14 +14,16 @@ import (
 type page struct {
 	place
 	id   operator.RowID
-	rows []row
+	rows []*row
+
+	unpacked []row // what rows points into
 }
 
 // isShared reports whether the page is one that neighbours share.
 func (p *page) isShared() bool { return p.address == sharedAddress(p.address) }
 
 // read calls visit for each page of a scan, and then flushes the table's writes. Visit may use the
-// Store and pause the output. It may keep the rows' values, but not the page or its list of rows.
+// Store and pause the output. The page lasts for the call.
 func (p *pages) read(scan *operator.Scan, visit func(*page) error) error {
 	var (
 		ids     []operator.RowID
@@ -64,7 +66,7 @@ func (p *pages) unpack(into *page, id operator.RowID, stored []value.Value) {
 	if p.rowHashAt >= 0 {
 		into.rowHash = stored[p.rowHashAt].Int()
 	}
-	into.rows = into.rows[:0]
+	into.unpacked = into.unpacked[:0]
 	width := len(p.side.fields)
 	for values := range slices.Chunk(p.packer.Unpack(stored[p.arraysAt:]), len(p.Columns)-p.arraysAt) {
 		r := row{values: values[:width], weight: values[width].Int(), address: into.address, time: p.join.timeOf(p.side, values)}
@@ -74,7 +76,11 @@ func (p *pages) unpack(into *page, id operator.RowID, stored []value.Value) {
 		if into.isShared() {
 			r.address = p.join.addresses.of(values)
 		}
-		into.rows = append(into.rows, r)
+		into.unpacked = append(into.unpacked, r)
+	}
+	into.rows = into.rows[:0]
+	for i := range into.unpacked {
+		into.rows = append(into.rows, &into.unpacked[i])
 	}
 }
 

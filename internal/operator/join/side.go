@@ -59,6 +59,14 @@ func (j *join) other(s *side) *side { return j.sides[1-s.number] }
 // findsRows reports whether a change may have to find the stored row that equals it.
 func (s *side) findsRows() bool { return s.Retracts || s.isSet }
 
+// copiesSeen returns how many copies of one of the side's stored rows the other side is joined to.
+func (s *side) copiesSeen(stored *row) int64 {
+	if s.isSet {
+		return 1
+	}
+	return stored.weight
+}
+
 // rowHash returns the hash of an encoded row, which is never packedRows.
 func rowHash(encoded []byte) int64 { return int64(xxhash.Sum64(encoded) | 1) }
 

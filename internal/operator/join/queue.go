@@ -1,0 +1,109 @@
+package join
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"pgweir/internal/budget"
+	"pgweir/internal/operator"
+	"pgweir/internal/sql/value"
+)
+
+// queue holds one side's changes, encoded. It has next to no pointers, so the garbage collector
+// doesn't have to read it.
+type queue struct {
+	entries    []entry
+	blocks     [][]byte
+	blockBytes int
+}
+
+// entry is a queued change.
+type entry struct {
+	address, time int64
+	weight        int64
+	// The row's bytes are in a block, from start up to end.
+	block, start, end int32
+}
+
+// add queues a change whose row is encoded in two parts.
+func (q *queue) add(e entry, head, tail []byte) {
+	const firstBlock, largestBlock = 1 << 10, 64 << 10
+	size := len(head) + len(tail)
+	last := len(q.blocks) - 1
+	if last < 0 || len(q.blocks[last])+size > cap(q.blocks[last]) {
+		capacity := max(size, min(firstBlock+q.blockBytes, largestBlock))
+		q.blocks = append(q.blocks, make([]byte, 0, capacity))
+		q.blockBytes += capacity
+		last++
+	}
+	e.block = int32(last)
+	e.start = int32(len(q.blocks[last]))
+	e.end = e.start + int32(size)
+	q.blocks[last] = append(append(q.blocks[last], head...), tail...)
+	if len(q.entries) == cap(q.entries) {
+		q.entries = slices.Grow(q.entries, len(q.entries)) // append grows a long list in many small steps
+	}
+	q.entries = append(q.entries, e)
+}
+
+// bytes is how much memory the queue takes, or will when its list of entries next grows.
+func (q *queue) bytes() int { return q.blockBytes + 3*len(q.entries)*int(unsafe.Sizeof(entry{})) }
+
+func (q *queue) encoded(e entry) []byte { return q.blocks[e.block][e.start:e.end] }
+
+func compareEntries(a, b entry) int {
+	if a.address != b.address {
+		return cmp.Compare(a.address, b.address)
+	}
+	return cmp.Compare(a.time, b.time)
+}
+
+// sort puts the changes in order of address and time.
+func (q *queue) sort() { slices.SortFunc(q.entries, compareEntries) }
+
+// consolidate is sort, but it also adds up the changes of each row, and puts those that take a
+// row back before the others of their key and time.
+func (q *queue) consolidate() {
+	slices.SortFunc(q.entries, func(a, b entry) int {
+		if order := compareEntries(a, b); order != 0 {
+			return order
+		}
+		return bytes.Compare(q.encoded(a), q.encoded(b))
+	})
+	sums := q.entries[:0]
+	for run := range operator.Runs(q.entries, func(a, b entry) bool { return bytes.Equal(q.encoded(a), q.encoded(b)) }) {
+		sum := run[0]
+		for _, e := range run[1:] {
+			sum.weight += e.weight
+		}
+		if sum.weight != 0 {
+			sums = append(sums, sum)
+		}
+	}
+	slices.SortFunc(sums, func(a, b entry) int { return cmp.Or(compareEntries(a, b), cmp.Compare(a.weight, b.weight)) })
+	q.entries = sums
+}
+
+// drain decodes a side's changes, as many at a time as there is memory for, and empties the
+// queue. The changes last for the call of apply.
+func (q *queue) drain(s *side, apply func([]change) error) error {
+	const changeBytes = 200 // a change, and the places that it reads
+	width := len(s.fields)
+	atOnce := max(min(len(q.entries), budget.Working/2/(changeBytes+budget.ValueBytes*width)), 1)
+	values := make([]value.Value, width*atOnce)
+	changes := make([]change, atOnce)
+	for some := range slices.Chunk(q.entries, atOnce) {
+		for i, e := range some {
+			decoded := row{values: values[i*width:][:width], weight: e.weight, address: e.address, time: e.time}
+			s.codec.Decode(q.encoded(e), decoded.values)
+			changes[i] = change{row: decoded, copies: e.weight}
+		}
+		if err := apply(changes[:len(some)]); err != nil {
+			return err
+		}
+	}
+	*q = queue{}
+	return nil
+}
