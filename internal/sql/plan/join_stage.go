@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -307,10 +306,5 @@ func (g *joining) describe(p *planner, stage *stageDraft) {
 		stage.output = "matches appear at once, and a row without one when the watermark has passed its bounds"
 	default:
 		stage.output = "matches appear at once"
-	}
-	for number, side := range spec.Sides {
-		if side.TTL > 0 {
-			stage.output += fmt.Sprintf("; a key's %s rows are kept for %s after its last", join.SideNames[number], describeMillis(side.TTL.Milliseconds()))
-		}
 	}
 }

@@ -75,7 +75,6 @@ func checkJob(t *testing.T, job *plan.Job) {
 	check := func(flows []*plan.Flow, want []value.Field) {
 		require.NotEmpty(t, flows)
 		for _, flow := range flows {
-			require.Equal(t, flows[0].Stage == nil, flow.Stage == nil)
 			if !isKept(flow.Stage) {
 				require.IsType(t, &plan.Project{}, flow.Steps[len(flow.Steps)-1])
 			}
@@ -97,11 +96,14 @@ func checkJob(t *testing.T, job *plan.Job) {
 			number++
 			require.Equal(t, number, stage.Number)
 		}
-		time := stage.Time
-		if isKept(stage.Inputs[0].Stage) {
-			time = operator.TimeType // a kept row's time is already on the job's wall clock
+		require.NotEmpty(t, stage.Inputs)
+		for _, input := range stage.Inputs {
+			time := stage.Time
+			if isKept(input.Stage) {
+				time = operator.TimeType // a kept row's time is already on the job's wall clock
+			}
+			check([]*plan.Flow{input}, slices.Concat([]value.Field{{Name: "time", Type: time}}, stage.Keys, stage.Values))
 		}
-		check(stage.Inputs, append(append([]value.Field{{Name: "time", Type: time}}, stage.Keys...), stage.Values...))
 		for _, key := range stage.Keys {
 			require.Regexp(t, `^[a-z][a-z0-9_]{0,39}$`, key.Name)
 		}

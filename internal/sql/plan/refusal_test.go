@@ -38,7 +38,6 @@ var refusals = []struct{ sql, message string }{
 	{into + "(n) SELECT ^PERCENTILE(v, 1.5) FROM events", "a constant from 0 to 1"},
 	{into + "(n) SELECT ^APPROX_COUNT_DISTINCT(v) FROM events", "APPROX_COUNT_DISTINCT is not supported"},
 	{into + "SELECT ts, k, ^SUM(v) OVER (ORDER BY ts) FROM events", "OVER windows are not supported"},
-	{copyAll + " ^JOIN changes c ON c.k = page", "stream-to-stream joins"},
 	{copyAll + " JOIN zones FOR SYSTEM_TIME AS OF ^ts z ON z.id = v", "event-time temporal joins"},
 	{copyAll + " JOIN zones FOR SYSTEM_TIME AS OF proc z ON z.id ^> v", "to equal a value of the stream"},
 	{copyAll + " ^MATCH_RECOGNIZE (ORDER BY ts)", "MATCH_RECOGNIZE is not supported"},
