@@ -14,7 +14,7 @@ endif
 endif
 
 .DEFAULT_GOAL := help
-.PHONY: help demo image up down stop start clean job aggregation_job psql test lint peers chaos soak flink-conformance bench dist
+.PHONY: help demo image up down stop start clean job aggregation_job psql test lint peers chaos generated soak flink-conformance bench dist
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^##@/ {print "\n" substr($$0, 5)} /^[a-z_-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -77,6 +77,9 @@ peers: ## Test against real Debezium, a schema registry and older Kafkas, from M
 
 chaos: ## Inject hundreds of faults and account for every record
 	go test -tags chaos -count=1 -timeout 3h -v ./e2e/chaos -run TestChaos $(ARGS)
+
+generated: ## Compare 20,000 drawn queries with Postgres' batch answers
+	go test -count=1 -timeout 6h ./e2e/generated -queries 20000 $(ARGS)
 
 soak: ## Run for 20 minutes and check that nothing grows
 	go test -tags chaos -count=1 -timeout 3h -v ./e2e/chaos -run TestSoak $(ARGS)

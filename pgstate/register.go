@@ -198,7 +198,7 @@ func (s *Store) fitStages(tx *db.Tx, storedFormat int, edited bool) (republish b
 			view = &shown.BareName
 		}
 		queries.Queue(describeStageSQL, s.job.Name, planned.Number, planned.Insert.Name, planned.Sources,
-			stage.state.Relations()[0].BareName, view, planned.Operator.Kind(&planned.Shape), db.Interval(window.Size), db.Interval(window.Step),
+			stage.state.MainTable(), view, planned.Operator.Kind(&planned.Shape), db.Interval(window.Size), db.Interval(window.Step),
 			db.Interval(window.Offset), planned.Proctime, planned.OnUpdate, planned.Inherits, planned.Final, window.Kind.String())
 	}
 	if err := s.readStages(tx, &queries, tx.Send); err != nil {

@@ -37,7 +37,9 @@ func (g *generator) row(millis int) row {
 	}
 }
 
-func (r row) fields() string { return fmt.Sprintf(`"k":%s,"s":%s,"v":%s,"ts":%s`, r[0], r[1], r[2], r[3]) }
+func (r row) fields() string {
+	return fmt.Sprintf(`"k":%s,"s":%s,"v":%s,"ts":%s`, r[0], r[1], r[2], r[3])
+}
 
 // input draws each table's messages. Their times are in no order, or nearly in order, and span two minutes.
 func (g *generator) input() input {

@@ -28,7 +28,9 @@ func (g *generator) group(a, _ relation) relation {
 	}
 }
 
-func (g *generator) joinKind() string { return g.oneOf("JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN") }
+func (g *generator) joinKind() string {
+	return g.oneOf("JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
+}
 
 func (g *generator) furtherCondition() string {
 	return g.oneOf("", "", " AND x.v < y.v", " AND x.s = y.s", " AND x.s <> 'b'", " AND y.v > 0", " AND (x.v = y.v OR x.s = 'a')")

@@ -144,3 +144,11 @@ func (s *Store) Relations() (list []*statement.Relation) {
 	}
 	return list
 }
+
+// MainTable names the first of the operator's tables. It is "" if the operator keeps nothing.
+func (s *Store) MainTable() string {
+	if len(s.declared) == 0 {
+		return ""
+	}
+	return s.declared[0].BareName
+}

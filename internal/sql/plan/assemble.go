@@ -24,6 +24,7 @@ func (p *planner) assemble(inserts []*insertDraft) error {
 	j.timeTopNs()
 	j.connectStages()
 	j.insertChangeTables()
+	j.explanation += j.explainGrowth()
 	return nil
 }
 
