@@ -51,6 +51,8 @@ func (s *Store) explainEmptyTables(tx *db.Tx) error {
 // startupMode spells where a table's first run begins. The text is stored and compared.
 func startupMode(table *plan.Source) string {
 	switch start := table.Start; {
+	case table.Generator != nil && table.Schema.Physical == nil:
+		return "constants"
 	case table.Local() != nil:
 		return "local"
 	case table.CDC != nil && table.CDC.Snapshot:

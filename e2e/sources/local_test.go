@@ -85,3 +85,22 @@ func TestPrintingStatements(t *testing.T) {
 	tried := job.With("LAST=2").Command("try", job.Path, "--sink", "select", "--format", "csv").Exits(0)
 	require.Equal(t, "n,N0,n1\n2,4,2\n", tried.Output())
 }
+
+func TestFilesOfChangesAreOneTable(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	writeFile(t, folder, "1.json", `{"op":"c","after":{"v":1}}`+"\n"+`{"op":"c","after":{"v":2}}`)
+	writeFile(t, folder, "2.json", `{"op":"d","before":{"v":1}}`)
+	job := harness.NewJob(t, "CREATE TABLE items (v INT) WITH ('connector' = 'filesystem', 'path' = '${FOLDER}', 'format' = 'debezium-json');"+
+		into("copies", "v INT", "SELECT v FROM items"), "FOLDER="+folder)
+	job.Start().Exits(0)
+	job.Expect("SELECT v FROM copies", "2")
+}
+
+func TestConstantsDoNotHinderAReset(t *testing.T) {
+	t.Parallel()
+	job := harness.NewJob(t, into("copies", "v INT", "VALUES (1)"))
+	job.Start().Exits(0)
+	job.Command("reset", harness.Name).Exits(0)
+	job.Expect("SELECT v FROM copies")
+}

@@ -73,3 +73,19 @@ func TestAPatternIsChecked(t *testing.T) {
 	job.With("PREFIX=rides").Command("check", job.Path).Exits(2, "reads its own sink topic")
 	job.With("PREFIX=(?!rides)").Command("check", job.Path).Exits(2, "without lookaround")
 }
+
+func TestEachTopicOfAPatternHasItsOwnRows(t *testing.T) {
+	t.Parallel()
+	north, south := testenv.Topic(t, 1), testenv.Topic(t, 1)
+	job := harness.NewJob(t, "CREATE TABLE items (v INT) WITH ('connector' = 'kafka', 'topic-pattern' = '${EITHER}', 'format' = 'debezium-json');"+
+		into("copies", "v INT", "SELECT v FROM items"), "EITHER="+north+"|"+south)
+	change := func(topic, event string) {
+		testenv.ProduceRecords(t, &kgo.Record{Topic: topic, Key: []byte(`{"id":1}`), Value: []byte(event)})
+	}
+	change(north, `{"op":"c","after":{"v":1}}`)
+	change(south, `{"op":"c","after":{"v":2}}`)
+	job.RunToEnd()
+	change(south, `{"op":"u","after":{"v":3}}`)
+	job.RunToEnd()
+	job.Expect("SELECT v FROM copies", "1", "3")
+}

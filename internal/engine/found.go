@@ -37,7 +37,7 @@ func vanished(stored []ingest.Place, surveyed []ingest.Cursor) []ingest.Place {
 // checkTopicNumbers refuses two topics whose rows a table of changes couldn't tell apart.
 func checkTopicNumbers(tables []*plan.Source, surveyed []ingest.Cursor) error {
 	for _, table := range tables {
-		if !table.Retracts {
+		if !table.Retracts || table.Pattern == nil {
 			continue
 		}
 		byNumber := map[int32]string{}

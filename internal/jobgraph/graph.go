@@ -59,8 +59,15 @@ func Nodes(job *plan.Job) []Node {
 
 func sourceNode(source *plan.Source) Node {
 	detail := "topic " + strings.Join(source.Topics, ", ")
-	if source.CDC != nil {
+	switch {
+	case source.CDC != nil:
 		detail = "changes of table " + source.Topics[0]
+	case source.Pattern != nil:
+		detail = "topics that match " + source.Topics[0]
+	case source.Files != nil:
+		detail = "files at " + source.Topics[0]
+	case source.Generator != nil:
+		detail = "generated rows"
 	}
 	return Node{ID: SourceID(source.Name), Role: Source, Name: source.Name, Detail: detail, Inputs: []string{}}
 }
@@ -91,11 +98,14 @@ func sinkNode(job *plan.Job, sink *plan.Sink) Node {
 	}
 	node.Inputs = inputs(flows)
 	var target string
-	if sink.Topic != nil {
+	switch {
+	case sink.Topic == nil:
+		target = "table " + sink.Table.Qualified()
+	case sink.Topic.Console != nil:
+		target = sink.Topic.Console.Connector + " table"
+	default:
 		node.Topic = sink.Topic.Topic
 		target = "topic " + node.Topic
-	} else {
-		target = "table " + sink.Table.Qualified()
 	}
 	node.Detail = sentence(target, listed("looks up", lookups(flows)))
 	return node

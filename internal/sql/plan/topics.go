@@ -68,10 +68,13 @@ func (s *Source) Reads(topic string) bool {
 func (s *Source) FindsTopics() bool { return s.Pattern != nil || s.Files != nil }
 
 // TopicNumber tells the source's topics apart in the stored rows of a table of changes. It is
-// a topic's place in the list, or a hash of its name where there is no list. Both are part of
-// the stored format.
+// a topic's place in the list, or under a pattern a hash of its name. Both are part of the
+// stored format. All files hold the changes of one table, and have the number 0.
 func (s *Source) TopicNumber(topic string) int32 {
-	if s.FindsTopics() {
+	switch {
+	case s.Files != nil:
+		return 0
+	case s.Pattern != nil:
 		return int32(xxhash.Sum64String(topic) >> 33)
 	}
 	return int32(max(slices.Index(s.Topics, topic), 0))
