@@ -22,6 +22,10 @@ func click(user, page, clock string) string {
 	return fmt.Sprintf(`{"user_id":%q,"page":%q,"clicked_at":"2024-05-01 %s"}`, user, page, clock)
 }
 
+func order(id, clock, items string) string {
+	return fmt.Sprintf(`{"order_id":%q,"order_time":"2024-05-01 %s","items":[%s]}`, id, clock, items)
+}
+
 func TestExamples(t *testing.T) {
 	rides := []string{ride(1, 10, 0), ride(2, 5, 5), ride(1, 7, 3600), ride(1, 2.5, 15)}
 	topicOption := regexp.MustCompile(`'topic' = '[^']*'`)
@@ -55,6 +59,14 @@ func TestExamples(t *testing.T) {
 				`{"amount":0.2,"order_time":"2024-05-01 09:30:04.999"}`},
 			query: "SELECT window_start::time, num_orders, total_amount FROM order_totals",
 			want:  []string{"09:30:00|2|0.30", "09:30:05|1|19.99"}},
+		"line_item_revenue": {
+			messages: []string{
+				order("o-1", "10:00:01", `{"sku":"tea","quantity":2,"price":3.5},{"sku":"mug","quantity":1,"price":9}`), order("o-2", "09:30:00", ""),
+				order("o-3", "10:15:00", `{"sku":"tea","quantity":1,"price":4}`), order("o-4", "10:20:00", `{"sku":"tea","quantity":3,"price":4}`),
+				order("o-1", "09:59:59", `{"sku":"tea","quantity":2,"price":3.5},{"sku":"mug","quantity":1,"price":9}`),
+			},
+			query: "SELECT window_start::time, sku, sold, revenue FROM line_item_revenue",
+			want:  []string{"09:00:00|tea|2|7.00", "09:00:00|mug|1|9.00", "10:00:00|tea|4|16.00"}},
 		"green_taxi": {
 			messages: []string{`{"VendorID":"2","lpep_pickup_datetime":"2025-10-01 00:21:47","passenger_count":"1.0","ehail_fee":"","total_amount":"9.8"}`},
 			query:    "SELECT vendorid, lpep_pickup_datetime, lpep_dropoff_datetime, passenger_count, ehail_fee, total_amount FROM green_taxi_trips",

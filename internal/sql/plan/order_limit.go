@@ -52,26 +52,43 @@ func (p *planner) orderAndLimit(q *syntax.Query, n *names) (*relation, error) {
 // selectOrderItems returns a query whose select list ends in those items of its ORDER BY that are
 // not among its columns, and the positions of those items.
 func selectOrderItems(q *syntax.Query) (body *syntax.Query, hidden []int) {
-	if q.Select == nil {
+	sel := soleSelect(q)
+	if sel == nil {
 		return q, nil
 	}
-	extended := *q.Select
-	extended.Items = slices.Clone(q.Select.Items)
+	extended := *sel
+	extended.Items = slices.Clone(sel.Items)
 	for i, item := range q.OrderBy {
 		e := item.Expr
-		isSelected := slices.ContainsFunc(q.Select.Items, func(selected syntax.Item) bool { return sameSyntax(selected.Expr, e) })
+		isSelected := slices.ContainsFunc(sel.Items, func(selected syntax.Item) bool { return sameSyntax(selected.Expr, e) })
 		// A further column would change which rows are distinct.
-		if e.Kind == syntax.Number || q.Select.Distinct && !isSelected {
+		if e.Kind == syntax.Number || sel.Distinct && !isSelected {
 			continue
 		}
-		extended.Items = append(extended.Items, syntax.Item{Expr: expandAliases(e, q.Select.Items)})
+		extended.Items = append(extended.Items, syntax.Item{Expr: expandAliases(e, sel.Items)})
 		hidden = append(hidden, i)
 	}
 	return &syntax.Query{Pos: q.Pos, Select: &extended}, hidden
 }
 
+// soleSelect returns the SELECT that is a query's whole body, or nil.
+func soleSelect(q *syntax.Query) *syntax.Select {
+	if len(q.Union) == 1 && !hasOwnClauses(q.Union[0]) {
+		return soleSelect(q.Union[0])
+	}
+	return q.Select
+}
+
+// hasOwnClauses reports whether a query has a WITH, an ORDER BY or a limit around its body.
+func hasOwnClauses(q *syntax.Query) bool {
+	return q.With != nil || q.OrderBy != nil || q.Limit != nil || q.Offset != nil
+}
+
 // sameSyntax reports whether two expressions are the same column, or the same plain call of the same.
 func sameSyntax(a, b *syntax.Expr) bool {
+	if a == b {
+		return true
+	}
 	if a.Kind != b.Kind || a.Over != nil || a.Filter != nil || a.Query != nil || b.Over != nil || b.Filter != nil {
 		return false
 	}

@@ -24,6 +24,7 @@ type rankNode struct {
 	partition  []*expr.Expr
 	orderBy    []*expr.Expr
 	directions []syntax.Order
+	call       *syntax.Expr // nil for an ORDER BY
 
 	// The numbers that are kept are above offset and at most limit. A WHERE around the node sets
 	// them, and leaves the conditions that say no more than that to the node.
@@ -81,14 +82,17 @@ func (s *scope) bindRank(e *syntax.Expr) (*rankNode, error) {
 	if function != ranking.RowNumber && len(orderBy) == 0 {
 		return nil, e.Errorf("%s needs an ORDER BY in its OVER", e.Text)
 	}
-	return &rankNode{pos: e.Pos, function: function, partition: partition, orderBy: orderBy, directions: e.Over.Order, limit: noLimit}, nil
+	return &rankNode{pos: e.Pos, call: e, function: function, partition: partition, orderBy: orderBy, directions: e.Over.Order, limit: noLimit}, nil
 }
 
-// sameAs reports whether two nodes give each row the same number.
+// sameAs reports whether two calls give each row the same number. It compares them as written,
+// since an aggregate is a new column each time that it is bound.
 func (n *rankNode) sameAs(other *rankNode) bool {
-	sameDirection := func(a, b syntax.Order) bool { return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst }
-	return n.function == other.function && slices.EqualFunc(n.partition, other.partition, expr.Equal) &&
-		slices.EqualFunc(n.orderBy, other.orderBy, expr.Equal) && slices.EqualFunc(n.directions, other.directions, sameDirection)
+	sameItem := func(a, b syntax.Order) bool {
+		return sameSyntax(a.Expr, b.Expr) && a.Descending == b.Descending && a.NullsFirst == b.NullsFirst
+	}
+	return n.function == other.function && slices.EqualFunc(n.call.Over.Partition, other.call.Over.Partition, sameSyntax) &&
+		slices.EqualFunc(n.directions, other.directions, sameItem)
 }
 
 // attach puts the node on top of its rows, and points expressions at its column.

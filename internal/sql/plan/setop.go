@@ -62,7 +62,7 @@ func (p *planner) named(e *expr.Expr, name string) *expr.Expr {
 // that one GROUP BY serves a chain of them.
 func unitedQueries(q *syntax.Query) []*syntax.Query {
 	switch {
-	case q.With != nil || q.OrderBy != nil || q.Limit != nil || q.Offset != nil:
+	case hasOwnClauses(q):
 		return []*syntax.Query{q}
 	case q.Set != nil && q.Set.Operator == "UNION":
 		return slices.Concat(unitedQueries(q.Set.Left), unitedQueries(q.Set.Right))

@@ -57,12 +57,24 @@ func (p *planner) values(q *syntax.Query, _ *names) (*relation, error) {
 // compared with in a step, so that nothing need be stored.
 func joinsValuesAsStep(j *syntax.Join) bool {
 	const mostRows = 100 // past that, an index is faster
-	q := j.Table.Query
-	if q == nil || q.Values == nil || q.OrderBy != nil || q.Limit != nil || q.Offset != nil || j.Table.AsOf != nil {
+	rows := soleValues(j.Table.Query)
+	if rows == nil || j.Table.AsOf != nil {
 		return false
 	}
 	isPlain := (j.Kind == syntax.InnerJoin || j.Kind == syntax.LeftJoin) && j.Using == nil && !j.Natural
-	return isPlain && (j.Table.Lateral || len(q.Values) <= mostRows)
+	return isPlain && (j.Table.Lateral || len(rows) <= mostRows)
+}
+
+// soleValues returns the rows of a query that is only a VALUES, or nil.
+func soleValues(q *syntax.Query) []*syntax.Expr {
+	switch {
+	case q == nil || hasOwnClauses(q):
+		return nil
+	case len(q.Union) == 1:
+		return soleValues(q.Union[0])
+	default:
+		return q.Values
+	}
 }
 
 // joinValues binds a join for which joinsValuesAsStep holds.
@@ -71,7 +83,7 @@ func (p *planner) joinValues(left *relation, j *syntax.Join, n *names) (*relatio
 	if j.Table.Lateral {
 		s.columns = left.columns
 	}
-	step, err := s.valuesStep(j.Table.Query.Values)
+	step, err := s.valuesStep(soleValues(j.Table.Query))
 	if err != nil {
 		return nil, err
 	}
