@@ -13,8 +13,13 @@ $(error JOB is $(job_path), and there is no such file)
 endif
 endif
 
+# A script needs the image that has Python.
+ifneq ($(filter %.py,$(JOB)),)
+export IMAGE_TARGET ?= python
+endif
+
 .DEFAULT_GOAL := help
-.PHONY: help demo image up down stop start clean job aggregation_job psql test lint peers chaos generated soak flink-conformance bench dist
+.PHONY: help demo image up down stop start clean job aggregation_job psql test lint lint-python pyflink-conformance peers chaos generated soak flink-conformance bench dist
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^##@/ {print "\n" substr($$0, 5)} /^[a-z_-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -70,6 +75,9 @@ test: ## Run all tests (ARGS=-race passes flags to go test)
 lint: ## Run golangci-lint v2
 	golangci-lint run
 
+lint-python: ## Run ruff and mypy on the stand-in for PyFlink
+	cd internal/python/standin && ruff check --no-cache . ../../../examples && ruff format --no-cache --check . && mypy
+
 ##@ On real Kafka and Postgres (these need Java 17, Maven and Postgres)
 
 peers: ## Test against real Debezium, a schema registry and older Kafkas, from Maven Central
@@ -87,6 +95,9 @@ soak: ## Run for 20 minutes and check that nothing grows
 flink-conformance: ## Check the cases on real Flink (CASE=folder picks one; WRITE=1 writes its expected files)
 	scripts/with-servers go test -tags flink -count=1 -timeout 1h -v ./bench/jvm -run TestFlinkConformance \
 		-args $(if $(CASE),-case $(if $(wildcard $(CASE)/job.sql),$(abspath $(CASE)),$(CASE))) $(if $(WRITE),-write)
+
+pyflink-conformance: ## Have real PyFlink write the rows that the Table API tests expect (needs micromamba)
+	scripts/pyflink-conformance
 
 bench: ## Measure pgweir beside Flink (ARGS=-h lists the choices)
 	scripts/with-servers go run ./bench $(ARGS)

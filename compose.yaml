@@ -82,6 +82,7 @@ services:
     <<: *pgweir
     build:
       context: .
+      target: ${IMAGE_TARGET:-plain}
       args:
         VERSION: ${VERSION:-}
     command: [run, "/jobs/${JOB:-live_revenue.sql}", --http, "0.0.0.0:8081"]

@@ -92,6 +92,14 @@ func TestJobMayBeAnywhere(t *testing.T) {
 	require.Contains(t, output, "./missing.sql, and there is no such file")
 }
 
+func TestScriptGetsTheImageWithPython(t *testing.T) {
+	c := newCheckout(t)
+	c.write("bin/compose", "#!/bin/sh\necho target=$IMAGE_TARGET.\n")
+	require.Contains(t, c.make("image", "JOB=pyflink_sql.py"), "target=python.")
+	require.Contains(t, c.make("image", "JOB=surge.sql"), "target=.")
+	require.Contains(t, readFile(t, "../../Dockerfile"), " AS python\n")
+}
+
 func TestUpMovesThePortsThatAreTaken(t *testing.T) {
 	runAs := fmt.Sprintf("RUN_AS=%d:%d\n", os.Getuid(), os.Getgid())
 	for name, test := range map[string]struct {

@@ -37,7 +37,8 @@ func (p *parser) dataType() Type {
 		switch {
 		case p.accept("NOT", "NULL"):
 			t.NotNull = true
-		case p.accept("NULL"):
+		case p.is("NULL") && !p.is("NULL", "ON"): // the second belongs to JSON_VALUE
+			p.take()
 		case arrays < MaxNesting && p.accept("ARRAY"):
 			t = Type{Type: arrayOf(t)}
 			arrays++

@@ -48,10 +48,12 @@ def _cut_short(why: str, place: places.Place) -> NoReturn:
 
 def submit(statement: Sql) -> None:
     """Records a statement that would start a job in Flink."""
-    if statement in recording.submissions:
-        del recording.statements[max(recording.submissions.values()) + 1 :]
+    is_repeat = any(recording.statements[number] == statement for number in recording.submissions)
+    if is_repeat and outlook.is_in_while_loop(sys._getframe()):
+        # The loop is there to start the job again after a failure, and has declared its tables again too.
+        del recording.statements[recording.submissions[-1] + 1 :]
         _cut_short("submits the same statement again", places.here())
-    recording.submissions[statement] = len(recording.statements)
+    recording.submissions.append(len(recording.statements))
     recording.record(statement)
     if len(recording.submissions) == 1:
         threading.Thread(target=_watch, daemon=True).start()

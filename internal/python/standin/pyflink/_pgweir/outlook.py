@@ -96,3 +96,11 @@ def may_submit_more(frame: FrameType) -> bool:
         for user_frame in places.user_frames(frame)
         for node in _still_to_run(_scope_of(user_frame), user_frame.f_lineno)
     )
+
+
+def is_in_while_loop(frame: FrameType) -> bool:
+    return any(
+        isinstance(node, ast.While) and node.lineno <= user_frame.f_lineno
+        for user_frame in places.user_frames(frame)
+        for node in _still_to_run(_scope_of(user_frame), user_frame.f_lineno)
+    )

@@ -10,8 +10,7 @@ from pyflink._pgweir import channel, places, refusal
 from pyflink._pgweir.sql import Sql
 
 statements: list[Sql] = []
-# The submitted statements, which are INSERTs and SELECTs, each with its number in the list above.
-submissions: dict[Sql, int] = {}
+submissions: list[int] = []  # the numbers of the statements that would start a job: INSERTs and SELECTs
 settings: dict[str, object] = {}  # those that were made through a Configuration
 last_recorded_at = time.monotonic()
 _taken_names: set[str] = set()

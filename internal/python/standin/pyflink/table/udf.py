@@ -58,7 +58,8 @@ class UserFunction(Api):
     """What udf and udtf return."""
 
     def __init__(self, code: object, result: DataType, is_table: bool, deterministic: bool | None, name: str | None) -> None:
-        if isinstance(code, type) or not (callable(code) or isinstance(code, UserDefinedFunction)):
+        is_uninstantiated = isinstance(code, type) and issubclass(code, UserDefinedFunction)
+        if is_uninstantiated or not (callable(code) or isinstance(code, UserDefinedFunction)):
             refuse("a user function is a Python function, or an instance of a ScalarFunction or TableFunction")
         self._code: Any = code
         self._result = result
