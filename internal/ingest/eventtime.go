@@ -18,6 +18,8 @@ func (r *reading) stamp() {
 		row, unit := r.rows.Row(int(i)), r.unitOf[i]
 		t, err := r.timeOf(&r.env, row)
 		switch {
+		case r.source.Versions && r.rows.Weights[i] < 0:
+			row[len(row)-1] = r.deletionTime(unit, t, err == nil && !t.IsNull() && t.Int() <= limit)
 		case err != nil:
 			r.reject(unit, fmt.Errorf("the event time can't be computed: %w", err))
 		case t.IsNull():
@@ -30,4 +32,22 @@ func (r *reading) stamp() {
 			r.units[unit].time = max(r.units[unit].time, t.Int())
 		}
 	}
+}
+
+// deletionTime returns when a deletion ends its key's version. An event time that comes from the
+// deleted row's fields says when that version began, so the message's timestamp counts if it is
+// later. A deletion doesn't move the watermark, since that timestamp is from another clock.
+func (r *reading) deletionTime(unit int32, own value.Value, hasOwn bool) value.Value {
+	sent := r.records[r.units[unit].record].Timestamp * value.Millisecond
+	if r.source.Time.Type.Kind == value.KindTimestamp {
+		sent = value.ToWall(sent, r.env.Zone)
+	}
+	readsFields := false
+	r.source.Time.Walk(func(e *expr.Expr) {
+		readsFields = readsFields || e.Op == expr.OpColumn && r.source.Schema.Columns[e.Index].Metadata == ""
+	})
+	if hasOwn && (!readsFields || own.Int() > sent) {
+		return own
+	}
+	return value.Int(sent)
 }

@@ -74,9 +74,12 @@ func (c *Collector) newReading(table *plan.Source, inserts []*plan.Insert) *read
 		Collector: c, source: table,
 		env: expr.Env{Zone: c.Job.Settings.Zone}, portion: newPortionSize(), arrived: time.Now(),
 	}
-	if table.Retracts {
+	switch {
+	case table.Retracts:
 		r.changes = r.newChangeReading()
-	} else {
+	case table.Versions:
+		r.decoder = table.Format.NewVersionDecoder(table.Schema, c.Log)
+	default:
 		r.decoder = table.Format.NewDecoder(table.Schema, c.Log)
 	}
 	r.rows = decode.Rows{Width: len(table.Schema.Columns), Arena: &r.env.Arena}

@@ -77,6 +77,8 @@ func (t *target) fromRecord(record *source.Record, from source.Partition, arena 
 		return value.String(from.Topic), nil
 	case "partition":
 		return value.Int(int64(from.Number)), nil
+	case IsDeletionKey, SequenceKey:
+		return value.Null, nil // a versionDecoder sets these
 	case "offset":
 		return value.Int(record.Offset), nil
 	case "timestamp":

@@ -40,6 +40,8 @@ func needsOf(job *plan.Job, sources []*plan.Source) needs {
 	appendOnly := slices.ContainsFunc(sources, func(s *plan.Source) bool { return !s.Retracts })
 	n.storesRows = !appendOnly && !n.trustsBefore
 	switch {
+	case slices.ContainsFunc(sources, func(s *plan.Source) bool { return s.Versions }):
+		n.noResync = "a temporal join needs each version of the table's rows, and a new snapshot has only the last"
 	case appendOnly:
 		n.noResync = "the table is declared append-only, so no rows are stored to compare a new snapshot with"
 	case n.trustsBefore:

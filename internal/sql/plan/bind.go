@@ -129,7 +129,7 @@ func (s *scope) cast(e *syntax.Expr) (*expr.Expr, error) {
 }
 
 // otherAggregates are Flink's aggregate and ranking functions that pgweir lacks.
-var otherAggregates = strings.Fields(`APPROX_COUNT_DISTINCT LEAD LAG NTILE CUME_DIST PERCENT_RANK`)
+var otherAggregates = strings.Fields(`APPROX_COUNT_DISTINCT NTILE CUME_DIST PERCENT_RANK`)
 
 // foreignFunctions are habits from other dialects, with what does the same here.
 var foreignFunctions = map[string]string{
@@ -145,12 +145,10 @@ func (s *scope) call(e *syntax.Expr) (*expr.Expr, error) {
 	switch {
 	case s.functions.declared[e.Text] != nil:
 		return s.userCall(e, s.functions.declared[e.Text])
-	case slices.Contains(rankingFunctions[:], e.Text):
-		return s.ranking(e)
+	case e.Over != nil || slices.Contains(rankingFunctions[:], e.Text) || e.Text == "LAG" || e.Text == "LEAD":
+		return s.windowCall(e)
 	case slices.Contains(groupingFunctions, e.Text):
 		return s.grouping(e)
-	case e.Over != nil:
-		return s.overCall(e)
 	case aggregate.Exists(e.Text):
 		return s.aggregate(e)
 	case slices.Contains(otherAggregates, e.Text):

@@ -105,10 +105,11 @@ type planner struct {
 
 	subqueries subqueries
 
-	insertPos syntax.Pos // the INSERT in hand
-	depth     int        // of the queries that are being bound, one within another
-	work      int        // spent so far, of maxWork
-	nextID    int        // the id that the next column gets
+	rowsAreFinal bool       // the INSERT in hand writes to a sink that can't take a row back
+	insertPos    syntax.Pos // the INSERT in hand
+	depth        int        // of the queries that are being bound, one within another
+	work         int        // spent so far, of maxWork
+	nextID       int        // the id that the next column gets
 }
 
 // Compile plans job files, read as one. Its error is a *syntax.Error.

@@ -80,6 +80,8 @@ func (p *planner) from(f *syntax.From, n *names) (rows *relation, err error) {
 			return rows, err
 		}
 		rows = withoutMerged(rows)
+	case f.Match != nil:
+		rows, err = p.matchRecognize(f.Match, n)
 	case f.Query != nil:
 		rows, err = p.query(f.Query, n)
 	default:

@@ -37,6 +37,7 @@ func (p *planner) insert(st *syntax.Insert, n *names) (*insertDraft, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.rowsAreFinal = sink.appendOnly() && p.emit != "on-update"
 	values, err := sinkValues(st, t, sink, rows.columns)
 	if err != nil {
 		return nil, err

@@ -105,6 +105,8 @@ type Source struct {
 	// AppendOnly is set on a table of changes that the user says has none but
 	// inserts. A row that is taken back then stops the job.
 	AppendOnly bool
+	// Versions is set if a table of changes is read for a temporal join; see decode.NewVersionDecoder.
+	Versions bool
 }
 
 // CDC says where a postgres-cdc table is.

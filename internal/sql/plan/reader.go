@@ -28,6 +28,8 @@ type sourceDraft struct {
 	time       *expr.Expr     // Source.Time, over ids
 	timeColumn string         // the WATERMARK column
 	used       map[int]*usage // by id
+
+	isDeletion, sequence *expr.Expr // of a source of Versions
 }
 
 func isPhysical(c *syntax.Column) bool { return c.Computed == nil && c.Metadata == "" }
@@ -50,14 +52,20 @@ func (p *planner) sourceFor(t *syntax.CreateTable, hints []syntax.Option) (*sour
 		return nil, err
 	}
 	key := fmt.Sprintf("%s %s %t", strings.Join(s.Topics, ";"), s.Format, s.Retracts)
+	return p.addSource(s, t, key)
+}
+
+// addSource returns the draft of a source, unless its table has one with the same hintKey.
+func (p *planner) addSource(s *Source, t *syntax.CreateTable, key string) (_ *sourceDraft, err error) {
 	if i := slices.IndexFunc(p.sources, func(r *sourceDraft) bool { return r.table == t && r.hintKey == key }); i >= 0 {
 		return p.sources[i], nil
 	}
-	r := &sourceDraft{Source: s, table: t, hintKey: key, label: s.Name + " " + key, firstID: p.newIDs(len(t.Columns) + len(messageOrderKeys) + 1), used: map[int]*usage{}}
+	r := &sourceDraft{Source: s, table: t, hintKey: key, label: s.Name + " " + key, firstID: p.newIDs(len(t.Columns) + len(versionFields) + len(messageOrderKeys) + 1), used: map[int]*usage{}}
 	r.columns, r.values, err = p.tableColumns(t, r.store)
 	if err != nil {
 		return nil, err
 	}
+	r.storeVersionColumns()
 	r.storeMessageOrder()
 	if t.Watermark != nil {
 		if err := p.watermark(r, t.Watermark); err != nil {

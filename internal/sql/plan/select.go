@@ -23,7 +23,10 @@ type selection struct {
 	legacy    *syntax.Expr  // the window in GROUP BY
 	sets      *groupingSets // nil for a plain GROUP BY
 	rank      *rankNode
-	inRank    bool                      // the PARTITION BY or ORDER BY of a ranking function is being bound
+	inRank    bool // the PARTITION BY or ORDER BY of a ranking function is being bound
+	over      overNode
+	inOver    bool // a call with OVER is being bound
+	windows   []syntax.NamedWindow
 	positions map[*expr.Expr]syntax.Pos // of references to the input
 }
 
@@ -42,6 +45,7 @@ func (p *planner) selection(q *syntax.Select, n *names) (*relation, error) {
 		return nil, err
 	}
 	sel := &selection{width: len(rows.columns), group: &groupNode{pos: q.Items[0].Expr.Pos, input: rows.node}, positions: map[*expr.Expr]syntax.Pos{}}
+	sel.windows = q.Windows
 	s := &scope{planner: p, columns: rows.columns, selection: sel}
 	if err := s.groupBy(q); err != nil {
 		return nil, err
@@ -72,13 +76,14 @@ func (p *planner) selection(q *syntax.Select, n *names) (*relation, error) {
 		if sel.rank != nil {
 			lists = append(lists, sel.rank.partition, sel.rank.orderBy)
 		}
-		if err := sel.regroup(lists); err != nil {
+		if err := cmp.Or(sel.regroup(lists), sel.over.regroup(sel)); err != nil {
 			return nil, err
 		}
 		if err := sel.expandGroupingSets(p); err != nil {
 			return nil, err
 		}
 	}
+	rows = sel.attachOver(rows, values, qualify)
 	if sel.rank != nil {
 		rows = sel.rank.attach(rows, values, qualify)
 	}
@@ -267,7 +272,7 @@ func (sel *selection) regroup(lists [][]*expr.Expr) (err error) {
 			return expr.Column(operator.WindowColumns+i, e.Name, e.Type)
 		}
 		switch {
-		case e.Op != expr.OpColumn || e.Index == rankColumn:
+		case e.Op != expr.OpColumn || e.Index == rankColumn || e.Index <= firstOverColumn:
 			return nil
 		case e.Index >= sel.width:
 			return expr.Column(e.Index-sel.width, e.Name, e.Type)

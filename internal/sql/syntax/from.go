@@ -37,7 +37,8 @@ func (p *parser) from() *From {
 	p.tableAlias(f)
 	f.Hints = append(f.Hints, p.hints()...)
 	if p.is("MATCH_RECOGNIZE") {
-		return p.matchRecognize(f)
+		f = p.matchRecognize(f)
+		p.tableAlias(f)
 	}
 	return f
 }

@@ -36,7 +36,8 @@ var (
 	optionsHint   = regexp.MustCompile(`(?i)\bOPTIONS\s*\(`)
 	stateTTLHint  = regexp.MustCompile(`(?i)\bSTATE_TTL\s*\(`)
 	bareSetting   = regexp.MustCompile(`^\s+([\w.-]+)[ \t]*=[ \t]*((?:[^'"‘“;\s](?:[^;\n]*[^;\s])?)?)`)
-	signs         = []string{"<>", "!=", "<=", ">=", "=>", "||", "(", ")", "[", "]", ",", ";", ":", ".", "+", "-", "*", "/", "%", "=", "<", ">"}
+	signs         = []string{"<>", "!=", "<=", ">=", "=>", "||", "(", ")", "[", "]", ",", ";", ":", ".", "+", "-", "*", "/", "%", "=", "<", ">",
+		"?", "{", "}", "|", "^", "$"} // those of PATTERN
 )
 
 type lexer struct {

@@ -51,6 +51,7 @@ type From struct {
 	Unnest   *Unnest
 	Function *Expr // the call of a user's table function
 	Joined   *Joined
+	Match    *Match
 
 	Lateral bool // it may use the columns of the tables before it
 	Hints   []Option
