@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,4 +80,58 @@ func TestOrderOfInsertsIsNoChange(t *testing.T) {
 	// Only their filters tell two of these apart, so this edit would swap their state.
 	swapped := compile(t, inserts[0]+strings.Replace(inserts[1], "v = 1", "v = 3", 1)+inserts[2])
 	require.Equal(t, plan.ChangedIdentity, swapped.Definition.Compare(first.Definition).Kind)
+}
+
+const resumable = tables + `
+INSERT INTO keyed SELECT window_start, k, COUNT(*) FROM tumbling GROUP BY window_start, window_end, k HAVING SUM(doubled) > 1;
+INSERT INTO plain SELECT window_end, page, MAX(big) FROM hopping GROUP BY window_start, window_end, page;`
+
+func TestInsertsAreJudgedOneByOne(t *testing.T) {
+	const first = "INSERT INTO keyed SELECT window_start, k, COUNT(*) FROM tumbling GROUP BY window_start, window_end, k HAVING SUM(doubled) > 1;"
+	stored := definition(t, resumable)
+	for _, c := range []struct {
+		from, to string
+		kinds    []plan.ChangeKind // of each INSERT
+	}{
+		{"'topic' = 'events'", "'topic' = 'events;more'", []plan.ChangeKind{plan.Unchanged, plan.Unchanged}},
+		{"'topic' = 'events'", "'topic' = 'others'", []plan.ChangeKind{plan.ChangedIdentity, plan.ChangedIdentity}},
+		{"TABLE events", "TABLE clicks", []plan.ChangeKind{plan.Unchanged, plan.Unchanged}},
+		{first, "", []plan.ChangeKind{plan.Unchanged}},
+		{first, first + "INSERT INTO keyed SELECT ts, k, part FROM events;", []plan.ChangeKind{plan.ChangedIdentity, plan.Unchanged, plan.Unchanged}},
+		{" HAVING SUM(doubled) > 1", "", []plan.ChangeKind{plan.ChangedAfter, plan.Unchanged}},
+		{"SUM(doubled)", "MAX(doubled)", []plan.ChangeKind{plan.ChangedIdentity, plan.Unchanged}},
+		{"v * 2", "v * 3", []plan.ChangeKind{plan.ChangedBefore, plan.Unchanged}},
+		{"'5' SECOND", "'6' SECOND", []plan.ChangeKind{plan.ChangedBefore, plan.ChangedBefore}},
+		{"'table-name' = 'keyed'", "'table-name' = 'second'", []plan.ChangeKind{plan.ChangedAround, plan.Unchanged}},
+		{"KEY (t, k)", "KEY (t, k, n)", []plan.ChangeKind{plan.ChangedAfter, plan.Unchanged}},
+		{", PRIMARY KEY (t, k) NOT ENFORCED", "", []plan.ChangeKind{plan.ChangedIdentity, plan.Unchanged}},
+	} {
+		require.Contains(t, resumable, c.from)
+		job, err := compileWith(plan.Options{}, strings.ReplaceAll(resumable, c.from, c.to))
+		require.NoError(t, err)
+		change, err := job.Compare(stored)
+		require.NoError(t, err)
+		var kinds []plan.ChangeKind
+		for _, insert := range change.Inserts {
+			kinds = append(kinds, insert.Kind)
+		}
+		require.ElementsMatch(t, c.kinds, kinds, "%s\n%s", c.to, change.Difference)
+		require.Equal(t, max(plan.ChangedAround, slices.Max(kinds)), change.Kind, c.to)
+	}
+}
+
+func TestInsertsThatOnlyFiltersTellApartKeepTheirOwnState(t *testing.T) {
+	filtered := func(v string) string {
+		return into + "(k, n) SELECT page, COUNT(*) FROM events WHERE v = " + v + " GROUP BY page;"
+	}
+	stored := compile(t, filtered("1")+filtered("2")).Definition
+
+	change, err := compile(t, filtered("2")).Compare(stored)
+	require.NoError(t, err)
+	require.Equal(t, plan.ChangedAround, change.Kind)
+	require.Equal(t, "plain#2", change.Inserts[0].Was.Name)
+
+	change, err = compile(t, filtered("3")).Compare(stored)
+	require.NoError(t, err)
+	require.Equal(t, plan.ChangedIdentity, change.Kind)
 }
