@@ -118,13 +118,19 @@ func (b *bench) alternate(trials []trial) ([]sample, error) {
 	}
 	medians := make([]sample, len(trials))
 	for i, runs := range samples {
-		medians[i] = runs[0]
-		medians[i].elapsed = median(runs, func(s sample) time.Duration { return s.elapsed })
-		medians[i].engineCPU = median(runs, func(s sample) time.Duration { return s.engineCPU })
-		medians[i].totalCPU = median(runs, func(s sample) time.Duration { return s.totalCPU })
-		medians[i].peak = median(runs, func(s sample) int64 { return s.peak })
+		medians[i] = medianOf(runs)
 	}
 	return medians, nil
+}
+
+// medianOf returns the medians of some runs' figures.
+func medianOf(runs []sample) sample {
+	s := runs[0]
+	s.elapsed = median(runs, func(s sample) time.Duration { return s.elapsed })
+	s.engineCPU = median(runs, func(s sample) time.Duration { return s.engineCPU })
+	s.totalCPU = median(runs, func(s sample) time.Duration { return s.totalCPU })
+	s.peak = median(runs, func(s sample) int64 { return s.peak })
+	return s
 }
 
 func median[Run any, T ~int64](runs []Run, of func(Run) T) T {

@@ -82,6 +82,7 @@ var measurements = []measurement{
 	{"state", (*bench).retainedState},
 	{"idle", (*bench).idle},
 	{"instances", (*bench).instances},
+	{"rebuild", (*bench).rebuild},
 }
 
 // Under a backlog one commit covers many minutes of rides, so a ride that is seconds late seldom
