@@ -19,7 +19,7 @@ import (
 func hashOf(keys ...string) int64 {
 	var encoded []byte
 	for _, key := range keys {
-		encoded = groups.Codec{value.KindString}.Append(encoded, []value.Value{value.String(key)})
+		encoded = groups.NewCodec([]value.Field{{Type: value.StringType}}).Append(encoded, []value.Value{value.String(key)})
 	}
 	return groups.Hash(encoded)
 }
