@@ -47,6 +47,12 @@ func (p *planner) insert(st *syntax.Insert, n *names) (*insertDraft, error) {
 	if err != nil {
 		return nil, err
 	}
+	if st.OnConflict != nil {
+		flows, err = p.resolveConflicts(*st.OnConflict, flows, sink)
+		if err != nil {
+			return nil, err
+		}
+	}
 	for _, f := range flows {
 		f.dropUnusedRandom()
 		if err := p.checkMirror(f, sink); err != nil {

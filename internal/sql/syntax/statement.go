@@ -279,5 +279,9 @@ func (p *parser) insert() *Insert {
 		insert.Columns = parenthesized(p, p.anyName)
 	}
 	insert.Query = p.query()
+	if pos := p.pos(); p.accept("ON", "CONFLICT") {
+		p.expect("DO")
+		insert.OnConflict = &Name{Pos: pos, Text: p.oneOf("ERROR", "NOTHING", "DEDUPLICATE")}
+	}
 	return insert
 }

@@ -116,6 +116,8 @@ type Insert struct {
 	Columns []Name
 	Query   *Query
 	Shown   bool // it stands for a BareQuery whose rows are printed
+	// OnConflict is the word after ON CONFLICT DO: ERROR, NOTHING or DEDUPLICATE. It may be nil.
+	OnConflict *Name
 }
 
 // ExprKind tells the forms of an expression apart.
