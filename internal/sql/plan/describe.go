@@ -180,6 +180,10 @@ func (p *planner) describeInput(stage *stageDraft, f *flowDraft, label string) D
 		if i > 0 || stage.Window.Kind != windows.None {
 			p.describeColumn(&d, f, label+": "+name, f.columns[i], !stage.Editable || i <= len(stage.Keys))
 		}
+		// All nested types are stored alike, so the state can't tell that an edit has changed one.
+		if t := f.columns[i].Type; stage.Editable && t.IsNested() {
+			d.Identity = append(d.Identity, label+": "+name+" is "+t.String())
+		}
 	}
 	return d
 }
