@@ -111,7 +111,7 @@ var collidingKeys = sync.OnceValue(func() []string {
 	seen := map[int64]string{}
 	for i := 0; ; i++ {
 		key := "c" + strconv.Itoa(i)
-		hash := groups.Hash(groups.Codec{value.KindString}.Append(nil, []value.Value{value.String(key)}))
+		hash := groups.Hash(groups.NewCodec([]value.Field{{Type: value.StringType}}).Append(nil, []value.Value{value.String(key)}))
 		if other, found := seen[hash]; found {
 			return []string{key, other}
 		}

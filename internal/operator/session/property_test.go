@@ -55,10 +55,18 @@ func (q query) spec() session.Spec {
 	return session.Spec{Calls: calls, Partition: q.partition}
 }
 
+// valueCount is how many of operatortest.ListValues the query uses.
+func (q query) valueCount() int {
+	if q.lists {
+		return len(operatortest.ListValues)
+	}
+	return 2
+}
+
 func (q query) shape() operator.Shape {
 	return operator.Shape{
 		Keys:     []value.Field{{Name: "user", Type: value.StringType}, {Name: "page", Type: value.StringType}}[:q.keys],
-		Values:   operatortest.ListValues,
+		Values:   operatortest.ListValues[:q.valueCount()],
 		Retracts: q.retracts, Window: windows.Spec{Kind: windows.Session, Size: gap},
 	}
 }
@@ -69,7 +77,8 @@ func (q query) start(t *testing.T) *operatortest.Driver {
 
 func (q query) add(d *operatortest.Driver, weight int64, c click) bool {
 	keys := []value.Value{value.String(c.user), value.String(c.page)}[:q.keys]
-	return d.Add(weight, c.time, append(keys, value.Int(c.amount), value.String(c.note), value.Float(float64(c.amount)))...)
+	values := []value.Value{value.Int(c.amount), value.String(c.note), value.Float(float64(c.amount))}
+	return d.Add(weight, c.time, append(keys, values[:q.valueCount()]...)...)
 }
 
 func (c click) key(length int) string {

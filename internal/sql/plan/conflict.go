@@ -31,7 +31,7 @@ func (p *planner) resolveConflicts(action syntax.Name, flows []*flowDraft, sink 
 		rank.columns = append(rank.columns, column{name: field.Name, typ: field.Type})
 	}
 	rank.partition = rank.references(sink.Key)
-	order, err := p.arrivalOrder(flows)
+	order, err := p.conflictOrder(flows)
 	if err != nil {
 		return nil, err
 	}
@@ -66,9 +66,9 @@ func (p *planner) resolveConflicts(action syntax.Name, flows []*flowDraft, sink 
 	return flows, nil
 }
 
-// arrivalOrder returns the terms by which one row is earlier than another: its time, and then
+// conflictOrder returns the terms by which one row is earlier than another: its time, and then
 // its message's place. It leaves out those that no flow has.
-func (p *planner) arrivalOrder(flows []*flowDraft) ([]term, error) {
+func (p *planner) conflictOrder(flows []*flowDraft) ([]term, error) {
 	times := each(flows, (*flowDraft).rowTime)
 	order := p.messageOrder(flows, nil)
 	if known := slices.IndexFunc(times, func(e *expr.Expr) bool { return e != nil }); known >= 0 {
