@@ -48,8 +48,12 @@ func (q *queue) add(e entry, head, tail []byte) {
 	q.entries = append(q.entries, e)
 }
 
-// bytes is how much memory the queue takes, or will when its list of entries next grows.
-func (q *queue) bytes() int { return q.blockBytes + 3*len(q.entries)*int(unsafe.Sizeof(entry{})) }
+// bytes is the most memory that the queue takes, and as much again for the pages and rows that are
+// made of it. Without that room the garbage collector would run all through a commit.
+func (q *queue) bytes() int {
+	const listGrowth = 2
+	return 2 * (q.blockBytes + listGrowth*len(q.entries)*int(unsafe.Sizeof(entry{})))
+}
 
 func (q *queue) encoded(e entry) []byte { return q.blocks[e.block][e.start:e.end] }
 
