@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"pgweir/internal/dataflow"
 	"pgweir/internal/ingest"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate/db"
@@ -19,11 +20,12 @@ type Report struct {
 	Failing []string // a sentence for each INSERT that sets most of its records or rows aside
 	Lapsed  []string // a sentence for each source column that has no values
 
-	Watermark int64             // the job's, on the wall clock; windows.MinTime if it has none
-	Lag       int64             // offsets left to read, in all the job's partitions
-	Progress  []ingest.Progress // for the collector
-	Started   bool              // the job's startup modes have been applied
-	Finished  bool              // the job is at its end, and every window is published
+	Watermark int64                 // the job's, on the wall clock; windows.MinTime if it has none
+	Lag       int64                 // offsets left to read, in all the job's partitions
+	Progress  []ingest.Progress     // for the collector
+	Started   bool                  // the job's startup modes have been applied
+	Finished  bool                  // the job is at its end, and every window is published
+	Work      map[int]dataflow.Work // by the stage's number
 	Took      time.Duration
 }
 
@@ -47,10 +49,10 @@ func (s *Store) queueProgress(commit *openCommit) {
 	report.Lag = commit.lag()
 	report.Add(commit.batch.Counts)
 	commit.trends.FollowOutcomes(s.job, commit.batch)
-	s.addToTotals(commit)
+	moved := s.addToTotals(commit)
 	report.Failing, report.Lapsed = commit.trends.Warnings(s.job)
 	warnings := slices.Concat(report.Failing, report.Lapsed)
-	if commit.final.Len() > 0 || commit.republish || commit.troubled && len(commit.batch.Cursors) > 0 || !slices.Equal(warnings, commit.warnings) ||
+	if commit.final.Len() > 0 || moved || commit.republish || commit.troubled && len(commit.batch.Cursors) > 0 || !slices.Equal(warnings, commit.warnings) ||
 		report.Counts != (ingest.Counts{}) || report.Published+report.Corrected+report.Refused > 0 {
 		commit.final.Queue(advanceJobSQL, name, db.ReachedTime(report.Watermark), report.Records, report.Counted, report.Filtered,
 			report.Late, report.Rejected-int64(len(commit.batch.Replayed)), report.Published, report.Corrected,

@@ -1,6 +1,7 @@
 package pgstate
 
 import (
+	"pgweir/internal/dataflow"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate/trend"
 )
@@ -18,14 +19,21 @@ func (c *openCommit) credit(insert *plan.Insert, before *Report) {
 	c.totals.AddToInsert(insert.Name, c.report.outcomes().Since(before.outcomes()))
 }
 
-// addToTotals adds what the lanes have counted of the commit's batch.
-func (s *Store) addToTotals(commit *openCommit) {
+// addToTotals adds what the lanes and the operators have counted. It reports whether any
+// operator has been given a row or has emitted one.
+func (s *Store) addToTotals(commit *openCommit) (moved bool) {
 	batch := commit.batch
 	for table, records := range batch.BySource {
 		commit.totals.AddToSource(table, records)
 	}
-	for number, rows := range batch.ByStage {
-		commit.totals.AddToStage(number, trend.StageTotal{In: rows})
+	commit.report.Work = map[int]dataflow.Work{}
+	for _, node := range s.graph.Nodes {
+		number := node.Stage.Number
+		work := node.TakeWork()
+		work.In += batch.ByStage[number]
+		commit.report.Work[number] = work
+		commit.totals.AddToStage(number, trend.StageTotal{In: work.In, Out: work.Out})
+		moved = moved || work.In+work.Out > 0
 	}
 	replayed := commit.replayed.CountTried(batch.Replayed)
 	for i, counts := range batch.ByInsert {
@@ -33,4 +41,5 @@ func (s *Store) addToTotals(commit *openCommit) {
 		counts.Rejected -= replayed[name]
 		commit.totals.AddToInsert(name, trend.OutcomesOf(counts))
 	}
+	return moved
 }

@@ -145,7 +145,7 @@ func TestValuesStayOutOfLogAndStatus(t *testing.T) {
 		require.NotContains(t, text, "ann@")
 	}
 	f.Expect(`SELECT DISTINCT reason ~ 'ann@example.com' FROM pgweir.dead_letters`, "t")
-	require.Contains(t, f.fetch(running, "/page.json"), "ann@example.com")
+	require.Contains(t, f.fetch(running, "/set-aside.json?kind=dead_letters"), "ann@example.com")
 }
 
 func TestLateEventsThatCountAreCounted(t *testing.T) {

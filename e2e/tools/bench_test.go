@@ -49,7 +49,7 @@ func BenchmarkLooking(b *testing.B) {
 			time.Sleep(time.Second / 2) // until the server's copy is stale
 			b.StartTimer()
 			_, body := get(b, page+"/page.json", "")
-			require.Contains(b, body, `"error":""`)
+			require.Contains(b, body, `"stale":false`)
 		}
 	})
 }

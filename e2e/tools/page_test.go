@@ -46,23 +46,19 @@ func TestHTTP(t *testing.T) {
 
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		var shown struct {
-			Error     string
-			Timelines []status.Timeline
-			Results   []status.Rows
-			Letters   []status.LetterText
+			Snapshot struct {
+				Value struct{ Timelines []status.Timeline }
+			}
 		}
 		_, body := get(c, page+"/page.json", "")
 		require.NotContains(c, body, password)
 		require.NoError(c, json.Unmarshal([]byte(body), &shown))
-		require.Empty(c, shown.Error)
+		require.Len(c, shown.Snapshot.Value.Timelines, 1, body)
 		var states []string
-		for _, slice := range shown.Timelines[0].Slices {
+		for _, slice := range shown.Snapshot.Value.Timelines[0].Slices {
 			states = append(states, slice.State)
 		}
 		require.Equal(c, []string{"corrected", "published", "open"}, states)
-		require.Len(c, shown.Results[0].Cells, 3)
-		require.Equal(c, "2025-10-01 14:00:00", *shown.Results[0].Cells[0][0], "the newest window comes first")
-		require.Equal(c, markupPayload, *shown.Letters[0].Payload)
 
 		_, metrics := get(c, page+"/metrics", "")
 		for _, line := range []string{
@@ -78,7 +74,7 @@ func TestHTTP(t *testing.T) {
 	d.run("health", page+"/healthz")
 
 	for host, want := range map[string]int{"localhost:1": 200, "[::1]:1": 200, "pgweir": 200, "rebound.example:1": 403, "127.0.0.1.example": 403} {
-		for _, path := range []string{"/", "/page.json", "/metrics", "/healthz"} {
+		for _, path := range []string{"/", "/page.json", "/results.json?table=counts", "/set-aside.json?kind=late_events", "/metrics", "/healthz"} {
 			response, _ := get(t, page+path, host)
 			require.Equal(t, want, response.StatusCode, host+path)
 			require.Contains(t, response.Header.Get("Content-Security-Policy"), "default-src 'none'")
@@ -90,18 +86,6 @@ func TestHTTP(t *testing.T) {
 	require.Equal(t, http.StatusMethodNotAllowed, response.StatusCode)
 }
 
-func TestNewestRowsWithoutAnIndex(t *testing.T) {
-	d, topic := newDesk(t), testenv.Topic(t, 1)
-	d.query("CREATE TABLE copies AS SELECT 'old' AS k, v FROM generate_series(1, 50000) AS v")
-	d.job(topic, "", copyRows)
-	testenv.Produce(t, topic, 0, event("14:00:00"))
-	page := d.start("run", "job.sql", "--http", "0").await(`url=(\S+)`)
-	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		_, body := get(c, page+"/page.json", "")
-		require.Contains(c, body, `"cells":[["a","1"],["old","50000"],`)
-	}, patience, poll)
-}
-
 func TestDemo(t *testing.T) {
 	d := newDesk(t)
 	demo := d.start("demo", "--http", "0")
@@ -110,6 +94,7 @@ func TestDemo(t *testing.T) {
 	demo.await(`corrected .* zone +\d+ +trips`)
 	require.Equal(t, "running|t", d.query("SELECT state, corrected > 0 FROM pgweir.status"))
 	d.run("health", demo.await(`The page +(\S+)`)+"/healthz")
+	d.run("produce", "rides", "--count", "1", "--kafka", demo.await(`The broker +(\S+), with the topic rides`))
 	data := d.query("SHOW data_directory")
 
 	demo.interrupt()

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pgweir/internal/display"
+	"pgweir/internal/trouble"
 	"pgweir/pgstate/status"
 )
 
@@ -39,7 +40,7 @@ func newStatus() *cobra.Command {
 			out := command.OutOrStdout()
 			switch {
 			case err != nil:
-				return err
+				return trouble.WithRemedy(err)
 			case asJSON:
 				return display.JSON(out, jobs)
 			case len(jobs) == 0:

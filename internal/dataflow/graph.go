@@ -90,9 +90,10 @@ type Graph struct {
 	// Now is the commit in hand. Set it before any operator is called.
 	Now Moment
 
-	job     *plan.Job
-	host    Host
-	lookups flow.Tables
+	job       *plan.Job
+	host      Host
+	lookups   flow.Tables
+	stopwatch stopwatch
 }
 
 // New wires a job's graph. Its timelines are those of a job that has seen nothing.

@@ -24,6 +24,7 @@ type Node struct {
 	edges    []*edge
 	changes  *changeEdge     // in place of edges, if the node is a table of changes
 	waiting  operator.Buffer // what the nodes upstream have given since the last Apply
+	work     Work
 
 	// watch, if set, sees each chunk before it is delivered.
 	watch func(*operator.Chunk)
@@ -128,6 +129,8 @@ func (n *Node) refuse(chunk *operator.Chunk, row int32, err error) {
 
 // do calls the operator, and delivers all that it has emitted.
 func (n *Node) do(call func() error) error {
+	outer := n.graph.stopwatch.charge(&n.work.Applying)
+	defer n.graph.stopwatch.charge(outer)
 	if err := call(); err != nil {
 		return err
 	}
@@ -152,6 +155,7 @@ func (n *Node) take(chunk *operator.Chunk) {
 	if n.waiting == nil {
 		n.waiting = n.Operator.NewBuffer()
 	}
+	n.work.In += countRows(chunk)
 	n.waiting.Add(chunk)
 }
 
@@ -190,6 +194,9 @@ func (n *Node) deliver(chunk *operator.Chunk, refused []operator.Refusal) error 
 	if n.muted {
 		return nil
 	}
+	n.work.Out += int64(len(chunk.Changes))
+	outer := n.graph.stopwatch.charge(&n.work.Delivering)
+	defer n.graph.stopwatch.charge(outer)
 	if n.changes != nil {
 		return n.changes.carry(chunk, refused)
 	}

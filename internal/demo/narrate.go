@@ -55,9 +55,9 @@ func narrate(ctx context.Context, job *plan.Job, changed <-chan struct{}, out io
 			fmt.Fprintln(out, where)
 		case <-changed:
 		}
-		table, err := observer.NewestRows(ctx, job.Sinks[0], watched)
+		table, err := observer.Results(ctx, job, job.Sinks[0], status.ResultQuery{Limit: watched})
 		if err != nil {
-			return err
+			continue // the next change is told together with this one, and the page shows any trouble
 		}
 		var now []row
 		for _, cells := range slices.Backward(table.Cells) {

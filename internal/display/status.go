@@ -15,10 +15,15 @@ import (
 // Status writes what a job is doing: the verdict first, then the figures behind it.
 func Status(w io.Writer, job *status.Job, now time.Time) error {
 	fmt.Fprintf(w, "%s is %s: %s\n", Line(job.Name), strings.Replace(job.State, "failed", "down", 1), Line(job.WaitingFor))
-	for _, warning := range job.Warnings {
-		fmt.Fprintf(w, "warning: %s\n", Line(warning))
+	for _, trouble := range job.Troubles {
+		if trouble.Problem != job.WaitingFor {
+			fmt.Fprintf(w, "warning: %s\n", Line(trouble.Problem))
+		}
+		if trouble.Remedy != "" {
+			fmt.Fprintf(w, "  remedy: %s\n", Line(trouble.Remedy))
+		}
 	}
-	for _, section := range [][][]string{figures(job, now), stages(job), partitions(job)} {
+	for _, section := range [][][]string{figures(job, now), inserts(job), operators(job), partitions(job)} {
 		if len(section) == 0 {
 			continue
 		}
@@ -49,15 +54,23 @@ func figures(job *status.Job, now time.Time) [][]string {
 		{"rate", n(int64(job.Rate+0.5)) + " records/s"},
 		{"watermark", watermark},
 		{"open windows", n(job.OpenWindows)},
-		{"records", fmt.Sprintf("%s read: %s counted, %s filtered, %s late, %s rejected",
-			n(job.Records), n(job.Counted), n(job.Filtered), n(job.Late), n(job.Rejected))},
+		{"records", records(job)},
 		{"result rows", fmt.Sprintf("%s published, %s corrected, %s refused", n(job.Published), n(job.Corrected), n(job.Refused))},
+	}
+	if job.Unsent > 0 {
+		rows = append(rows, []string{"unsent", n(job.Unsent) + " rows wait in Postgres to be sent to Kafka"})
+	}
+	if job.Rebuild != nil {
+		rows = append(rows, []string{"rebuild", Rebuild(job.Rebuild)})
 	}
 	if job.Overdue > 0 {
 		rows = append(rows, []string{"overdue", n(job.Overdue) + " of the counted records came after their window had closed"})
 	}
 	if job.CommonestRejection != nil {
 		rows = append(rows, []string{"commonest rejection", *job.CommonestRejection})
+	}
+	if job.Refusal != nil {
+		rows = append(rows, []string{"a refusal", *job.Refusal})
 	}
 	rows = append(rows, []string{"state", n(job.StateRows) + " rows in " + size(job.StateBytes)})
 	for _, slot := range job.Slots {
@@ -75,16 +88,47 @@ func figures(job *status.Job, now time.Time) [][]string {
 	return rows
 }
 
-// stages is left out where the job's sentence has said it all.
-func stages(job *status.Job) [][]string {
-	if len(job.Stages) < 2 {
+// records adds up the outcomes only for one INSERT, since a record has one in each.
+func records(job *status.Job) string {
+	n := humanize.Comma
+	if len(job.Inserts) > 1 {
+		return n(job.Records) + " read; their outcomes in each INSERT are below"
+	}
+	return fmt.Sprintf("%s read: %s counted, %s filtered, %s late, %s rejected", n(job.Records), n(job.Counted), n(job.Filtered), n(job.Late), n(job.Rejected))
+}
+
+// inserts is left out where the job's figures have said it all.
+func inserts(job *status.Job) [][]string {
+	if len(job.Inserts) < 2 {
 		return nil
 	}
-	rows := [][]string{{"INSERT", "WINDOW", "OPEN", "WAITING FOR"}}
-	for _, stage := range job.Stages {
-		rows = append(rows, []string{stage.Insert, stage.Kind, humanize.Comma(stage.OpenWindows), stage.WaitingFor})
+	n := humanize.Comma
+	rows := [][]string{{"INSERT", "READ", "COUNTED", "FILTERED", "LATE", "REJECTED", "PUBLISHED", "CORRECTED"}}
+	for _, i := range job.Inserts {
+		rows = append(rows, []string{i.Name, n(i.Records), n(i.Counted), n(i.Filtered), n(i.Late), n(i.Rejected), n(i.Published), n(i.Corrected)})
 	}
 	return rows
+}
+
+func operators(job *status.Job) [][]string {
+	if len(job.Operators) == 0 {
+		return nil
+	}
+	n := humanize.Comma
+	rows := [][]string{{"STAGE", "INSERT", "OPERATOR", "IN", "OUT", "STATE", "WAITING FOR"}}
+	for _, o := range job.Operators {
+		rows = append(rows, []string{strconv.Itoa(o.Stage), o.Insert, o.Kind, n(o.RowsIn), n(o.RowsOut), size(o.StateBytes), o.WaitingFor})
+	}
+	return rows
+}
+
+// Rebuild says in a line how far a rebuild has come.
+func Rebuild(rebuild *status.Rebuild) string {
+	text := fmt.Sprintf("%s of %s records for %s", humanize.Comma(rebuild.Done), humanize.Comma(rebuild.Total), strings.Join(rebuild.Inserts, ", "))
+	if rebuild.Running && rebuild.SecondsLeft != nil {
+		text += fmt.Sprintf(", about %s to go", time.Duration(*rebuild.SecondsLeft)*time.Second)
+	}
+	return text
 }
 
 func partitions(job *status.Job) [][]string {

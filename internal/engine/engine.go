@@ -142,6 +142,7 @@ func (e *Engine) run(ctx context.Context) error {
 	defer e.closeFeeds()
 	go e.watchFeeds(ctx)
 	go e.explainWait(ctx)
+	go e.explainLocks(ctx)
 	err = e.locate(ctx, found.Started)
 	if err == nil {
 		err = e.work(ctx, e.join(ctx, fail, number, alone))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pgweir/internal/retry"
+	"pgweir/internal/trouble"
 )
 
 const (
@@ -48,15 +49,15 @@ func newHealth(log *slog.Logger) *health {
 func (h *health) check() error {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	trouble := h.outage.Cause()
+	outage := h.outage.Cause()
 	silence := time.Since(h.last)
 	switch {
-	case trouble != nil:
-		return trouble
+	case outage != nil:
+		return outage
 	case h.waiting != "":
 		return errors.New(h.waiting)
 	case h.last.IsZero():
-		return errors.New("the job is starting")
+		return trouble.ErrStarting
 	case silence > maxSilence:
 		return fmt.Errorf("the job has not committed for %s", silence.Round(time.Second))
 	case len(h.failing) > 0:

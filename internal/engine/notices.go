@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"pgweir/internal/trouble"
 	"pgweir/pgstate"
 	"pgweir/pgstate/db"
 	"pgweir/pgstate/status"
@@ -29,15 +30,15 @@ func newNotices(log *slog.Logger) *notices {
 func (n *notices) consider(report *pgstate.Report) {
 	if report.Rejected > 0 {
 		n.rejected.Do(func() {
-			n.log.Warn("records are being put in pgweir.dead_letters", "records", report.Rejected, "reason", db.WithoutValues(report.Reason))
+			warn(n.log.With("records", report.Rejected, "reason", db.WithoutValues(report.Reason)), trouble.RecordsRejected)
 		})
 	}
 	if report.Late > 0 {
-		n.late.Do(func() { n.log.Warn("records are being put in pgweir.late_events", "records", report.Late) })
+		n.late.Do(func() { warn(n.log.With("records", report.Late), trouble.RecordsLate) })
 	}
 	if report.Refused > 0 {
 		n.refused.Do(func() {
-			n.log.Warn("rows are being put in pgweir.refused_rows", "rows", report.Refused, "reason", db.WithoutValues(report.RefusalReason))
+			warn(n.log.With("rows", report.Refused, "reason", db.WithoutValues(report.RefusalReason)), trouble.RowsRefused)
 		})
 	}
 	if trend.InJanuary1970(report.Watermark) {
@@ -46,11 +47,14 @@ func (n *notices) consider(report *pgstate.Report) {
 	n.logChanges(slices.Concat(report.Failing, report.Lapsed))
 }
 
+// warn logs a problem with its remedy.
+func warn(log *slog.Logger, problem string) { log.Warn(problem, trouble.LogArgs(problem)...) }
+
 // logChanges logs each warning when it begins to hold, and when it ends.
 func (n *notices) logChanges(warnings []string) {
 	for _, warning := range warnings {
 		if !slices.Contains(n.warnings, warning) {
-			n.log.Warn(warning)
+			warn(n.log, warning)
 		}
 	}
 	for _, warning := range n.warnings {
@@ -77,7 +81,7 @@ func (e *Engine) explainWait(ctx context.Context) {
 		}
 		status, err := e.readStatus(ctx)
 		switch {
-		case err != nil, status.State != "running" && status.State != "catching up":
+		case err != nil, !slices.Contains([]string{"running", "catching up", "failing"}, status.State):
 			// Trouble is logged where it is met.
 		case said != nil && status.Published+status.Corrected > said.Published+said.Corrected:
 			return

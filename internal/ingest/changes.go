@@ -201,6 +201,7 @@ func (f *tableFeed) fold(b *Batch) {
 	}
 	keepsAll := f.maySetAside()
 	clear(f.next)
+	b.ByStage[f.stage.Number] += int64(len(r.records))
 	for i := range r.records {
 		unit := int32(i)
 		f.gather(unit)

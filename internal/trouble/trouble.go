@@ -5,13 +5,29 @@
 // Postgres, and any other process reads it there.
 package trouble
 
-import "regexp"
+import (
+	"errors"
+	"fmt"
+	"regexp"
+)
 
 // Trouble is something that is wrong, and what to do about it.
 type Trouble struct {
 	Problem string `json:"problem"`
 	Remedy  string `json:"remedy"` // "" if the problem's own words say what to do
 }
+
+// Problems that several packages speak of.
+const (
+	RecordsRejected = "records are being put in pgweir.dead_letters"
+	RecordsLate     = "records are being put in pgweir.late_events"
+	RowsRefused     = "rows are being put in pgweir.refused_rows"
+	PostgresSlow    = "Postgres has not answered in time"
+	RebuildStopped  = "a rebuild has begun, and no process is running it"
+)
+
+// ErrStarting is a job's health until its first commit.
+var ErrStarting = errors.New("the job is starting")
 
 // New returns a problem with its remedy.
 func New(problem string) Trouble {
@@ -21,6 +37,14 @@ func New(problem string) Trouble {
 		}
 	}
 	return Trouble{Problem: problem}
+}
+
+// WithRemedy adds to an error its remedy, if it has one, on a line of its own.
+func WithRemedy(err error) error {
+	if remedy := New(err.Error()).Remedy; remedy != "" {
+		return fmt.Errorf("%w\n  remedy: %s", err, remedy)
+	}
+	return err
 }
 
 // LogArgs returns the attribute that adds a problem's remedy to a line of the log, if it has one.
@@ -47,7 +71,7 @@ var remedies = []remedyFor{
 		"start Postgres, or mend the network to it"+goesOn),
 	when(`waiting for a lock .*process (\d+) holds`,
 		"end that session's transaction, or end the session with SELECT pg_terminate_backend(${1})"+goesOn),
-	when(`Postgres has not answered in time|SQLSTATE (57014|55P03)|waiting for a lock`,
+	when(PostgresSlow+`|SQLSTATE (57014|55P03)|waiting for a lock|another session has locked`,
 		"look in pg_stat_activity for a session that holds a lock, and check the server's load and the network to it"+goesOn),
 	when(`Postgres is read-only|SQLSTATE 25006`, "promote the standby, or turn default_transaction_read_only off"+goesOn),
 	when(`SQLSTATE 53100`, "free some space on Postgres' disk"+goesOn),
@@ -68,9 +92,11 @@ var remedies = []remedyFor{
 	// The data.
 	when(`NULL in every record|has stopped having any`,
 		"spell the column as the messages spell the field, and run the job with --accept-change, or after pgweir reset to count everything again"),
-	when(`^nothing has counted among .* rejected`,
-		"see the reasons with pgweir dead-letters, mend the job file or the producer, and run pgweir replay"),
-	when(`^nothing has counted among .* too late`, "raise pgweir.allowed-lateness or pgweir.state-retention, or shorten the producer's delay"),
-	when(`can't be published; pgweir.refused_rows`, "mend the job file or the result table, and run pgweir replay"),
+	when(`nothing has counted among .* rejected|`+RecordsRejected,
+		"mend what the reason names, in the job file, the result table or the producer, and run pgweir replay JOB.sql"),
+	when(`nothing has counted among .* too late|`+RecordsLate,
+		"raise pgweir.allowed-lateness or pgweir.state-retention, or shorten the producer's delay"),
+	when(`can't be published; pgweir.refused_rows|`+RowsRefused, "mend the job file or the result table, and run pgweir replay JOB.sql"),
 	when(`went from Kafka unread`, "raise the topic's retention.ms, so that it outlasts the job's longest stop"),
+	when(RebuildStopped, "resume it with pgweir run JOB.sql --rebuild, or give it up with pgweir abandon"),
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"pgweir/internal/sql/plan"
 	"pgweir/pgstate"
 )
 
@@ -23,11 +24,11 @@ type metrics struct {
 	lastCommit       prometheus.Gauge
 }
 
-func newMetrics(from *snapshots) *metrics {
+func newMetrics(job *plan.Job, from *cached[snapshot]) *metrics {
 	m := &metrics{registry: prometheus.NewRegistry()}
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	labelled := prometheus.WrapRegistererWith(prometheus.Labels{"pgweir_job": from.job.Name}, m.registry)
-	labelled.MustRegister(jobGauges{from})
+	labelled := prometheus.WrapRegistererWith(prometheus.Labels{"pgweir_job": job.Name}, m.registry)
+	labelled.MustRegister(jobGauges{from: from, zone: job.Settings.Zone})
 	m.factory = promauto.With(labelled)
 	m.records = m.factory.NewCounter(prometheus.CounterOpts{Name: "pgweir_records_total", Help: "Records that this instance has read and committed."})
 	m.overdue = m.factory.NewCounter(prometheus.CounterOpts{
@@ -76,17 +77,21 @@ func (m *metrics) count(r *pgstate.Report) {
 
 // jobGauges reports on the whole job, from Postgres. While that can't be read, its
 // series are absent.
-type jobGauges struct{ from *snapshots }
+type jobGauges struct {
+	from *cached[snapshot]
+	zone *time.Location
+}
 
 // Describe says nothing, since the partitions and slots come and go.
 func (jobGauges) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector.
 func (g jobGauges) Collect(out chan<- prometheus.Metric) {
-	job := g.from.status().Status
-	if job == nil {
+	last := g.from.get(readTimeout)
+	if last.Value == nil || last.Trouble != nil || last.AgeMillis > staleMillis {
 		return
 	}
+	job := last.Value.Status
 	gauge := func(name, help string, value float64, labels prometheus.Labels) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, value)
 	}
@@ -94,16 +99,21 @@ func (g jobGauges) Collect(out chan<- prometheus.Metric) {
 	gauge("pgweir_warnings", "Sentences in the warnings of pgweir.status.", float64(len(job.Warnings)), nil)
 	gauge("pgweir_open_windows", "Windows with events that the watermark has not closed.", float64(job.OpenWindows), nil)
 	gauge("pgweir_refused_rows", "Result rows that can't be published now.", float64(job.Refused), nil)
+	gauge("pgweir_unsent_rows", "Rows of Kafka sinks that are committed and not yet in Kafka.", float64(job.Unsent), nil)
 	gauge("pgweir_state_rows", "Rows of state.", float64(job.StateRows), nil)
 	gauge("pgweir_state_bytes", "The size of the job's own tables.", float64(job.StateBytes), nil)
 	if job.Watermark != nil {
-		if at, err := time.ParseInLocation("2006-01-02T15:04:05", *job.Watermark, g.from.job.Settings.Zone); err == nil {
+		if at, err := time.ParseInLocation("2006-01-02T15:04:05", *job.Watermark, g.zone); err == nil {
 			gauge("pgweir_watermark_timestamp_seconds", "The job's watermark, read in its time zone.", float64(at.UnixMilli())/1000, nil)
 		}
 	}
 	for _, p := range job.Partitions {
 		gauge("pgweir_lag_"+p.Unit, "What is left to read in a partition.", float64(p.Lag),
 			prometheus.Labels{"source": p.Source, "topic": p.Topic, "partition": strconv.Itoa(int(p.Partition))})
+	}
+	for _, operator := range job.Operators {
+		gauge("pgweir_operator_state_bytes", "The size of an operator's tables.", float64(operator.StateBytes),
+			prometheus.Labels{"stage": strconv.Itoa(operator.Stage), "kind": operator.Kind})
 	}
 	for _, slot := range job.Slots {
 		gauge("pgweir_slot_retained_bytes", "WAL that a replication slot keeps.", float64(slot.RetainedBytes), prometheus.Labels{"slot": slot.Name})

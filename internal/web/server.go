@@ -32,13 +32,23 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 // Server is the HTTP side of one running job.
 type Server struct {
-	listener  net.Listener
-	http      *http.Server
-	hosts     []string
-	log       *slog.Logger
-	snapshots *snapshots
-	metrics   *metrics
-	history   history
+	job      *plan.Job
+	health   func() error
+	listener net.Listener
+	http     *http.Server
+	hosts    []string
+	log      *slog.Logger
+	stop     context.CancelFunc // ends the work in the background
+
+	// The observer reads the snapshot. The browser reads the rest, so that a slow table can't hold the verdict up.
+	observer, browser *status.Observer
+	snapshot          cached[snapshot]
+	results           caches[results]
+	asides            caches[asides]
+
+	metrics *metrics
+	history history
+	load    loadMeter
 }
 
 // Listen binds a HOST:PORT. Besides addresses and local names, the page answers
@@ -48,13 +58,21 @@ func Listen(address string, hosts []string, job *plan.Job, log *slog.Logger) (*S
 	if err != nil {
 		return nil, err
 	}
+	browser, err := status.NewObserver(job.Postgres)
+	if err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("serve HTTP: %w; choose another address with --http", err)
 	}
 	host, _, _ := net.SplitHostPort(address) // it was good enough to listen on
-	s := &Server{listener: listener, hosts: append([]string{host}, hosts...), log: log, snapshots: &snapshots{job: job, observer: observer}}
-	s.metrics = newMetrics(s.snapshots)
+	s := &Server{job: job, listener: listener, hosts: append([]string{host}, hosts...), log: log, observer: observer, browser: browser}
+	s.snapshot.read = s.readSnapshot
+	s.metrics = newMetrics(job, &s.snapshot)
+	background, stop := context.WithCancel(context.Background())
+	s.stop = stop
+	go s.history.listen(background)
 	s.http = &http.Server{
 		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
@@ -74,26 +92,22 @@ func (s *Server) URL() string {
 // Committed takes note of a commit, for the metrics and the charts.
 func (s *Server) Committed(report *pgstate.Report) {
 	s.metrics.add(report)
-	s.history.add(time.Now(), report)
+	now := time.Now()
+	s.history.add(now, report)
+	s.load.add(now, report)
 }
 
 // Serve answers requests in the background until Close. The job is healthy while
 // health returns nil.
 func (s *Server) Serve(health func() error) {
+	s.health = health
 	s.metrics.watch(health)
 	files, _ := fs.Sub(static, "static") // the name is valid
 	routes := http.NewServeMux()
 	routes.Handle("GET /", s.checkHost(http.FileServerFS(files)))
-	routes.Handle("GET /page.json", s.checkHost(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		page := s.snapshots.page()
-		page.History = s.history.samples(time.Now())
-		page.Now = time.Now().UnixMilli()
-		if err := health(); err != nil {
-			page.Unhealthy = err.Error()
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(page) // only a client that has gone can make it fail
-	})))
+	routes.Handle("GET /page.json", s.checkHost(http.HandlerFunc(s.servePage)))
+	routes.Handle("GET /results.json", s.checkHost(http.HandlerFunc(s.serveResults)))
+	routes.Handle("GET /set-aside.json", s.checkHost(http.HandlerFunc(s.serveAsides)))
 	probes := map[string]http.Handler{
 		"GET /metrics": promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{DisableCompression: true}),
 		"GET /healthz": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -125,6 +139,11 @@ func (s *Server) Serve(health func() error) {
 	}()
 }
 
+func writeJSON[T any](w http.ResponseWriter, value T) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value) // only a client that has gone can make it fail
+}
+
 // checkHost keeps a web site from reading the page by pointing its own name at this
 // address. A site's name has a dot, and is not an IP address. The check holds off
 // loopback too, since a container's port is usually published on it.
@@ -150,5 +169,7 @@ func (s *Server) Close() {
 	defer cancel()
 	_ = s.http.Shutdown(ctx) // what is still open then ends with the process
 	_ = s.listener.Close()   // in case it never served
-	s.snapshots.observer.Close()
+	s.stop()
+	s.observer.Close()
+	s.browser.Close()
 }

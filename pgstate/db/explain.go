@@ -9,6 +9,8 @@ import (
 	"strconv"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"pgweir/internal/trouble"
 )
 
 // Explain puts a failure of the connection to Postgres in plain words, in place of the driver's
@@ -39,7 +41,7 @@ func Explain(err error) error {
 	case isConnecting:
 		return err
 	case pgconn.Timeout(err):
-		return &redacted{err, "Postgres has not answered in time"}
+		return &redacted{err, trouble.PostgresSlow}
 	case ended, onNetwork:
 		return &redacted{err, "Postgres has closed the connection"}
 	default:

@@ -91,7 +91,7 @@ func (t *topic) write(commit *Commit, records []pgwire.Tuple) error {
 		}
 		return printRecords(console, records)
 	}
-	out := message{prefix: t.job.TopicPrefix(t.declared.Topic.Topic)}
+	out := message{prefix: t.job.TopicPrefix(t.declared.Topic.Topic), job: t.job, topic: t.declared.Topic.Topic}
 	for _, record := range records {
 		out.add(record)
 	}

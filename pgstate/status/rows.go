@@ -3,7 +3,6 @@ package status
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -36,70 +35,70 @@ type Rows struct {
 	Cells    [][]*string `json:"cells"`
 }
 
-// rowsQuery is what the statements that read a result table need.
-type rowsQuery struct {
+// resultTable is a sink's table as Postgres has it.
+type resultTable struct {
+	*catalog.Table
+	columns []*catalog.Column // for each of the sink's
+}
+
+// findResultTable looks a sink's table up, and returns it with Rows that have only their headings.
+func findResultTable(tx *db.Tx, sink *plan.Sink) (*resultTable, *Rows, error) {
+	found, err := catalog.Find(tx, sink.Table.Schema, sink.Table.Name, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	table := &resultTable{Table: found}
+	rows := &Rows{Name: sink.Name, Cells: [][]*string{}}
+	for _, field := range sink.Columns {
+		stored := found.Column(field.Name)
+		if stored == nil {
+			return nil, nil, fmt.Errorf("table %s is missing, or has no column %s", found.Quoted(), statement.Ident(plan.Fold(field.Name)))
+		}
+		table.columns = append(table.columns, stored)
+		rows.Headings = append(rows.Headings, Heading{field.Name, cellKind(stored)})
+	}
+	return table, rows, nil
+}
+
+// cellColumn is a column as a statement reads it.
+type cellColumn struct {
+	Text string // an expression over the row t
+}
+
+func cellOf(column *catalog.Column) cellColumn {
+	if column.Category == catalog.CategoryArray {
+		return cellColumn{"to_json(" + statement.Ident("t", column.Name) + ")::text"}
+	}
+	return cellColumn{statement.Ident("t", column.Name) + "::text"}
+}
+
+// allRowsQuery is the data of the statement that reads a whole table.
+type allRowsQuery struct {
 	Name    string
 	Columns []cellColumn
 	Order   []string
 }
 
-type cellColumn struct {
-	Name  string
-	Array bool
-}
-
-// NewestRows returns the last rows of a sink's table, with long cells cut short. It
-// never scans the table.
-func (o *Observer) NewestRows(ctx context.Context, sink *plan.Sink, limit int) (*Rows, error) {
-	const maxCell = 200
-	return o.rows(ctx, sink, func(tx *db.Tx, table *catalog.Table, query *rowsQuery) (*statement.Template[*rowsQuery], []any, error) {
-		err := tx.Query(timeIndexSQL, []any{table.OID}, []any{&query.Order}, nil)
-		return newestRowsSQL, []any{maxCell, limit}, err
-	})
-}
-
 // AllRows returns a sink's whole table: sorted, or else in the order it was written.
-func (o *Observer) AllRows(ctx context.Context, sink *plan.Sink, sorted bool) (*Rows, error) {
-	return o.rows(ctx, sink, func(tx *db.Tx, _ *catalog.Table, query *rowsQuery) (*statement.Template[*rowsQuery], []any, error) {
-		tx.Timeout = db.LongestTimeout
-		if sorted {
-			for _, column := range query.Columns {
+func (o *Observer) AllRows(ctx context.Context, sink *plan.Sink, sorted bool) (rows *Rows, err error) {
+	err = o.inSnapshot(ctx, func(tx *db.Tx) error {
+		var table *resultTable
+		table, rows, err = findResultTable(tx, sink)
+		if err != nil {
+			return err
+		}
+		query := &allRowsQuery{Name: table.Quoted()}
+		for _, column := range table.columns {
+			query.Columns = append(query.Columns, cellOf(column))
+			if sorted {
 				query.Order = append(query.Order, column.Name)
 			}
 		}
-		return allRowsSQL, []any{math.MaxInt32}, nil
+		tx.Timeout = db.LongestTimeout
+		rows.Cells, err = collect[[]*string](tx, allRowsSQL.Render(query))
+		return err
 	})
-}
-
-// rows reads a sink's columns with the statement that choose returns.
-func (o *Observer) rows(ctx context.Context, sink *plan.Sink,
-	choose func(*db.Tx, *catalog.Table, *rowsQuery) (template *statement.Template[*rowsQuery], args []any, err error),
-) (*Rows, error) {
-	rows := &Rows{Name: sink.Name, Cells: [][]*string{}}
-	return rows, o.inSnapshot(ctx, func(tx *db.Tx) error {
-		table, err := catalog.Find(tx, sink.Table.Schema, sink.Table.Name, nil)
-		if err != nil {
-			return err
-		}
-		query := &rowsQuery{Name: table.Quoted()}
-		for _, field := range sink.Columns {
-			stored := table.Column(field.Name)
-			if stored == nil {
-				return fmt.Errorf("table %s is missing, or has no column %s", table.Quoted(), statement.Ident(plan.Fold(field.Name)))
-			}
-			query.Columns = append(query.Columns, cellColumn{stored.Name, stored.Category == catalog.CategoryArray})
-			rows.Headings = append(rows.Headings, Heading{field.Name, cellKind(stored)})
-		}
-		template, args, err := choose(tx, table, query)
-		if err != nil {
-			return err
-		}
-		var cells []*string
-		return tx.Query(template.Render(query), args, []any{&cells}, func() {
-			rows.Cells = append(rows.Cells, cells)
-			cells = nil
-		})
-	})
+	return rows, err
 }
 
 func cellKind(column *catalog.Column) CellKind {

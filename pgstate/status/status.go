@@ -2,8 +2,10 @@ package status
 
 import (
 	"context"
+	"encoding/json"
 	"sync"
 
+	"pgweir/internal/trouble"
 	"pgweir/pgstate/db"
 	"pgweir/pgstate/schema"
 )
@@ -32,7 +34,7 @@ func (o *Observer) Close() {
 func (o *Observer) inSnapshot(ctx context.Context, work func(*db.Tx) error) error {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	return db.AtStart(o.conn.Use(ctx, func(tx *db.Tx) error {
+	err := o.conn.Use(ctx, func(tx *db.Tx) error {
 		if err := tx.Script(beginObservingSQL); err != nil {
 			return err
 		}
@@ -40,7 +42,8 @@ func (o *Observer) inSnapshot(ctx context.Context, work func(*db.Tx) error) erro
 			return err
 		}
 		return tx.Script("COMMIT")
-	}))
+	})
+	return db.Explain(db.AtStart(err))
 }
 
 // collect runs a statement that has one column: text, or JSON for a struct.
@@ -71,30 +74,64 @@ func (o *Observer) Status(ctx context.Context, name string) ([]Job, error) {
 		if err != nil {
 			return err
 		}
-		for _, name := range names {
-			found, err := collect[Job](tx, readStatusSQL, name)
+		for _, each := range names {
+			job, err := readJob(tx, each)
 			if err != nil {
 				return err
 			}
-			jobs = append(jobs, found...)
+			// A rebuild is listed as part of its job.
+			if job.Rebuilds == nil || each == name {
+				jobs = append(jobs, job)
+			}
 		}
 		return nil
 	})
 	return jobs, err
 }
 
-// Timelines returns the timelines of those of a job's stages that have windows.
-func (o *Observer) Timelines(ctx context.Context, job *Job) ([]Timeline, error) {
-	var numbers []int
-	for _, stage := range job.Stages {
-		numbers = append(numbers, stage.Stage)
+func readJob(tx *db.Tx, name string) (job Job, err error) {
+	if err := tx.Query(readStatusSQL, []any{name}, []any{&job}, nil); err != nil {
+		return job, err
 	}
-	return observe[Timeline](ctx, o, readTimelinesSQL, job.Name, numbers)
+	// Looking doesn't upgrade the schema, which may be that of an older program's running jobs.
+	var hasParts bool
+	if err := tx.Query(hasPartsSQL, nil, []any{&hasParts}, nil); err != nil {
+		return job, err
+	}
+	if hasParts {
+		var parts []byte
+		if err := tx.Query(readPartsSQL, []any{name}, []any{&parts}, nil); err != nil {
+			return job, err
+		}
+		if err := json.Unmarshal(parts, &job); err != nil {
+			return job, err
+		}
+	}
+	job.Troubles = job.findTroubles()
+	return job, nil
 }
 
-// NewestLetters returns a job's last few dead letters, the newest first.
-func (o *Observer) NewestLetters(ctx context.Context, job string, limit int) ([]LetterText, error) {
-	return observe[LetterText](ctx, o, newestLettersSQL, job, limit)
+func (j *Job) findTroubles() []trouble.Trouble {
+	troubles := []trouble.Trouble{}
+	if verdict := trouble.New(j.WaitingFor); verdict.Remedy != "" {
+		troubles = append(troubles, verdict)
+	}
+	for _, warning := range j.Warnings {
+		troubles = append(troubles, trouble.New(warning))
+	}
+	switch rebuild := j.Rebuild; {
+	case rebuild == nil:
+	case rebuild.Trouble != nil:
+		troubles = append(troubles, trouble.New("the rebuild is held up: "+*rebuild.Trouble))
+	case !rebuild.Running:
+		troubles = append(troubles, trouble.New(trouble.RebuildStopped))
+	}
+	return troubles
+}
+
+// Timelines returns the timelines of those of a job's stages that have windows of their own.
+func (o *Observer) Timelines(ctx context.Context, job string) ([]Timeline, error) {
+	return observe[Timeline](ctx, o, readTimelinesSQL, job)
 }
 
 // selectJobs returns the one name if its job exists, or given "" the names of all jobs.

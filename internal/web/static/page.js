@@ -1,199 +1,155 @@
 // @ts-check
-// Fills the page from page.json, every second. Data only ever becomes text nodes.
+// Fills the page from page.json, every second.
 
-import { chart, timeline } from "./draw.js";
+import { byId, element, fill, table, unlessSelected, withAttributes } from "./dom.js";
+import { showGraph } from "./graph.js";
+import { showHistory } from "./history.js";
+import { poll } from "./poll.js";
+import { startResults } from "./results.js";
+import { startSetAside } from "./set_aside.js";
+import { timeline } from "./timeline.js";
+import { count, counted, duration, sentence, size, wall } from "./words.js";
 
 /**
- * These mirror the Go types of the same names.
- * @typedef {{source: string, topic: string, partition: number, unit: string, lag: number, watermark: string | null, idle: boolean}} PartitionStatus
- * @typedef {{stage: number, insert_name: string, kind: string, watermark: string | null, waiting_for: string}} StageStatus
- * @typedef {Record<"instances" | "rate" | "records" | "counted" | "overdue" | "filtered" | "late" | "rejected" | "published" | "corrected" |
- *   "open_windows" | "state_rows" | "state_bytes", number> & {state: string, waiting_for: string, warnings: string[], time_zone: string,
- *   held_by: string | null, partitions: PartitionStatus[], stages: StageStatus[], slots: {name: string, retained_bytes: number}[]}} Status
- * @typedef {{name: string, kind: string}} Heading
- * @typedef {{name: string, headings: Heading[], cells: (string | null)[][]}} Rows
- * @typedef {{topic: string, partition: number, record_offset: number, reason: string, key: string | null, payload: string | null}} LetterText
- * @typedef {{second: number, records: number, lag: number, commit_ms: number}} Sample
- * @typedef {{name: string, plan: string, now: number, unhealthy: string, error: string, status: Status | null, history: Sample[],
- *   timelines: {stage: number, slices: import("./draw.js").Slice[]}[] | null, results: Rows[] | null, letters: LetterText[] | null}} Page
+ * @typedef {import("./types.js").Page} Page
+ * @typedef {import("./types.js").Job} Job
+ * @typedef {import("./types.js").Verdict} Verdict
  */
 
-/** @type {Record<string, string>} */
-const tones = { running: "good", "catching up": "busy", starting: "busy", waiting: "wait" };
+const silence = "this instance doesn't answer";
+/** @type {Verdict} */
+const unreachable = {
+  state: "unreachable", tone: "bad", sentence: silence, stale: true,
+  troubles: [{ problem: silence, remedy: "see whether its process is running, and ask pgweir status whether another instance is" }],
+};
 
-const count = (/** @type {number} */ n) =>
-  n.toLocaleString("en", n >= 1e8 ? { notation: "compact", maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 });
-const wall = (/** @type {string | null} */ iso) => iso?.replace("T", " ").slice(0, 19) ?? "no record yet";
-const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
-
-/** @param {number} bytes */
-function size(bytes) {
-  const power = Math.min(4, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
-  return `${Number((bytes / 1024 ** power).toPrecision(3))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+/**
+ * @param {Verdict} verdict
+ * @param {Job | undefined} job
+ * @param {number} ageMillis of the job's figures
+ */
+function showVerdict(verdict, job, ageMillis) {
+  byId("state").className = "pill " + verdict.tone;
+  document.body.classList.toggle("stale", verdict.stale);
+  fill("state", verdict.state);
+  const labelled = (/** @type {string} */ label, /** @type {string} */ text) => element("p", "", element("strong", "", label + ": "), text);
+  const notices = verdict.troubles
+    .map(({ problem, remedy }) => [
+      ...(problem === verdict.sentence ? [] : [element("p", "", sentence(problem))]),
+      ...(remedy ? [labelled("Remedy", sentence(remedy))] : []),
+    ]);
+  if (verdict.state === "failing" && job?.commonest_rejection) notices.unshift([labelled("Records are rejected because", job.commonest_rejection)]);
+  if (verdict.state === "failing" && job?.refusal) notices.unshift([labelled("Rows are refused because", job.refusal)]);
+  if (verdict.stale) {
+    const age = job ? `The figures below are ${duration(ageMillis)} old. ` : "";
+    notices.push([element("p", "", age + "Nothing is lost: the job goes on from its last commit.")]);
+  }
+  unlessSelected("verdict", () => {
+    fill("sentence", sentence(verdict.sentence));
+    fill("troubles", ...notices.filter((lines) => lines.length > 0).map((lines) => element("li", `notice ${verdict.tone === "bad" ? "bad" : "doubtful"}`, ...lines)));
+  });
 }
 
 /**
- * @param {string} tag
- * @param {string} className
- * @param {...(Node | string)} children
+ * @param {Job} job
+ * @param {Page} page
  */
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
-
-/**
- * Leaves alone what has not changed, so that a selection or a tooltip survives.
- * @param {string} id
- * @param {...(Node | string)} children
- */
-function fill(id, ...children) {
-  const target = byId(id), fresh = /** @type {HTMLElement} */ (target.cloneNode());
-  fresh.append(...children);
-  if (target.isEqualNode(fresh)) return;
-  const scrolled = [...target.querySelectorAll(".scroll")].map((node) => node.scrollLeft);
-  target.replaceChildren(...fresh.childNodes);
-  target.querySelectorAll(".scroll").forEach((node, i) => (node.scrollLeft = scrolled[i] ?? 0));
-}
-
-/**
- * @param {Heading[]} headings
- * @param {(Node | string)[][]} rows
- */
-function table(headings, rows) {
-  return element("table", "",
-    element("thead", "", element("tr", "", ...headings.map(({ name, kind }) => element("th", kind, name)))),
-    element("tbody", "", ...rows.map((row) => element("tr", "", ...row.map((cell, i) => element("td", headings[i].kind, cell))))));
-}
-
-/**
- * @param {string} state
- * @param {string} sentence
- */
-function verdict(state, sentence) {
-  byId("state").className = "pill " + (tones[state] ?? "bad");
-  fill("state", state);
-  fill("sentence", sentence.charAt(0).toUpperCase() + sentence.slice(1) + ".");
-}
-
-/** @param {Status} job */
-function showFigures(job) {
-  const about = [`${job.instances} instance${job.instances === 1 ? "" : "s"}`, `${count(job.state_rows)} rows of state in ${size(job.state_bytes)}`];
+function showFigures(job, page) {
+  const about = [counted(job.instances, "instance"), `${counted(job.state_rows, "row")} of state in ${size(job.state_bytes)}`];
   if (job.slots.length > 0) about.push(`${size(Math.max(...job.slots.map((slot) => slot.retained_bytes)))} of WAL retained`);
   fill("about", [...about, job.time_zone].join(" · "));
-  /** @type {[label: string, value: number, tone?: string][]} */
-  const figures = [
-    ["Records read", job.records], ["Counted", job.counted], ["Late but counted", job.overdue], ["Filtered", job.filtered],
-    ["Too late", job.late, "amber"], ["Rejected", job.rejected, "red"], ["Open windows", job.open_windows],
-    ["Rows published", job.published], ["Rows corrected", job.corrected, "amber"],
-  ];
-  fill("figures", ...figures.map(([label, value, tone]) =>
-    element("div", "", element("dt", "", label), element("dd", (value > 0 && tone) || "", count(value)))));
-}
 
-/** @param {Status} job */
-function showPartitions(job) {
-  const headings = ["Topic", "Partition", "Watermark", "", "Lag"].map((name) => ({ name, kind: name === "Lag" ? "number" : "text" }));
-  fill("partitions", table(headings, job.partitions.map((p) => {
-    const holds = job.held_by === (p.unit === "bytes" ? `table ${p.topic}` : `partition ${p.partition} of ${p.topic}`);
-    const remark = p.idle ? element("span", "pill", "idle") : holds && job.partitions.length > 1 ? element("span", "pill busy", "slowest") : "";
-    const timed = p.watermark || job.stages.some((stage) => stage.watermark) || holds;
-    return [p.topic, String(p.partition), timed ? wall(p.watermark) : "–", remark, p.unit === "bytes" ? size(p.lag) : count(p.lag)];
-  })));
+  // A record has an outcome in each INSERT, so the outcomes of several don't add up to the records.
+  const several = page.graph.flatMap((node) => node.inserts ?? []).length > 1;
+  const toKafka = page.graph.some((node) => node.topic);
+  /** @type {[shown: boolean, label: string, value: number, tone?: string][]} */
+  const figures = [
+    [true, "Records read", job.records],
+    [!several, "Counted", job.counted],
+    [!several, "Late but counted", job.overdue],
+    [!several, "Filtered", job.filtered],
+    [!several, "Too late", job.late, "doubtful"],
+    [!several, "Rejected", job.rejected, "bad"],
+    [job.stages.length > 0, "Open windows", job.open_windows],
+    [true, toKafka ? "Rows committed" : "Rows published", job.published],
+    [true, "Rows corrected", job.corrected, "doubtful"],
+    [job.refused > 0, "Rows refused", job.refused, "bad"],
+    [toKafka, "Rows waiting to be sent", job.unsent, job.state === "running" ? "" : "bad"],
+  ];
+  fill("totals", ...figures.filter(([shown]) => shown).map(([, label, value, tone]) =>
+    element("div", "", element("dt", "", label), element("dd", (value > 0 && tone) || "", count(value)))));
+
+  byId("inserts").hidden = !several || job.inserts.length === 0;
+  const numbers = ["Read", "Counted", "Filtered", "Too late", "Rejected", "Rows published", "Rows corrected"].map((name) => ({ name, kind: "number" }));
+  fill("inserts", table([{ name: "INSERT INTO", kind: "text" }, ...numbers], job.inserts.map((i) =>
+    [i.insert_name, ...[i.records, i.counted, i.filtered, i.late, i.rejected, i.published, i.corrected].map(count)])));
 }
 
 /**
- * @param {Page} page
- * @param {Status} job
+ * @param {Job} job
+ * @param {string} words how far the rebuild has come
  */
-function showTimelines(page, job) {
-  const timelines = (page.timelines ?? []).filter(({ slices }) => slices.length > 0);
-  byId("windows").hidden = timelines.length === 0;
-  fill("timelines", ...timelines.flatMap(({ stage: number, slices }) => {
+function showRebuild({ rebuild }, words) {
+  byId("rebuild").hidden = rebuild === null || words === "";
+  if (rebuild === null) return;
+  fill("rebuild-now", words);
+  withAttributes(byId("rebuild-bar"), { max: Math.max(rebuild.total, 1), value: rebuild.done });
+}
+
+/** @param {Job} job */
+function showPartitions(job) {
+  const headings = [["Topic", "text"], ["Partition", "number"], ["Watermark", "time"], ["", "text"], ["Lag", "number"]];
+  fill("partition-rows", table(headings.map(([name, kind]) => ({ name, kind })), job.partitions.map((p) => [
+    p.topic, String(p.partition), p.watermark ? wall(p.watermark) : "none",
+    p.idle ? element("span", "pill", "idle") : "", p.unit === "bytes" ? size(p.lag) : count(p.lag),
+  ])));
+}
+
+/** @param {import("./types.js").Snapshot} snapshot */
+function showTimelines({ status: job, timelines }) {
+  const drawn = timelines.filter(({ slices }) => slices.length > 0);
+  byId("windows").hidden = drawn.length === 0;
+  const present = new Set(drawn.flatMap(({ slices }) => slices.map(({ state }) => state)));
+  const legend = { published: "published", corrected: "corrected by late events", refused: "rows refused", empty: "closed, with no rows", open: "open" };
+  fill("legend", ...Object.entries(legend).filter(([state]) => present.has(state)).map(([state, meaning]) => element("li", state, meaning)));
+  fill("timelines", ...drawn.flatMap(({ stage: number, slices }) => {
     const stage = job.stages.find((other) => other.stage === number);
-    const caption = job.stages.length > 1 ? [element("p", "", `${stage?.insert_name} (${stage?.kind}): ${stage?.waiting_for}`)] : [];
+    const caption = job.stages.length > 1 ? [element("p", "faint small", `Stage ${number}, for ${stage?.insert_name}: ${stage?.waiting_for}`)] : [];
     return [...caption, timeline(slices, stage?.watermark ?? null, byId("timelines").clientWidth)];
   }));
 }
 
-/** @param {Page} page */
-function showCharts({ history, now }) {
-  const second = Math.floor(now / 1000) - 1;
-  // A commit brings the records of all the time since the one before.
-  const rates = history.slice(1).map((s, i) => s.records / (s.second - history[i].second));
-  /** @type {[id: string, values: number[], label: (value: number) => string][]} */
-  const charts = [
-    ["throughput", rates, (value) => `${count(value)} records/s`],
-    ["lag", history.slice(1).map((s) => s.lag), (value) => `${count(value)} to read`],
-    ["commit", history.slice(1).map((s) => s.commit_ms), (value) => `${value.toFixed(1)} ms`],
-  ];
-  const fresh = second - (history.at(-1)?.second ?? 0) < 10;
-  for (const [id, values, label] of charts) {
-    fill(id, chart(values.map((value, i) => [history[i + 1].second, value]), second, byId(id).clientWidth));
-    fill(id + "-now", fresh && values.length > 0 ? label(values[values.length - 1]) : "");
-  }
-}
+/** @type {{page: Page, at: number} | undefined} the last answer */
+let latest;
+let answering = true;
 
-/**
- * A sum of doubles has noise in its last digits, which would only hide the others.
- * @param {string | null} cell
- * @param {Heading} heading
- */
-function showCell(cell, heading) {
-  if (cell === null) return element("span", "faint", "NULL");
-  if (heading.kind !== "number" || !/^-?\d{1,9}\.\d*(0{6}|9{6})\d{1,3}$/.test(cell)) return cell;
-  return Object.assign(element("span", "", String(Number(Number(cell).toPrecision(13)))), { title: cell });
-}
-
-/** @param {Rows} rows */
-function resultCard(rows) {
-  const cells = rows.cells.map((row) => row.map((cell, i) => showCell(cell, rows.headings[i])));
-  return element("section", "card",
-    element("div", "heading", element("h2", "", rows.name), element("span", "faint", "newest rows")),
-    cells.length > 0 ? element("div", "scroll", table(rows.headings, cells)) : element("p", "faint", "No rows yet."));
-}
-
-/** @param {LetterText} letter */
-function letterItem(letter) {
-  const key = letter.key === null ? "" : `, key ${letter.key}`;
-  return element("div", "letter",
-    element("div", "reason", letter.reason), element("code", "", letter.payload ?? "NULL"),
-    element("div", "faint", `${letter.topic}, partition ${letter.partition}, offset ${letter.record_offset}${key}`));
-}
-
-/** @param {Page} page */
-function show(page) {
-  const job = page.status, letters = page.letters ?? [];
-  document.title = `${page.name} · pgweir`;
+function show() {
+  const sinceAnswer = latest ? Date.now() - latest.at : 0;
+  const page = latest?.page;
+  const snapshot = page?.snapshot.value;
+  const verdict = answering && page ? page.verdict : unreachable;
+  showVerdict(verdict, snapshot?.status, (page?.snapshot.age_ms ?? 0) + sinceAnswer);
+  if (!page) return;
+  document.title = `${verdict.tone === "bad" ? `(${verdict.state}) ` : ""}${page.name} · pgweir`;
   fill("name", page.name);
   fill("plan", page.plan.trimEnd());
-  showCharts(page);
-  if (!job) return verdict("unhealthy", page.unhealthy || page.error);
-
-  // Postgres doesn't hear of trouble that keeps this instance from reaching it.
-  if (page.unhealthy && ["running", "catching up", "stopped"].includes(job.state)) verdict("unhealthy", page.unhealthy);
-  else verdict(job.state, job.waiting_for);
-  fill("warnings", ...[page.error, ...job.warnings].filter(Boolean).map((text) => element("li", "", text)));
-  showFigures(job);
-  showTimelines(page, job);
-  showPartitions(job);
-  fill("results", ...(page.results ?? []).map(resultCard));
-  fill("letters-now", job.rejected > letters.length ? `newest ${letters.length} of ${count(job.rejected)}` : "");
-  fill("letters", ...(letters.length > 0 ? letters.map(letterItem) : [element("p", "faint", "None. A record that can't be read or stored appears here, with the reason.")]));
+  showHistory(page.history, page.now + Math.round(sinceAnswer / 1000));
+  unlessSelected("graph", () => showGraph(answering ? page : { ...page, holder: null }));
+  if (!snapshot) return;
+  byId("figures").hidden = false;
+  showRebuild(snapshot.status, page.rebuild);
+  unlessSelected("figures", () => showFigures(snapshot.status, page));
+  unlessSelected("windows", () => showTimelines(snapshot));
+  unlessSelected("partitions", () => showPartitions(snapshot.status));
 }
 
-/** @type {Page | undefined} */
-let latest;
-
-async function refresh() {
-  /** @type {Page | undefined} */
-  const page = await fetch("page.json").then((response) => response.json()).catch(() => undefined);
-  setTimeout(refresh, 1000);
-  if (page) show((latest = page));
-  else verdict("unreachable", "this instance doesn't answer; below is what it said last");
-}
-
-addEventListener("resize", () => latest && show(latest));
-refresh();
+poll(() => "page.json", (/** @type {Page | undefined} */ page) => {
+  answering = page !== undefined;
+  if (page && !latest) {
+    startResults(page.tables);
+    startSetAside();
+  }
+  if (page) latest = { page, at: Date.now() };
+  show();
+});
+addEventListener("resize", () => latest && show());
