@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"pgweir/internal/sql/value"
 )
@@ -82,10 +83,14 @@ func readValue(t value.Type, raw json.RawMessage) (value.Value, error) {
 		return readList(t, raw)
 	}
 	text := string(raw)
-	if raw[0] == '"' {
-		if err := json.Unmarshal(raw, &text); err != nil {
+	if raw[0] == '"' && !strings.Contains(text, `\`) {
+		text = text[1 : len(text)-1]
+	} else if raw[0] == '"' {
+		var unquoted string
+		if err := json.Unmarshal(raw, &unquoted); err != nil {
 			return value.Null, err
 		}
+		text = unquoted
 	}
 	v, fits := readScalar(t, text)
 	if !fits {

@@ -14,6 +14,7 @@ import (
 	"pgweir/internal/budget"
 	"pgweir/internal/flow"
 	"pgweir/internal/pgwire"
+	"pgweir/internal/python"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/value"
@@ -203,23 +204,23 @@ func (f *postgresFunction) query(tx *db.Tx, args [][]value.Value, limit int) ([]
 	if err != nil {
 		return nil, err
 	}
-	matches := make([]flow.Matches, len(args))
-	for tag := range matches {
-		matches[tag] = f.outcome(rows[tag], failures[tag])
+	outcomes := make([]python.Outcome, len(args))
+	for tag := range outcomes {
+		outcomes[tag] = f.outcome(rows[tag], failures[tag])
 	}
-	return matches, nil
+	return asMatches(f.planned, outcomes), nil
 }
 
-func (f *postgresFunction) outcome(rows []value.Value, err error) flow.Matches {
+func (f *postgresFunction) outcome(rows []value.Value, err error) python.Outcome {
 	switch {
 	case err != nil:
-		return flow.Matches{Err: err}
+		return python.Outcome{Err: err}
 	case f.IsTable:
-		return resultOf(f.planned, value.List(rows), nil)
+		return python.Outcome{Value: value.List(rows)}
 	case len(rows) != 1:
-		return flow.Matches{Err: fmt.Errorf("it gave %d rows; declare it with RETURNS TABLE (...)", len(rows))}
+		return python.Outcome{Err: fmt.Errorf("it gave %d rows; declare it with RETURNS TABLE (...)", len(rows))}
 	default:
-		return resultOf(f.planned, rows[0].List()[0], nil)
+		return python.Outcome{Value: rows[0].List()[0]}
 	}
 }
 

@@ -20,15 +20,19 @@ func callPython(f *plan.Function) flow.Fetch {
 		} else if err != nil {
 			return nil, &Error{err}
 		}
-		matches := make([]flow.Matches, len(outcomes))
-		for i, outcome := range outcomes {
-			matches[i] = resultOf(f, outcome.Value, outcome.Err)
-		}
-		return matches, nil
+		return asMatches(f, outcomes), nil
 	}
 }
 
-// resultOf is the outcome of a call, as package flow takes it.
-func resultOf(f *plan.Function, result value.Value, err error) flow.Matches {
-	return flow.Matches{Rows: [][]value.Value{{result}}, Bytes: value.Size(f.Result, result), Err: err}
+// asMatches gives the outcomes of calls as package flow takes them, without an allocation for each.
+func asMatches(f *plan.Function, outcomes []python.Outcome) []flow.Matches {
+	matches := make([]flow.Matches, len(outcomes))
+	rows := make([][]value.Value, len(outcomes))
+	values := make([]value.Value, len(outcomes))
+	for i, outcome := range outcomes {
+		values[i] = outcome.Value
+		rows[i] = values[i : i+1]
+		matches[i] = flow.Matches{Rows: rows[i : i+1], Bytes: value.Size(f.Result, outcome.Value), Err: outcome.Err}
+	}
+	return matches
 }

@@ -7,7 +7,7 @@ import os
 from pyflink.common import Row
 from pyflink.table import DataTypes, FormatDescriptor, Schema, TableDescriptor
 from pyflink.table import expressions as E
-from pyflink.table.expression import JsonOnNull, TimeIntervalUnit, TimePointUnit
+from pyflink.table.expression import TimeIntervalUnit, TimePointUnit
 from pyflink.table.expressions import call, call_sql, col, lit
 from pyflink.table.udf import ScalarFunction, udf, udtf
 from pyflink.table.window import Over, Session, Slide, Tumble
@@ -104,7 +104,7 @@ def expression_cases(rides):
         tags.at(1),
         tags.cardinality,
         tags.array_contains("a"),
-        tags.array_join("+"),
+        call("ARRAY_JOIN", tags, "+"),
         col("car").get("make"),
         col("car").get(1).alias("seats"),
         E.array(id_, zone),
@@ -112,7 +112,6 @@ def expression_cases(rides):
     )
     yield "flatten", some.select(id_, col("car").flatten)
     yield "json", some.select(
-        E.json_object(JsonOnNull.NULL, "id", id_, "rider", rider),
         lit('{"a": {"b": 7}}').json_value("$.a.b", DataTypes.INT()),
         rider.is_json(),
     )

@@ -19,7 +19,7 @@ def detach_standard_streams() -> None:
 
 
 def encode(message: object) -> bytes:
-    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+    return json.dumps(message, separators=(",", ":"), check_circular=False).encode() + b"\n"
 
 
 def send(encoded: bytes) -> None:

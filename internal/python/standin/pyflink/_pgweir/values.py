@@ -62,7 +62,7 @@ def _write_integer(value: Any) -> int:
     number = operator.index(value)
     if number.bit_length() > 64:
         raise OverflowError
-    return int(number)
+    return number + 0  # a bool becomes an int
 
 
 def _write_float(value: Any) -> float | str:
@@ -104,6 +104,9 @@ _WRITERS: dict[str, Convert] = {
 }
 
 
+_WRITTEN_AS_THEY_ARE = {"BOOLEAN": bool, "STRING": str}
+
+
 class UnfitResultError(Exception):
     """A function has returned something that its declared type can't hold."""
 
@@ -113,9 +116,11 @@ def writer(sql_type: Type) -> Convert:
     kind = sql_type["kind"]
     write = _nested_writer(sql_type) if sql_type["fields"] else _WRITERS[kind]
 
+    unchanged = _WRITTEN_AS_THEY_ARE.get(kind)
+
     def checked(value: object) -> object:
-        if value is None:
-            return None
+        if value is None or type(value) is unchanged:
+            return value
         try:
             return write(value)
         except (TypeError, ValueError, AttributeError, ArithmeticError):
