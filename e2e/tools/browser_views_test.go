@@ -26,17 +26,19 @@ func healthyJob(b *tab) {
 	b.see("#timelines text.watermark", "^watermark 2025-10-01 15:09:55$")
 	b.see("#rows", regexp.QuoteMeta(markupKey))
 	b.see("#asides", regexp.QuoteMeta(markupPayload))
-	b.see(".node", `^source events topic \S+ Records out 5 Lag 0 Watermark 2025-10-01 15:09:55 Holds the job back: partition 0 of \S+ holds the watermark
+	b.see(".node", `^source events topic \S+ Records out 5 Lag 0 Watermark 2025-10-01 15:09:55 Holds the job back: the watermark waits for partition 0 of \S+
 stage 1 TUMBLE of 1 h by k Rows in 4 Rows out 3 State 4 rows, \d+ KiB Watermark 2025-10-01 15:09:55
 sink counts table counts Rows in 3 Corrections 0$`)
 	require.Equal(b, "2", b.value(`document.querySelectorAll(".arrow").length`))
 	require.Equal(b, "job · pgweir", b.value("document.title"))
 	b.inspect("healthy")
 
-	// A real rebuild of so few records is over too soon to be seen. This one is the job's own progress.
-	b.query(`INSERT INTO pgweir.rebuilds (job, shadow, definition, revision, inserts, losses) VALUES ('job', 'job', '{}', 1, '{counts}', '{}')`)
+	// A real rebuild of so few records is over too soon to be seen. A second job stands in for one that has stopped.
+	b.run("run", "job.sql", "--name", "shadow", "--until-end")
+	b.query(`INSERT INTO pgweir.rebuilds (job, shadow, definition, revision, inserts, losses) VALUES ('job', 'shadow', '{}', 1, '{counts}', '{}')`)
 	b.see("#rebuild", "^Rebuild 5 of 5 records for counts")
-	require.Contains(b, b.run("status", "job").stdout, "5 of 5 records for counts")
+	b.see("#troubles", "no process is running it. Remedy: Resume it")
+	require.Contains(b, b.run("status").stdout, "5 of 5 records for counts")
 	b.inspect("rebuild")
 }
 
@@ -106,11 +108,12 @@ func severalInserts(b *tab) {
 	require.NotContains(b, b.text("#totals"), "Counted")
 	b.see(".aside", "^id 1 .* INSERT INTO best: .* INSERT INTO visits: .* oops$")
 	b.see("#rows tbody tr", "^.* b 1\n.* a 2\n.* c 3$")
-	b.see(".node", "Top-N by window_start Rows in 3 Rows out 3 ")
+	b.see(".node", "Top-N Rows in 3 Rows out 3 ")
 	b.inspect("several inserts")
 
 	// The oldest session is stored last.
 	testenv.Produce(b, topic, 0, keyedEvent("d", 1, "09:00:00"))
+	b.see("#rows tbody tr:has(.pill)", "^2025-10-01 09:00:00 d 1 corrected$")
 	b.pick("#table", "visits")
 	b.see("#rows tbody tr", "^b .* 13:40:00 1\nc .* 13:30:00 1\na .* 13:20:00 1\nd .* 09:00:00 1")
 }

@@ -83,6 +83,9 @@ func operatorNode(stage *plan.Stage) Node {
 	for _, key := range stage.Keys {
 		keys = append(keys, key.Name)
 	}
+	if stage.Inherits && stage.Window.Size > 0 && len(keys) > 0 {
+		keys = keys[1:] // the first is the start of the window that it works within
+	}
 	node.Detail = sentence(listed("by", keys), listed("looks up", lookups(stage.Inputs)))
 	return node
 }

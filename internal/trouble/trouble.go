@@ -91,7 +91,7 @@ var remedies = []remedyFor{
 
 	// The data.
 	when(`NULL in every record|has stopped having any`,
-		"spell the column as the messages spell the field, and run the job with --accept-change, or after pgweir reset to count everything again"),
+		"spell the column as the messages spell the field, and run the job again; it says how to take the edit"),
 	when(`nothing has counted among .* rejected|`+RecordsRejected,
 		"mend what the reason names, in the job file, the result table or the producer, and run pgweir replay JOB.sql"),
 	when(`nothing has counted among .* too late|`+RecordsLate,

@@ -30,10 +30,12 @@ func findHolder(job *plan.Job, seen *status.Job, recent load) *holder {
 		return awaitedNode(job, seen)
 	case seen.State == "catching up":
 		return busiestNode(job, seen, recent)
+	case seen.State != "running":
+		return nil
 	}
 	for _, p := range seen.Partitions {
 		if seen.HeldBy != nil && *seen.HeldBy == p.Label() {
-			return &holder{jobgraph.SourceID(p.Source), p.Label() + " holds the watermark", busy}
+			return &holder{jobgraph.SourceID(p.Source), "the watermark waits for " + p.Label(), busy}
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package status
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -51,7 +52,7 @@ func newLayout(job *plan.Job, sink *plan.Sink, table *resultTable, indexedTimes 
 		candidates = appendFound(candidates, slices.Index(table.names(), name))
 	}
 	indexed := slices.Clone(candidates)
-	candidates = appendFound(candidates, slices.Index(names, "window_start"), slices.Index(names, "window_end"))
+	candidates = appendFound(candidates, windowColumn(names, "window_start"), windowColumn(names, "window_end"))
 	candidates = appendFound(candidates, keys...)
 	for i := 0; i < len(names) && place == noColumn; i++ {
 		candidates = appendFound(candidates, i)
@@ -78,15 +79,21 @@ func (l *layout) findWindow(flow *plan.Flow, names []string, table *resultTable)
 	if stage == nil || stage.OnUpdate || stage.Window.Size <= 1 {
 		return
 	}
-	column := slices.Index(names, "window_end")
+	column := windowColumn(names, "window_end")
 	if kind := stage.Window.Kind; column == noColumn && (kind == windows.Tumble || kind == windows.Hop) {
-		column = slices.Index(names, "window_start")
+		column = windowColumn(names, "window_start")
 		l.endAfter = stage.Window.Size
 	}
 	if column != noColumn && table.columns[column].OID == pgtype.TimestampOID {
 		l.windowEnd = column
 		l.stage = stage
 	}
+}
+
+// windowColumn finds a window's column among a stage's. A stage that works within the windows
+// of another carries that one's columns under a prefix.
+func windowColumn(names []string, column string) int {
+	return slices.IndexFunc(names, func(name string) bool { return strings.TrimPrefix(name, "key_") == column })
 }
 
 // copiedNames returns, for each column that a flow from a stage ends in, the name of the

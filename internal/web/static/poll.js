@@ -6,7 +6,7 @@ import { duration, sentence } from "./words.js";
 
 const everyMillis = 1000;
 // The server answers within a second whatever Postgres does, so a longer silence is its own.
-const timeoutMillis = 3000;
+const timeoutMillis = 4000;
 const staleMillis = 8000;
 
 /**
