@@ -113,9 +113,10 @@ func (f *protoField) note(wire protowire.Type, found protoValue, from []byte) {
 	for _, rival := range f.rivals {
 		rival.state = protoAbsent
 	}
-	switch isPacked := f.repeated && wire == protowire.BytesType; {
+	switch isPacked := f.repeated && wire == protowire.BytesType && wire != f.wire; {
 	case wire != f.wire && !isPacked, f.state == protoMiswired:
 		f.state = protoMiswired
+	case isPacked && len(found.bytes) == 0: // it holds no value
 	case f.repeated && f.state == protoAbsent:
 		f.found.bytes = from
 		f.state = protoPresent

@@ -94,7 +94,7 @@ func TestProtobuf(t *testing.T) {
 		"\x00\x00\x00\x00\x01\x00", "malformed: malformed Protobuf: a field has no valid number...",
 	)
 	p.reading("first", "lines", "steps").expect(
-		p.encode(`id: 1`), `null null null`,
+		p.encode(`id: 1`)+"\x32\x00", `null null null`,
 		p.encode(`first {sku: "a"} lines {count: -1} steps: [1, -2]`)+"\x30\x05"+p.encode(`first {count: 2} lines {sku: "b"}`),
 		`{"sku":"a","count":2} [{"sku":"","count":-1},{"sku":"b","count":0}] [1,-2,-3]`,
 	)
