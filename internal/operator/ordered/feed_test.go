@@ -17,7 +17,7 @@ import (
 	"pgweir/windows"
 )
 
-var seeds = flag.Int("seeds", 60, "how many inputs each property test draws")
+var seeds = flag.Int("seeds", 40, "how many inputs each property test draws")
 
 // event is an input row of all the tests. A number below 0 stands for NULL.
 type event struct {

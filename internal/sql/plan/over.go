@@ -161,7 +161,7 @@ func (s *scope) bindLagOrLead(call *overCall, e *syntax.Expr) (err error) {
 	if !ok {
 		return e.Errorf("the value of %s is %s, but its default is %s; CAST one", e.Text, first, last)
 	}
-	call.args, err = tryEach(call.args, func(arg *expr.Expr) (*expr.Expr, error) { return expr.Cast(arg, call.typ) })
+	call.args, err = castAll(call.typ, call.args...)
 	if err != nil {
 		return s.typeError(e.Pos, err)
 	}

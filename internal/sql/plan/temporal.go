@@ -176,7 +176,7 @@ func (n *temporalNode) takeKeys(p *planner, on *expr.Expr, pos syntax.Pos) (rest
 			missing = slices.Delete(missing, at, at+1)
 		}
 		common, _ := expr.CommonType(own.Type, other.Type)
-		keys, err := tryEach([]*expr.Expr{own, other}, func(e *expr.Expr) (*expr.Expr, error) { return expr.Cast(e, common) })
+		keys, err := castAll(common, own, other)
 		if err != nil {
 			return nil, p.typeError(pos, err)
 		}
@@ -187,6 +187,10 @@ func (n *temporalNode) takeKeys(p *planner, on *expr.Expr, pos syntax.Pos) (rest
 		return nil, pos.Errorf("a temporal join needs the table's whole key to equal values of the stream, and ON has no = for %s", p.texts(missing))
 	}
 	return rest, nil
+}
+
+func castAll(t value.Type, exprs ...*expr.Expr) ([]*expr.Expr, error) {
+	return tryEach(exprs, func(e *expr.Expr) (*expr.Expr, error) { return expr.Cast(e, t) })
 }
 
 // sidesOf splits an equality of a value of the stream with one of the table.

@@ -175,17 +175,20 @@ func (n *temporalNode) order(in *temporalInput) (spec temporal.Spec, err error) 
 
 // times returns the time of each side's rows, and then what breaks its ties.
 func (n *temporalNode) times(in *temporalInput) ([]term, error) {
-	versionTime, err := n.versions.time, error(nil)
-	switch {
-	case n.time == processingTime:
+	versionTime := n.versions.time
+	if n.time == processingTime {
+		var err error
 		versionTime, err = in.callFunction(n.pos, "PROCTIME")
-	case versionTime.Type.Kind != n.asOf.Type.Kind:
-		versionTime, err = expr.Cast(versionTime, value.Type{Kind: n.asOf.Type.Kind, Precision: versionTime.Type.Precision})
+		if err != nil {
+			return nil, err
+		}
 	}
+	common := value.Type{Kind: n.asOf.Type.Kind, Precision: max(n.asOf.Type.Precision, versionTime.Type.Precision)}
+	sides, err := castAll(common, n.asOf, versionTime)
 	if err != nil {
 		return nil, err
 	}
-	time, err := in.bothSides(n.asOf, versionTime)
+	time, err := in.bothSides(sides[0], sides[1])
 	if err != nil || n.time == eventTime {
 		return []term{time}, err
 	}
