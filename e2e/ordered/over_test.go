@@ -69,8 +69,8 @@ func TestARunningTotalOutlivesRetention(t *testing.T) {
 		testenv.Produce(t, topic, 0, reading(i+1, int64(i)*hour))
 		job.Await("SELECT count(*) FROM result", fmt.Sprint(i+1))
 	}
-	pages := "pgweir." + job.Value("SELECT tablename FROM pg_tables WHERE tablename LIKE '%q1_pages'")
-	job.Await("SELECT unnest(n) FROM "+pages, "2", "3")
+	rows := "pgweir." + job.Value("SELECT viewname FROM pg_views WHERE viewname LIKE '%q1_rows'")
+	job.Await("SELECT n, pgweir_waits FROM "+rows, "2|f", "3|f")
 	testenv.Produce(t, topic, 0, reading(100, hour/2), reading(4, 3*hour))
 	job.Await("TABLE result", "1|1", "2|3", "3|6", "4|10")
 	job.Expect("SELECT count(*) FROM pgweir.late_events", "1")

@@ -71,7 +71,7 @@ func newPageTable(o *Operator) *pageTable {
 func packedColumns(fields []value.Field) []operator.Column {
 	columns := operator.KeyColumns(fields)
 	for i, column := range columns {
-		column.Comment = "Each row's " + fields[i].Name + "."
+		column.Comment = "The rows' " + fields[i].Name + "."
 		columns[i] = operator.PackedColumn(column)
 	}
 	return columns

@@ -26,7 +26,7 @@ const (
 
 func newWaitingTable(o *Operator) *waitingTable {
 	weight := operator.Column{Name: "pgweir_weight", Type: value.BigIntType, Comment: "How many copies of each row are added, or if negative taken back."}
-	arrays := slices.Concat([]operator.Column{operator.PackedColumn(weight)}, packedColumns(slices.Concat(o.Keys, o.Values)))
+	arrays := slices.Concat([]operator.Column{operator.PackedColumn(weight)}, packedColumns(o.Keys), packedColumns(o.Values))
 	return &waitingTable{owner: o, packer: operator.NewPacker(arrays), Table: &operator.Table{
 		Name: "waiting", Comment: "The rows that wait for the watermark, packed into arrays",
 		Columns: append([]operator.Column{

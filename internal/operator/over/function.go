@@ -2,9 +2,9 @@ package over
 
 import (
 	"fmt"
-	"strings"
 
 	"pgweir/internal/operator"
+	"pgweir/internal/operator/ordered"
 	"pgweir/internal/sql/aggregate"
 	"pgweir/internal/sql/value"
 )
@@ -52,9 +52,12 @@ func newFunction(s *site) function {
 	}
 }
 
+// prefix begins the names of the call's columns.
+func (s *site) prefix() string { return fmt.Sprintf("a%d_%s", s.number, s.Name) }
+
 // column returns a column of the call's in the checkpoint.
 func (s *site) column(suffix string, t value.Type, comment string) operator.Column {
-	return operator.Column{Name: fmt.Sprintf("a%d_%s%s", s.number, s.Name, suffix), Type: t, Comment: comment}
+	return operator.Column{Name: s.prefix() + suffix, Type: t, Comment: comment}
 }
 
 // newLayout arranges the call's partials. Where rows leave, floating-point sums are exact, so
@@ -91,13 +94,7 @@ type folded struct {
 func newFolded(s *site) *folded {
 	f := &folded{layout: s.newLayout()}
 	f.state = f.layout.NewState()
-	for _, field := range f.layout.Columns {
-		suffix, isOwn := strings.CutPrefix(field.Name, "a1_"+s.Name)
-		if !isOwn {
-			suffix = "_rows"
-		}
-		f.stored = append(f.stored, s.column(suffix, field.Type, "A part of "+s.Function+", over the frame of the page's last row."))
-	}
+	f.stored = ordered.PartialColumns(f.layout, &s.Call, s.prefix(), "A part of "+s.Function+", over the frame of the page's last row.")
 	return f
 }
 

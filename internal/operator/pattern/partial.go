@@ -3,9 +3,9 @@ package pattern
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"pgweir/internal/operator"
+	"pgweir/internal/operator/ordered"
 	"pgweir/internal/sql/aggregate"
 	"pgweir/internal/sql/expr"
 	"pgweir/internal/sql/value"
@@ -113,12 +113,8 @@ func (p *program) newKeeper(reading Reading, name string) keeper {
 		return p.newListKeeper(reading, name)
 	}
 	layout := aggregate.NewLayout([]aggregate.Call{reading.Call}, p.fields, false)
-	for _, field := range layout.Columns {
-		suffix, isOwn := strings.CutPrefix(field.Name, "a1_"+reading.Name)
-		if !isOwn {
-			suffix = "_rows"
-		}
-		p.addColumn(name+suffix, field.Type, "A part of "+reading.Function+" in each match.")
+	for _, column := range ordered.PartialColumns(layout, &reading.Call, name, "A part of "+reading.Function+" in each match.") {
+		p.columns = append(p.columns, operator.PackedColumn(column))
 	}
 	return &aggregateKeeper{at: at, layout: layout, t: reading.Type, state: layout.NewState()}
 }

@@ -64,6 +64,7 @@ func TestOrderedRefusals(t *testing.T) {
 		{intoNumber + "^LAG(v) FROM events", "write LAG(...) OVER"},
 		{intoNumber + "^NTILE(4) OVER (ORDER BY ts) FROM events", "NTILE is not supported"},
 		{intoNumber + "SUM(^LAG(v) OVER (ORDER BY ts)) OVER (ORDER BY ts) FROM events", "can't stand in another"},
+		{intoNumber + "SUM(^RANK() OVER (ORDER BY ts)) OVER (ORDER BY ts) FROM events", "can't stand in another"},
 		{intoNumber + "v FROM events WHERE ^LAG(v) OVER (ORDER BY ts) > 1", "OVER can't stand in WHERE"},
 		{topicSink + "^LEAD(v) OVER (ORDER BY ts) FROM events", "LEAD changes a row"},
 		{intoNumber + "e.v FROM events e JOIN ^events FOR SYSTEM_TIME AS OF e.ts c ON c.k = e.k", "needs a versioned table"},
@@ -93,5 +94,14 @@ func TestOrderedRefusals(t *testing.T) {
 			require.Contains(t, fault.Message, refusal.message)
 			require.Equal(t, strings.Index(refusal.sql, "^")+1, fault.Column, err)
 		})
+	}
+}
+
+func TestAWindowAfterLeadKeepsItsState(t *testing.T) {
+	for function, keeps := range map[string]bool{"LEAD": true, "LAG": false} {
+		job := compile(t, "CREATE VIEW steps AS SELECT ts, "+function+"(v) OVER (PARTITION BY k ORDER BY ts) AS v FROM events; "+
+			intoNumber+"SUM(v) FROM steps GROUP BY TUMBLE(ts, INTERVAL '1' HOUR)")
+		require.False(t, job.Stages[0].KeepsState)
+		require.Equal(t, keeps, job.Stages[1].KeepsState)
 	}
 }

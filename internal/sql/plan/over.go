@@ -32,6 +32,9 @@ const firstOverColumn = -100_000
 // windowCall binds a function that has or needs an OVER clause.
 func (s *scope) windowCall(e *syntax.Expr) (*expr.Expr, error) {
 	if e.Over != nil && s.selection != nil {
+		if s.selection.inOver {
+			return nil, e.Errorf("one function with OVER can't stand in another; select it in a subquery")
+		}
 		call := *e
 		var err error
 		call.Over, err = resolveWindow(e.Over, s.selection.windows)
@@ -84,8 +87,6 @@ func (s *scope) overCall(e *syntax.Expr) (_ *expr.Expr, err error) {
 		return nil, e.Errorf("write %s(...) OVER (PARTITION BY ... ORDER BY ...)", e.Text)
 	case sel == nil || s.clause == "HAVING":
 		return nil, e.Errorf("OVER can't stand in %s; select it in a subquery and filter outside that, or use QUALIFY", s.clause)
-	case sel.inOver:
-		return nil, e.Errorf("one function with OVER can't stand in another; select it in a subquery")
 	case e.Over.Order == nil:
 		return nil, e.Over.Errorf("OVER without ORDER BY is not supported; order by the event time, or join the rows to a GROUP BY of them")
 	case len(sel.over.calls) == maxColumns:

@@ -219,6 +219,7 @@ func (c *overChain) lowerStage(flows []*flowDraft, number int, kept columnSet) (
 	stage.Operator = spec
 	if leads {
 		stage.Operator = over.LeadSpec(spec)
+		stage.revisesOldRows = true
 	}
 	stage.title = "OVER" + in.describe(stage)
 	orderType := stage.Values[in.order[0].Value].Type

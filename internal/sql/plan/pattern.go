@@ -201,6 +201,7 @@ func (n *patternNode) lower(p *planner, need columnSet, _ bool) ([]*flowDraft, e
 	stage.title = "MATCH_RECOGNIZE" + in.describe(stage)
 	stage.details = n.describe(p, spec, stage)
 	stage.Trails = n.within / value.Millisecond
+	stage.revisesOldRows = n.within == 0 // a match can wait for any time for an older partial one to end
 	if n.within == 0 && len(partition) > 0 {
 		stage.GrowsForGood = "the partial matches of each key, since the pattern has no WITHIN"
 	}
