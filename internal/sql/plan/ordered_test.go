@@ -27,6 +27,7 @@ func TestOrderedQueriesArePlanned(t *testing.T) {
 		{intoNumber + "COUNT(DISTINCT page) OVER (PARTITION BY k ORDER BY ts) FROM events", "OVER, OVER"},
 		{intoNumber + "v FROM (SELECT v, SUM(v) OVER (ORDER BY ts) AS unused FROM events)", ""},
 		{intoNumber + "v FROM events QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts) > 3", "OVER"},
+		{intoNumber + "RANK() OVER w + SUM(v) OVER w FROM events WINDOW w AS (ORDER BY proc)", "OVER"},
 		{intoNumber + "v FROM events QUALIFY LAG(v) OVER (PARTITION BY k ORDER BY ts) <> v", "OVER"},
 		{intoNumber + "v FROM events WINDOW w AS (PARTITION BY k ORDER BY v DESC) QUALIFY ROW_NUMBER() OVER w <= 2", "Top-N"},
 		{topicSink + "COUNT(*) OVER (PARTITION BY k ORDER BY proc) FROM events", "OVER"},

@@ -48,8 +48,6 @@ func (s *scope) ranking(e *syntax.Expr) (*expr.Expr, error) {
 		return nil, e.Errorf("%s can't stand in %s; select it in a subquery, and filter outside that", e.Text, s.clause)
 	case sel.inRank:
 		return nil, e.Errorf("%s can't stand in the OVER of another; select it in a subquery", e.Text)
-	case e.Over.Base != nil:
-		return s.overCall(e)
 	}
 	rank, err := s.bindRank(e)
 	if err != nil {

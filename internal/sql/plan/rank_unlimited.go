@@ -13,9 +13,7 @@ func (n *rankNode) lowerUnlimited(p *planner, need columnSet) ([]*flowDraft, err
 	if len(n.orderBy) == 0 || !n.orderBy[0].Type.IsTimestamp() || n.directions[0].Descending {
 		return nil, n.errNoLimit()
 	}
-	call := &overCall{aggregateCall: aggregateCall{pos: n.pos}, ordering: *n.ordering()}
-	call.setRanking(rankingFunctions[n.function])
-	numbered := &overNode{input: n.input, columns: n.columns, calls: []*overCall{call}}
+	numbered := n.asOver()
 	if n.offset == 0 {
 		return p.lower(numbered, need)
 	}
@@ -27,6 +25,16 @@ func (n *rankNode) lowerUnlimited(p *planner, need columnSet) ([]*flowDraft, err
 	return p.lower(&filterNode{numbered, []*expr.Expr{isKept}}, need)
 }
 
-func (n *rankNode) ordering() *ordering {
-	return &ordering{slices.Clip(n.partition), n.orderBy, n.directions}
+// asOver returns a node with the same row. It joins the SELECT's other calls with OVER if it can,
+// so that it shares their stage and their order of the messages.
+func (n *rankNode) asOver() *overNode {
+	call := &overCall{aggregateCall: aggregateCall{pos: n.pos}, ordering: ordering{slices.Clip(n.partition), n.orderBy, n.directions}}
+	call.setRanking(rankingFunctions[n.function])
+	if others, isOver := n.input.(*overNode); isOver {
+		usesTheirResults := func(e *expr.Expr) bool { return refersTo(e, func(at int) bool { return at >= len(others.columns) }) }
+		if !slices.ContainsFunc(call.expressions(), usesTheirResults) {
+			return &overNode{input: others.input, columns: others.columns, calls: append(slices.Clip(others.calls), call)}
+		}
+	}
+	return &overNode{input: n.input, columns: n.columns, calls: []*overCall{call}}
 }
