@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -56,6 +57,18 @@ func (b *bench) freshDatabase(e engine, w workload) (*database, error) {
 
 func (db *database) close() { _ = db.Close(context.Background()) }
 
+// settle does at once what Postgres would do in the background after much work. After the
+// checkpoint each page's first change is logged whole.
+func (db *database) settle(ctx context.Context) error {
+	if _, err := db.Exec(ctx, "VACUUM ANALYZE"); err != nil {
+		return err
+	}
+	_, err := db.Exec(ctx, "CHECKPOINT")
+	return err
+}
+
+var errNoResults = errors.New("the table results is empty")
+
 // A digest stands for a result table's rows, in any order.
 type digest struct {
 	rows int64
@@ -76,7 +89,7 @@ func (db *database) digest(ctx context.Context) (d digest, err error) {
 		return d, fmt.Errorf("read the results in %s: %w", db.name, err)
 	}
 	if d.rows == 0 {
-		return d, fmt.Errorf("the table results in %s is empty", db.name)
+		return d, fmt.Errorf("%s: %w", db.name, errNoResults)
 	}
 	return d, nil
 }

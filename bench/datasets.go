@@ -13,13 +13,14 @@ import (
 type dataset struct {
 	name string
 	zstd bool
+	key  func(i int) []byte // nil if the messages have none
 	open func() messages
 }
 
 // messages returns the i-th message, when called for consecutive i.
 type messages func(i int) []byte
 
-func (d dataset) compressed() dataset { return dataset{d.name + "-zstd", true, d.open} }
+func (d dataset) compressed() dataset { return dataset{d.name + "-zstd", true, d.key, d.open} }
 
 const (
 	ridePace  = 4 * time.Millisecond // 20 M rides span 22 hours

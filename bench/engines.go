@@ -47,6 +47,8 @@ var flinkDefaults = []string{
 	"table.exec.sink.upsert-materialize=NONE",
 	"kafka:properties.max.poll.records=10000",
 	"kafka:properties.receive.buffer.bytes=-1",
+	"upsert-kafka:properties.max.poll.records=10000",
+	"upsert-kafka:properties.receive.buffer.bytes=-1",
 	"jdbc:sink.buffer-flush.max-rows=1000",
 	"jdbc:sink.buffer-flush.interval=1s",
 }
@@ -60,7 +62,20 @@ var streamsDefaults = []string{
 	"producer.batch.size=262144",
 }
 
-func (w workload) jobFile() string { return filepath.Join("bench", "jobs", w.job+".sql") }
+func sqlFile(name string) string { return filepath.Join("bench", "jobs", name+".sql") }
+
+func (w workload) jobFile() string { return sqlFile(w.job) }
+
+// files returns the files that make up the job on the named engine, in their order.
+func (w workload) files(engine string) (files []string) {
+	if w.tables != "" {
+		files = append(files, sqlFile(w.tables))
+	}
+	if w.functions != "" {
+		files = append(files, sqlFile(w.functions+"."+engine))
+	}
+	return append(files, w.jobFile())
+}
 
 // prepare builds the named engine.
 func (b *bench) prepare(name string) (engine, error) {
@@ -69,9 +84,9 @@ func (b *bench) prepare(name string) (engine, error) {
 		return b.preparePgweir()
 	case flinkName:
 		return b.prepareJava(name, func(w workload, live bool) []string {
-			args := []string{"Submit", w.jobFile(), "execution.checkpointing.dir=file://" + b.runDir()}
+			args := []string{"Submit", strings.Join(w.files(name), ","), "execution.checkpointing.dir=file://" + b.runDir()}
 			if !live {
-				args = append(args, "kafka:scan.bounded.mode=latest-offset")
+				args = append(args, "kafka:scan.bounded.mode=latest-offset", "upsert-kafka:scan.bounded.mode=latest-offset")
 			}
 			return slices.Concat(args, flinkDefaults, w.flink, b.flinkSettings)
 		})
@@ -94,17 +109,22 @@ func (b *bench) preparePgweir() (engine, error) {
 		}
 	}
 	return engine{pgweirName, func(w workload, live bool) []string {
+		line := append([]string{binary, "run"}, w.files(pgweirName)...)
 		if live {
-			return []string{binary, "run", w.jobFile()}
+			return line
 		}
-		return []string{binary, "run", w.jobFile(), "--until-end"}
+		return append(line, "--until-end")
 	}}, nil
 }
 
 func (b *bench) prepareJava(name string, args func(w workload, live bool) []string) (engine, error) {
 	program, err := jvm.Build(b.ctx, ".", name, b.scratch)
 	return engine{name, func(w workload, live bool) []string {
-		return program.Command(slices.Concat(strings.Fields(b.jvmOptions), []string{"-Djava.io.tmpdir=" + b.runDir()}, args(w, live))...)
+		options := append(strings.Fields(b.jvmOptions), "-Djava.io.tmpdir="+b.runDir())
+		if w.heap != "" {
+			options = append(options, "-Xmx"+w.heap)
+		}
+		return program.Command(append(options, args(w, live)...)...)
 	}}, err
 }
 

@@ -138,7 +138,7 @@ func (b *bench) growTo(shape workload, keys int) (s growthSample, err error) {
 	return s, err
 }
 
-// A liveJob is a running pgweir that is fed through a topic of one partition.
+// A liveJob is a running pgweir that is fed through a topic.
 type liveJob struct {
 	*bench
 	topic   string
@@ -148,34 +148,34 @@ type liveJob struct {
 	sent    int
 }
 
-// feed sends the next events, and waits until they are committed.
+// feed sends the next events to the first partition, and waits until they are committed.
 func (j *liveJob) feed(events int) error {
 	if err := j.fill(j.topic, 1, j.data, j.sent, j.sent+events); err != nil {
 		return err
 	}
 	j.sent += events
+	return j.awaitCommit()
+}
+
+// awaitCommit waits until all the events that were sent are committed.
+func (j *liveJob) awaitCommit() error {
 	return j.process.await("committing its events", func() (done bool, err error) {
 		err = j.db.QueryRow(j.ctx, `SELECT to_regclass('pgweir.offsets') IS NOT NULL`).Scan(&done)
 		if done {
-			err = j.db.QueryRow(j.ctx, `SELECT EXISTS (SELECT FROM pgweir.offsets WHERE next_offset = $1)`, j.sent).Scan(&done)
+			err = j.db.QueryRow(j.ctx, `SELECT coalesce(sum(next_offset), 0) = $1 FROM pgweir.offsets`, j.sent).Scan(&done)
 		}
 		return done, err
 	})
 }
 
-// load feeds events that cause much work, and does at once what Postgres would do after it
-// in the background. After the checkpoint each page's first change is logged whole, at any size.
+// load feeds events that cause much work, and lets Postgres settle.
 func (j *liveJob) load(events int) error {
 	began := time.Now()
 	if err := j.feed(events); err != nil {
 		return err
 	}
 	j.log.Info("committed", "events", events, "elapsed", time.Since(began).Round(time.Millisecond), "peak_mb", j.process.peak.Load()/million)
-	if _, err := j.db.Exec(j.ctx, "VACUUM ANALYZE"); err != nil {
-		return err
-	}
-	_, err := j.db.Exec(j.ctx, "CHECKPOINT")
-	return err
+	return j.db.settle(j.ctx)
 }
 
 // measureCommits feeds events one at a time, and returns the medians of their commits.

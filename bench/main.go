@@ -31,7 +31,7 @@ Runs the named workloads and measurements, or all of them:
   %s
 
 Preloaded topics are reused if Kafka outlives the run: name a running one in PGWEIR_TEST_KAFKA,
-or a folder for its data in PGWEIR_KAFKA_DIR. All of them together take about 15 GB.
+or a folder for its data in PGWEIR_KAFKA_DIR. All of them together take about 25 GB.
 
 `
 
@@ -46,6 +46,7 @@ type bench struct {
 	flinkSettings []string
 	engines       []engine
 	scratch       string
+	registryURL   string
 
 	brokers    []string
 	kafkaPort  int
@@ -102,12 +103,19 @@ func run() (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.scratch)
+	registry := startRegistry()
+	defer registry.Close()
+	b.registryURL = registry.URL
 	for name := range strings.SplitSeq(*engines, ",") {
 		e, err := b.prepare(name)
 		if err != nil {
 			return err
 		}
-		b.engines = append(b.engines, e)
+		if name == pgweirName { // it goes first, as the others are compared with it
+			b.engines = slices.Insert(b.engines, 0, e)
+		} else {
+			b.engines = append(b.engines, e)
+		}
 	}
 	return b.report(flag.Args())
 }
@@ -115,6 +123,12 @@ func run() (err error) {
 func allNames() (names []string) {
 	for _, w := range workloads {
 		names = append(names, w.name)
+	}
+	for _, s := range suites {
+		names = append(names, s.name)
+		for _, w := range s.workloads {
+			names = append(names, w.name)
+		}
 	}
 	for _, m := range measurements {
 		names = append(names, m.name)
@@ -160,13 +174,12 @@ func (b *bench) connect() (err error) {
 }
 
 // report runs what is named, or everything, and prints each line as soon as it is known. A failure
-// takes a line's place, and the rest still run.
+// is logged, and the rest still run.
 func (b *bench) report(names []string) (failures error) {
 	chosen := func(name string) bool { return b.ctx.Err() == nil && (len(names) == 0 || slices.Contains(names, name)) }
 	note := func(name string, err error) {
 		if err != nil {
-			fmt.Printf("| %s | failed |\n", name)
-			b.log.Error("failed", "name", name)
+			b.log.Error("failed", "name", name, "error", err)
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", name, err))
 		}
 	}
@@ -176,7 +189,28 @@ func (b *bench) report(names []string) (failures error) {
 	}
 	for _, w := range workloads {
 		if chosen(w.name) {
-			note(w.name, b.race(w))
+			_, err := b.race(w)
+			note(w.name, err)
+		}
+	}
+	for _, s := range suites {
+		wanted := func(w workload) bool { return chosen(s.name) || chosen(w.name) }
+		if slices.ContainsFunc(s.workloads, wanted) {
+			fmt.Print("\n", throughputHeader, "\n")
+		}
+		var standings []standing
+		for _, w := range s.workloads {
+			if !wanted(w) {
+				continue
+			}
+			ratio, err := b.race(w)
+			note(w.name, err)
+			if ratio > 0 {
+				standings = append(standings, standing{w.name, ratio})
+			}
+		}
+		if len(standings) > 0 {
+			fmt.Printf("\n%s: %s.\n", s.name, summarize(standings))
 		}
 	}
 	if slices.ContainsFunc(measurements, func(m measurement) bool { return chosen(m.name) }) {

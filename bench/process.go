@@ -37,7 +37,7 @@ func (b *bench) launch(e engine, w workload, topic string, db *database, live bo
 	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
 	// PGWEIR_POSTGRES and PGWEIR_KAFKA would send the job elsewhere.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "PGWEIR_") })
-	cmd.Env = append(cmd.Env, "TOPIC="+topic, "KAFKA_BROKERS="+strings.Join(b.brokers, ","), "JDBC_URL="+db.jdbc)
+	cmd.Env = append(cmd.Env, "TOPIC="+topic, "KAFKA_BROKERS="+strings.Join(b.brokers, ","), "JDBC_URL="+db.jdbc, "REGISTRY_URL="+b.registryURL)
 	var output bytes.Buffer
 	cmd.Stdout = &output
 	cmd.Stderr = &output

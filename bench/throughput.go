@@ -88,6 +88,11 @@ func (b *bench) runOnce(t trial) (s sample, err error) {
 		return s, err
 	}
 	s.results, err = db.digest(b.ctx)
+	if errors.Is(err, errNoResults) && t.workload.readsClock {
+		err = nil // Flink drops the window that is open when its input ends
+	}
+	b.log.Info("ran", "workload", t.workload.name, "engine", t.engine.name,
+		"elapsed", s.elapsed.Round(time.Millisecond), "cpu", s.engineCPU.Round(time.Millisecond), "rows", s.results.rows)
 	return s, err
 }
 
@@ -105,8 +110,6 @@ func (b *bench) alternate(trials []trial) ([]sample, error) {
 			if err != nil {
 				return nil, err
 			}
-			b.log.Info("ran", "workload", t.workload.name, "engine", t.engine.name,
-				"elapsed", s.elapsed.Round(time.Millisecond), "cpu", s.engineCPU.Round(time.Millisecond), "rows", s.results.rows)
 			q := question{t.workload.job, t.workload.setup, t.workload.data.name, t.workload.events}
 			if first, seen := answers[q]; seen && first != s.results {
 				return nil, fmt.Errorf("the results differ: %s wrote %d rows, not the same as the first run's %d; see the databases pgweir_bench_*",
@@ -140,32 +143,4 @@ func median[Run any, T ~int64](runs []Run, of func(Run) T) T {
 	}
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
-}
-
-const throughputHeader = `| Workload | Events | Result rows | Engine | Events/s | pgweir is | CPU ns/event | With Postgres | Peak MB |
-|---|--:|--:|---|--:|--:|--:|--:|--:|`
-
-// race runs a workload on every engine that has it, and prints their lines of the first table.
-func (b *bench) race(w workload) error {
-	w.events = cmp.Or(b.events, w.events)
-	var trials []trial
-	for _, e := range b.engines {
-		if e.name != streamsName || w.streams {
-			trials = append(trials, trial{e, w})
-		}
-	}
-	samples, err := b.alternate(trials)
-	if err != nil {
-		return err
-	}
-	ours := slices.IndexFunc(trials, func(t trial) bool { return t.engine.name == pgweirName })
-	for i, s := range samples {
-		ratio := ""
-		if ours >= 0 && i != ours {
-			ratio = fmt.Sprintf("%.1fx", samples[ours].rate()/s.rate())
-		}
-		fmt.Printf("| %s | %s | %s | %s | %s | %s | %s | %s | %d |\n", w.name, count(s.events), count(s.results.rows), trials[i].engine.name,
-			count(s.rate()), ratio, count(s.perEvent(s.engineCPU)), count(s.perEvent(s.totalCPU)), s.peak/million)
-	}
-	return nil
 }

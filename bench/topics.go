@@ -132,7 +132,11 @@ func (b *bench) fill(topic string, partitions int, data dataset, first, end int)
 	defer client.Close()
 	message, sent := data.open(), kgo.AbortingFirstErrPromise(client)
 	for i := first; i < end && b.ctx.Err() == nil; i++ {
-		client.Produce(b.ctx, &kgo.Record{Partition: int32(i % partitions), Value: message(i)}, sent.Promise())
+		record := &kgo.Record{Partition: int32(i % partitions), Value: message(i)}
+		if data.key != nil {
+			record.Key = data.key(i)
+		}
+		client.Produce(b.ctx, record, sent.Promise())
 	}
 	if err := cmp.Or(client.Flush(b.ctx), sent.Err(), b.ctx.Err()); err != nil {
 		return fmt.Errorf("fill topic %s: %w", topic, err)

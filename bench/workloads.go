@@ -8,12 +8,18 @@ const million = 1_000_000
 type workload struct {
 	name       string
 	job        string // bench/jobs/JOB.sql; it writes the table results
+	tables     string // bench/jobs/TABLES.sql declares the job's sources, if the job doesn't
+	functions  string // bench/jobs/FUNCTIONS.ENGINE.sql declares its functions, if it has any
 	data       dataset
 	events     int
 	partitions int           // 4 if zero
 	setup      string        // SQL to run first
 	roundTrip  time.Duration // added between the engine and Postgres
 	flink      []string      // settings on top of flinkDefaults
+	tunings    []tuning      // Flink runs once with each, and the fastest counts
+	heap       string        // the most that a peer's heap may take, if the -jvm flag gives too little
+	pgweirOnly bool          // Flink can't run the job
+	readsClock bool          // no two runs leave the same rows
 	streams    bool          // Kafka Streams has this job too
 }
 
@@ -80,6 +86,8 @@ var measurements = []measurement{
 		workload{name: "DISTINCT over a day, by 1 minute", job: "day_by_minute", data: slowClicks, events: 200_000})},
 	{"refusals", (*bench).refusals},
 	{"state", (*bench).retainedState},
+	{"join-state", (*bench).joinState},
+	{"sizing", (*bench).sizing},
 	{"idle", (*bench).idle},
 	{"instances", (*bench).instances},
 	{"rebuild", (*bench).rebuild},

@@ -12,7 +12,7 @@ import org.apache.flink.table.api.StatementSet;
 import org.apache.flink.table.api.TableEnvironment;
 
 /**
- * Submits a job file to a Flink cluster inside this JVM: {@code Submit JOB.sql SETTING...}.
+ * Submits a job to a Flink cluster inside this JVM: {@code Submit FILE.sql[,FILE.sql...] SETTING...}.
  *
  * <p>A setting is {@code key=value} for Flink's configuration, or {@code connector:key=value} for
  * an option of every table with that connector. Of two with the same key, the later wins.
@@ -27,12 +27,20 @@ public final class Submit {
       "(?i)^(EXECUTE\\s+STATEMENT\\s+SET\\s+BEGIN|BEGIN\\s+STATEMENT\\s+SET|END$)";
 
   public static void main(String[] args) throws Exception {
-    run(Path.of(args[0]), Arrays.asList(args).subList(1, args.length));
+    StringBuilder sql = new StringBuilder();
+    for (String file : args[0].split(",")) {
+      sql.append(Files.readString(Path.of(file)));
+    }
+    run(sql.toString(), Arrays.asList(args).subList(1, args.length));
     // The benchmark's clock stops at exit, and shutting the cluster down is no part of the job.
     Runtime.getRuntime().halt(0);
   }
 
   static void run(Path job, List<String> arguments) throws Exception {
+    run(Files.readString(job), arguments);
+  }
+
+  static void run(String sql, List<String> arguments) throws Exception {
     Map<String, String> settings = new LinkedHashMap<>();
     for (String address : List.of("jobmanager.bind-host", "taskmanager.bind-host", "rest.bind-address")) {
       settings.put(address, "127.0.0.1");
@@ -43,7 +51,7 @@ public final class Submit {
     }
     TableEnvironment flink = TableEnvironment.create(Configuration.fromMap(settings));
     StatementSet inserts = flink.createStatementSet();
-    for (String statement : statements(expand(Files.readString(job)))) {
+    for (String statement : statements(expand(sql))) {
       Matcher set = SET.matcher(statement);
       if (set.matches()) {
         flink.getConfig().set(set.group(1), set.group(2));
