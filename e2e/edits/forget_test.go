@@ -58,3 +58,23 @@ func TestForgetReachesPackedState(t *testing.T) {
 	job.Expect("SELECT * FROM mirror", "1|a", "3|d", "4|d")
 	job.Expect("SELECT * FROM pairs", "a|d", "d|NULL", "d|NULL")
 }
+
+func TestTheJobGoesOnWithoutAForgottenKey(t *testing.T) {
+	const columns = "k STRING, v INT, n BIGINT"
+	f := newFixture(t, table("running", columns)+"INSERT INTO running SELECT k, v, SUM(v) OVER (PARTITION BY k ORDER BY ts) FROM events;"+
+		table("overall", columns)+"INSERT INTO overall SELECT k, v, COUNT(*) OVER (ORDER BY ts) FROM events;"+
+		table("best", columns)+"INSERT INTO best SELECT k, v, 1 FROM events QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY v DESC) = 1;"+
+		table("visits", columns)+"INSERT INTO visits SELECT k, MAX(v), COUNT(*) FROM SESSION(TABLE events PARTITION BY k, DESCRIPTOR(ts), INTERVAL '20' SECOND)"+byMinute)
+	running := f.Start()
+	f.send(event("a", 1, 10), event("secret", 2, 20), event("secret", 3, 100), event("a", 4, 101)) // the last two wait for the watermark
+	f.Await("SELECT k, n FROM running", "a|1", "secret|2")
+	f.Command("forget", harness.Name, "--where", "k=secret").Exits(0)
+	expectNoTrace(f.DB, "secret")
+
+	f.send(event("a", 8, 5), event("a", 16, 200))
+	f.Await("SELECT k, n FROM running", "a|8", "a|9", "a|13")
+	running.Stop()
+	expectNoTrace(f.DB, "secret")
+	f.Expect("SELECT k, v FROM best", "a|16")
+	f.Expect("SELECT DISTINCT v FROM overall", "1", "4", "8")
+}

@@ -83,6 +83,33 @@ func TestWindowsWithDeletedRecordsKeepTheirRows(t *testing.T) {
 	f.Expect("SELECT count(*) FROM pgweir.late_events", "1")
 }
 
+func TestDeletedRecordsThatWereAheadOfTheRest(t *testing.T) {
+	for name, c := range map[string]struct {
+		lost, left []string
+		edited     string
+		from       string
+	}{
+		"the old state counts one more": {[]string{event("a", 1, 200)}, sixMinutes(), sumsAndCounts, "12:04:00"},
+		"the latest event is gone":      {[]string{event("a", 1, 355)}, sixMinutes(), windowed("totals", "total BIGINT", "SUM(v)", "WHERE v > 0"), "12:06:00"},
+		"the events left are in no order": {
+			[]string{event("a", 1, 200)},
+			[]string{event("a", 1, 0), event("a", 1, 1), event("a", 1, 2), event("a", 1, 250), event("a", 1, 3), event("a", 1, 4), event("a", 1, 350)},
+			windowed("totals", "total BIGINT", "SUM(v)", "WHERE v > 0"), "12:05:00",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, sums)
+			f.run(append(c.lost, c.left...)...)
+			const totals = perMinute + "total FROM totals"
+			whole := f.Query(totals)
+			trim(t, f.topic, 0, int64(len(c.lost)))
+			f.edit(c.edited)
+			require.Contains(t, f.RunToEnd("--rebuild").Log(), "applies from 2024-05-01 "+c.from)
+			f.Expect(totals, whole...)
+		})
+	}
+}
+
 func TestOtherWindowsMeetTheOldOnesAtAnEdge(t *testing.T) {
 	f := newFixture(t, strings.Replace(sums, "'1' MINUTE", "'2' MINUTE", 1))
 	f.run(sixMinutes()...)
@@ -156,10 +183,11 @@ func TestAbandonLeavesTheOldJob(t *testing.T) {
 	f := newFixture(t, sums)
 	f.run(event("a", 1, 0))
 	f.Query("CREATE UNIQUE INDEX ON totals (total)")
-	f.edit(windowed("totals", "total BIGINT, n BIGINT", "COUNT(*), COUNT(*)", ""))
+	f.edit(windowed("totals", "total BIGINT, n BIGINT", "COUNT(*), COUNT(*)", "") + newFeed(t).insert("copies", appends, "SELECT k, v FROM events"))
 	f.send(event("b", 2, 1))
 	f.refuses("--rebuild", "a result table refuses the new answer", "pgweir abandon job")
 	require.Contains(t, f.Command("abandon", harness.Name).Exits(0).Output(), "given up")
+	f.Expect(slots, "0")
 	expectTidy(f.DB)
 	f.edit(sums)
 	f.RunToEnd()

@@ -26,11 +26,6 @@ func (e *Engine) register(ctx context.Context) error {
 	if err != nil || e.options.Shadow != nil {
 		return err
 	}
-	if !slices.ContainsFunc(e.job.Sinks, func(sink *plan.Sink) bool { return sink.Topic != nil && sink.Topic.Console == nil }) {
-		if err := relay.Retire(ctx, e.store.Slots()); err != nil {
-			return err
-		}
-	}
 	return DropOrphanedSlots(ctx, e.job, e.log)
 }
 
@@ -58,7 +53,14 @@ func DropOrphanedSlots(ctx context.Context, job *plan.Job, log *slog.Logger) err
 				urls = append(urls, table.CDC.URL)
 			}
 		}
-		if err := replication.Drop(ctx, slot, urls...); err != nil {
+		reused, err := slotstore.IsReused(ctx, job.Postgres, slot)
+		if err != nil {
+			return err
+		}
+		if !reused {
+			err = replication.Drop(ctx, slot, urls...)
+		}
+		if err != nil {
 			log.Warn("a replication slot that the job no longer reads keeps WAL from being deleted; drop it with pg_drop_replication_slot",
 				"slot", slot.Name, "at", slot.Address, "error", db.Redact(err))
 			continue

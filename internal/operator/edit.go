@@ -10,9 +10,10 @@ type Narrower interface {
 	Narrows(shape *Shape) bool
 }
 
-// Eraser is an Operator whose rows are packed, so that SQL can't find a value in them.
+// Eraser is an Operator that has rows or keys in bytes, where SQL can't find a value. What is
+// left in its typed columns is erased for it afterwards.
 type Eraser interface {
-	// Erase deletes what is stored of the input rows that match, and counts them. It emits
-	// nothing, and a later change must find no trace of those rows.
+	// Erase deletes what is stored of the input rows that match, and counts them. A row is its
+	// keys and then its values. Erase emits nothing.
 	Erase(matches func(row []value.Value) bool) (erased int64, err error)
 }

@@ -62,6 +62,9 @@ func (r *rebuilder) swap(tx *db.Tx, change *edit.Edit) (written shadow.Written, 
 	for _, table := range r.rebuild.Sources() {
 		addUnmatched(r.rebuild.Losses, table, history, reread)
 	}
+	if err := r.rebuild.CompareCounts(tx, history); err != nil {
+		return written, err
+	}
 	if err := r.rebuild.Cut(); err != nil {
 		return written, err
 	}

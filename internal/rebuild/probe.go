@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"pgweir/internal/format/decode"
@@ -13,23 +14,43 @@ import (
 	"pgweir/internal/sql/plan"
 )
 
-// probeFirstTimes returns the highest event time, on the wall clock, among the first records of
-// each extent. The watermark's delay bounds how much later an event before those can have been.
-// It takes several records, since one alone may itself be late.
-func probeFirstTimes(ctx context.Context, reader source.Reader, table *plan.Source, settings plan.Settings, extents []source.Extent, log *slog.Logger) (map[source.Partition]int64, error) {
-	const fewest, most, share = 3, 1000, 100
-	wanted := map[source.Partition]int64{}
-	for _, extent := range extents {
-		wanted[extent.Partition] = min(max((extent.End-extent.Start)/share, fewest), most)
+// sampleSize is how many of a partition's first records are looked at.
+const sampleSize = 1000
+
+// latestBefore returns a time that no event is after which came before a sample of a partition's
+// first records, given how many it has in all. An event is at most the delay ahead of those that
+// follow it, or in a topic with many late events, as far as the sample shows.
+func latestBefore(sample []int64, records, delay int64) int64 {
+	// Several records stand for the start, since one alone may itself be late.
+	const fewest, share = 3, 100
+	first := sample[:min(max(records/share, fewest), int64(len(sample)))]
+	var late int
+	var disorder int64
+	highest := sample[0]
+	for _, time := range sample {
+		highest = max(highest, time)
+		disorder = max(disorder, highest-time)
+		if highest-time > delay {
+			late++
+		}
 	}
+	const manyAreOneIn = 4
+	if late*manyAreOneIn < len(sample) {
+		disorder = 0
+	}
+	return slices.Max(first) + max(delay, disorder)
+}
+
+// sampleTimes returns the event times, on the wall clock, of the first records of each extent.
+func sampleTimes(ctx context.Context, reader source.Reader, table *plan.Source, settings plan.Settings, extents []source.Extent, log *slog.Logger) (map[source.Partition][]int64, error) {
 	env := expr.Env{Zone: settings.Zone}
 	rows := decode.Rows{Width: len(table.Schema.Columns), Arena: &env.Arena}
 	decoder := table.Format.NewDecoder(table.Schema, log)
 	timeOf := expr.Compile(table.Time)
 	clock := operator.NewClock(table.Time.Type, settings.Zone)
-	times := map[source.Partition]int64{}
+	times := map[source.Partition][]int64{}
 	err := readExtents(ctx, reader, extents, func(chunk *source.Chunk) (more bool, err error) {
-		for i := 0; i < len(chunk.Records) && wanted[chunk.Partition] > 0; i++ {
+		for i := 0; i < len(chunk.Records) && len(times[chunk.Partition]) < sampleSize; i++ {
 			rows.Reset()
 			env.Arena.Reset()
 			err := decoder.Decode(ctx, &chunk.Records[i], chunk.Partition, &rows)
@@ -38,17 +59,12 @@ func probeFirstTimes(ctx context.Context, reader source.Reader, table *plan.Sour
 			}
 			for row := range rows.Len() {
 				time, err := timeOf(&env, rows.Row(row))
-				if err != nil || time.IsNull() {
-					continue
+				if err == nil && !time.IsNull() {
+					times[chunk.Partition] = append(times[chunk.Partition], clock.Wall(time.Int()))
 				}
-				wall := clock.Wall(time.Int())
-				if highest, seen := times[chunk.Partition]; !seen || wall > highest {
-					times[chunk.Partition] = wall
-				}
-				wanted[chunk.Partition]--
 			}
 		}
-		return wanted[chunk.Partition] > 0, nil
+		return len(times[chunk.Partition]) < sampleSize, nil
 	})
 	return times, err
 }

@@ -135,10 +135,10 @@ func (s *surveyor) firstOffset(read edit.Read, byStartupMode int64) int64 {
 func (s *surveyor) dateDeletions(ctx context.Context, trimmed []source.Extent) error {
 	// A change that is gone may have been that of a row of any time.
 	datable := s.table.Time != nil && !s.table.Retracts
-	firstTimes := map[source.Partition]int64{}
+	var samples map[source.Partition][]int64
 	if datable {
 		var err error
-		firstTimes, err = probeFirstTimes(ctx, s.reader, s.table, s.rebuild.Job.Settings, trimmed, s.log)
+		samples, err = sampleTimes(ctx, s.reader, s.table, s.rebuild.Job.Settings, trimmed, s.log)
 		if err != nil {
 			return err
 		}
@@ -146,14 +146,14 @@ func (s *surveyor) dateDeletions(ctx context.Context, trimmed []source.Extent) e
 	for _, extent := range trimmed {
 		read, _ := s.readOf(extent.Partition)
 		until := read.Until()
-		first, probed := firstTimes[extent.Partition]
-		switch {
-		case !datable:
+		if read.Next < extent.Start && samples[extent.Partition] != nil { // some were deleted before the old job saw them
 			until = windows.MaxTime
-		case probed && read.Next < extent.Start: // some were deleted before the old job saw them
-			until = first + s.table.Delay.Milliseconds()
-		case probed:
-			until = min(until, first+s.table.Delay.Milliseconds())
+		}
+		if sample := samples[extent.Partition]; sample != nil {
+			until = min(until, latestBefore(sample, extent.End-extent.Start, s.table.Delay.Milliseconds()))
+		}
+		if !datable {
+			until = windows.MaxTime
 		}
 		addLoss(s.rebuild.Losses, s.table, until, deletedReason(read, extent.Start))
 	}

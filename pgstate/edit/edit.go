@@ -261,5 +261,8 @@ func (e *Edit) Apply(tx *db.Tx, shadow string) error {
 	if err := e.relabelLetters(tx, shadow); err != nil {
 		return err
 	}
+	if err := e.moveTotals(tx, shadow); err != nil {
+		return err
+	}
 	return e.moveSources(tx)
 }

@@ -30,17 +30,14 @@ func (e *Edit) moveSources(tx *db.Tx) error {
 			topics = append(topics, topic)
 		}
 		if source.CDC != nil {
-			purposes = append(purposes, SlotPurpose(source))
+			purposes = append(purposes, "source "+source.Topics[0])
 		}
 	}
 	tx.Later(moveTopicsSQL, job, sources, topics)
-	tx.Later(orphanSlotsSQL, job, purposes)
-	_, err := tx.Exec(forgetTrendsSQL, job)
-	return err
+	relays := slices.ContainsFunc(e.Job.Sinks, func(sink *plan.Sink) bool { return sink.Topic != nil && sink.Topic.Console == nil })
+	tx.Later(orphanSlotsSQL, job, purposes, relays)
+	return tx.Script("SELECT")
 }
-
-// SlotPurpose is what a Postgres source's replication slot is recorded under.
-func SlotPurpose(source *plan.Source) string { return "source " + source.Topics[0] }
 
 // relabelLetters gives the records that were set aside their INSERTs' new names. It deletes those
 // of INSERTs that are gone, and those that a shadow job has read again.

@@ -10,7 +10,8 @@ import (
 const (
 	countRejectedSQL   = `UPDATE pgweir.jobs SET rejected = (SELECT count(*) FROM pgweir.dead_letters_by_insert WHERE job = $1) WHERE name = $1`
 	findJobSQL         = `SELECT uuid::text, prefix, definition, revision, watermark FROM pgweir.jobs WHERE name = $1`
-	forgetTrendsSQL    = `UPDATE pgweir.jobs SET trends = '{}', warnings = '{}' WHERE name = $1`
+	readTotalsSQL      = `SELECT totals FROM pgweir.jobs WHERE name = $1`
+	writeTotalsSQL     = `UPDATE pgweir.jobs SET totals = $2, trends = '{}', warnings = '{}' WHERE name = $1`
 	soughtSQL          = `UPDATE pgweir.jobs SET started = true, trouble = NULL WHERE name = $1`
 	writtenByOthersSQL = `SELECT EXISTS (SELECT FROM pgweir.result_tables WHERE job <> $1 AND table_schema = $2 AND table_name = $3)`
 )

@@ -52,12 +52,15 @@ func (e *eraser) eraseStage(scope *state.Scope, stage *plan.Stage, place string)
 		Shape: &stage.Shape, Store: store, Timeline: operator.NewTimeline(&stage.Shape), InheritsRows: e.job.Definition.InheritsRows,
 	})
 	store.Declare(owner)
-	if packed, ok := owner.(operator.Eraser); ok {
-		rows, err := packed.Erase(e.matcher(stage))
-		e.count("the state of "+place, rows)
-		return err
-	}
 	var rows int64
+	packed, erasesItself := owner.(operator.Eraser)
+	if erasesItself {
+		var err error
+		rows, err = packed.Erase(e.matcher(stage))
+		if err != nil {
+			return err
+		}
+	}
 	found := false
 	for i, table := range owner.Tables() {
 		held := holderOf(table, store.Relations()[i], e.trail.stages[stage])
@@ -76,7 +79,7 @@ func (e *eraser) eraseStage(scope *state.Scope, stage *plan.Stage, place string)
 		}
 		rows += erased
 	}
-	if !found && len(owner.Tables()) > 0 && !stage.OneRowPerGroup {
+	if !found && !erasesItself && len(owner.Tables()) > 0 && !stage.OneRowPerGroup {
 		e.miss("the state of %s, which doesn't keep the column apart", place)
 	}
 	e.count("the state of "+place, rows)

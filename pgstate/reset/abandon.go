@@ -62,6 +62,7 @@ func AbandonRebuild(ctx context.Context, url, name string) (found bool, err erro
 	err = conn.Use(ctx, func(tx *db.Tx) error { return schema.MigrateFor(tx, name) })
 	if err == nil {
 		err = conn.Locked(ctx, name, func(tx *db.Tx) (err error) {
+			tx.Later(orphanUnusedRelaySQL, name)
 			found, err = Abandon(tx, name)
 			return err
 		})

@@ -26,6 +26,8 @@ var (
 	forgetJobSQL string
 	//go:embed sql/interrupt_shadow.sql
 	interruptShadowSQL string
+	//go:embed sql/orphan_unused_relay.sql
+	orphanUnusedRelaySQL string
 	//go:embed sql/references_from_outside.sql
 	referencesFromOutsideSQL string
 )

@@ -20,10 +20,14 @@ var (
 	adoptRowsSQL string
 	//go:embed sql/begin_rebuild.sql
 	beginRebuildSQL string
+	//go:embed sql/compare_counts.sql
+	compareCountsText string
 	//go:embed sql/create_table.sql
 	createTableText string
 	//go:embed sql/drop_replaced.sql
 	dropReplacedSQL string
+	//go:embed sql/find_counted.sql
+	findCountedSQL string
 	//go:embed sql/find_rebuild.sql
 	findRebuildSQL string
 	//go:embed sql/ledger_records.sql
@@ -48,6 +52,7 @@ var (
 var (
 	createRecordsSQL   = statement.Parse[string](`CREATE TABLE {{.}} (place bigint GENERATED ALWAYS AS IDENTITY, key bytea, value bytea)`)
 	heldRecordsSQL     = statement.Parse[string](`SELECT place, key, value FROM {{.}}`)
+	compareCountsSQL   = statement.Parse[countedTables](compareCountsText)
 	createTableSQL     = statement.Parse[shadowTable](createTableText)
 	replaceRowsSQL     = statement.Parse[[]*tableDifference](replaceRowsText)
 	topicDifferenceSQL = statement.Parse[topicDifference](topicDifferenceText)

@@ -6,12 +6,13 @@ import (
 	"pgweir/pgstate/db"
 )
 
-const orphanSlotSQL = `UPDATE pgweir.replication_slots SET job_uuid = gen_random_uuid() WHERE job_uuid = $1 AND purpose = $2`
+const isReusedSQL = `SELECT EXISTS (SELECT FROM pgweir.replication_slots JOIN pgweir.jobs ON uuid = job_uuid WHERE slot_name = $1 AND system_id = $2)`
 
-// Orphan makes the job's slot for a purpose, if it has one, one of its OrphanedSlots.
-func (s *Store) Orphan(ctx context.Context, purpose string) error {
-	return db.Visit(ctx, s.url, func(tx *db.Tx) error {
-		_, err := tx.Exec(orphanSlotSQL, s.uuid, purpose)
-		return err
+// IsReused reports whether some job has a slot with an orphaned one's name. The orphan is then
+// gone already, and only its record is left.
+func IsReused(ctx context.Context, url string, orphan Slot) (reused bool, err error) {
+	err = db.Visit(ctx, url, func(tx *db.Tx) error {
+		return tx.Query(isReusedSQL, []any{orphan.Name, orphan.SystemID}, []any{&reused}, nil)
 	})
+	return reused, err
 }

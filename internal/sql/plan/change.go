@@ -40,6 +40,9 @@ type InsertChange struct {
 	Narrowed  bool // it has lost some aggregates
 	Rekeyed   bool // its table has another key
 	Moved     bool // it writes another table
+	// Counted, if it isn't nil, is a stored INSERT into the same sink that took just the same
+	// records into its stages, whatever it computed of them.
+	Counted *StoredInsert
 }
 
 // StoredInsert is an INSERT as a stored definition describes it.

@@ -41,9 +41,34 @@ func (j *Job) matchInserts(change *Change, stored *parsedDefinition) {
 		}
 	}
 	for _, insert := range j.Inserts {
-		change.Inserts = append(change.Inserts, cmp.Or(matched[insert], &InsertChange{Insert: insert, Kind: ChangedIdentity}))
+		found := cmp.Or(matched[insert], &InsertChange{Insert: insert, Kind: ChangedIdentity})
+		found.Counted = m.findSameRecords(insert)
+		change.Inserts = append(change.Inserts, found)
 	}
 	change.Sum()
+}
+
+// findSameRecords returns an InsertChange's Counted.
+func (m *matcher) findSameRecords(insert *Insert) *StoredInsert {
+	position := slices.IndexFunc(m.current.inserts, func(current *parsedInsert) bool { return current.Name == storableText(insert.Name) })
+	if position < 0 || m.current.shared.Compare(m.old.shared).Kind != Unchanged {
+		return nil
+	}
+	current := m.current.inserts[position]
+	selecting := func(lines []parsedLine) []parsedLine {
+		return slices.DeleteFunc(lines, func(line parsedLine) bool {
+			return line.fromSource == "" || line.describes("key ") || line.describes("value ")
+		})
+	}
+	lines := selecting(current.neutralLines(nil))
+	for _, old := range m.old.inserts {
+		oldLines := selecting(old.neutralLines(m.sourceNames))
+		sameSources := !slices.ContainsFunc(old.sources, func(name string) bool { return m.compareSource(name) != Unchanged })
+		if old.Target == current.Target && sameSources && len(without(lines, oldLines))+len(without(oldLines, lines)) == 0 {
+			return old.StoredInsert
+		}
+	}
+	return nil
 }
 
 // matchSources pairs the sources that read a topic in common, and then those with one name.
@@ -241,8 +266,7 @@ func (m *matcher) isDroppedAggregate(line parsedLine, current *parsedInsert, add
 		return false
 	}
 	isAggregate := line.link == "" && strings.Contains(line.body, " = ")
-	_, described, _ := strings.Cut(line.body, ": ")
-	isArgument := line.link != "" && strings.HasPrefix(described, "value ")
+	isArgument := line.link != "" && line.describes("value ")
 	if !isAggregate && !isArgument || slices.ContainsFunc(added, func(other parsedLine) bool { return other.stage == line.stage && other.kind != ChangedAfter }) {
 		return false
 	}

@@ -44,6 +44,12 @@ type parsedLine struct {
 	body       string // all the rest
 }
 
+// describes reports whether what the line says of its subject begins with some words.
+func (l parsedLine) describes(words string) bool {
+	_, described, _ := strings.Cut(l.body, ": ")
+	return strings.HasPrefix(described, words)
+}
+
 var (
 	readsLine   = regexp.MustCompile(`(?s)^(.+?) reads (.+)$`)
 	writesLine  = regexp.MustCompile(`(?s)^(.+?) writes (.+?)(?: with key (.+))?$`)

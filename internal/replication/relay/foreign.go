@@ -1,16 +1,11 @@
 package relay
 
 import (
-	"context"
 	"strings"
 
 	"pgweir/internal/replication"
 	"pgweir/internal/replication/outbox"
-	"pgweir/pgstate/slotstore"
 )
-
-// Retire leaves the slot of a job that has no Kafka sink any more to be dropped.
-func Retire(ctx context.Context, store *slotstore.Store) error { return store.Orphan(ctx, purpose) }
 
 // checkForeign fails at an unsent message for a topic that this instance's file doesn't have. An
 // edit has added that topic, and acknowledging the message would lose its records.
