@@ -131,7 +131,7 @@ func TestDrawnEditsEndEqualToTheBatchQuery(t *testing.T) {
 				s.produce()
 				s.RunToEnd()
 				s.compare()
-				if step > 0 && s.random.IntN(3) == 0 {
+				if step > 0 && s.random.IntN(2) == 0 {
 					s.trim()
 				}
 				s.edit()
