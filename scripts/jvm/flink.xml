@@ -39,15 +39,8 @@
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
-      <artifactId>flink-sql-avro-confluent-registry</artifactId>
+      <artifactId>flink-avro</artifactId>
       <version>2.2.1</version>
-      <!-- The jar holds all that it needs, some of which isn't on Maven Central. -->
-      <exclusions>
-        <exclusion>
-          <groupId>*</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
