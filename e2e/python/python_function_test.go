@@ -183,3 +183,20 @@ func TestPlacesWhereAFunctionIsRefused(t *testing.T) {
 		startOn(t, "check", withFunction(at, query), "TOPIC=events").Exits(2, want)
 	}
 }
+
+func TestFunctionsInTheTableAPI(t *testing.T) {
+	f := newScript(t, prelude+`
+events = t_env.from_path("events")
+words = udtf(lambda text: ((len(word), word) for word in text.split()), result_types=["INT", "STRING"])
+shout = udf(lambda row: Row(row.id * 100, row.k.upper()), result_type="ROW<n INT, loud STRING>")
+for table in [
+    events.map(shout).select(col("n"), col("loud")),
+    events.flat_map(words(col("k"))),
+    events.join_lateral(words(col("k")).alias("n", "word")).select(col("id") * 10, col("word")),
+    events.left_outer_join_lateral(words(col("k")).alias("n", "word")).select(-col("id"), col("word")),
+]:
+    table.execute_insert("results")`)
+	f.send("a bc", "")
+	f.RunToEnd()
+	f.Expect("TABLE results", "100|A BC", "200|", "1|a", "2|bc", "10|a", "10|bc", "-1|a", "-1|bc", "-2|NULL")
+}

@@ -4,12 +4,10 @@ import datetime
 import decimal
 import os
 
-from pyflink.common import Row
 from pyflink.table import DataTypes, FormatDescriptor, Schema, TableDescriptor
 from pyflink.table import expressions as E
 from pyflink.table.expression import TimeIntervalUnit, TimePointUnit
 from pyflink.table.expressions import call, call_sql, col, lit
-from pyflink.table.udf import ScalarFunction, udf, udtf
 from pyflink.table.window import Over, Session, Slide, Tumble
 
 HERE = os.path.dirname(os.path.abspath(__file__))
@@ -176,45 +174,12 @@ def relation_cases(t_env, rides, zones):
     yield "typed_elements", t_env.from_elements([(decimal.Decimal("1.5"), datetime.datetime(2024, 1, 2, 3, 4, 5))], typed)
 
 
-def function_cases(t_env, rides):
-    # The functions are local, so that PyFlink sends their code to its workers.
-    class Scale(ScalarFunction):
-        def open(self, function_context):
-            self.factor = 3
-
-        def eval(self, n):
-            return None if n is None else n * self.factor
-
-    @udf(result_type=STRING)
-    def describe(*values):
-        return " ".join(f"{type(value).__name__}:{value}" for value in values)
-
-    @udtf(result_types=[STRING, DataTypes.INT()])
-    def words(text):
-        for word in (text or "").split():
-            yield word, len(word)
-
-    pair = DataTypes.ROW([DataTypes.FIELD("key", DataTypes.INT()), DataTypes.FIELD("later", DataTypes.TIMESTAMP(3))])
-    shift = udf(lambda row: Row(row.id * 10, row.ts + datetime.timedelta(days=1)), result_type=pair)
-    id_, rider = col("id"), col("rider")
-    t_env.create_temporary_function("scale", udf(Scale(), result_type="BIGINT"))
-    yield "udf", rides.select(
-        describe(id_, rider, col("fare"), col("tags"), col("ts"), col("fare") > 9).alias("described"),
-        call("scale", call("scale", col("tip"))).alias("scaled"),
-    )
-    yield "map", rides.select(id_, col("ts").cast(DataTypes.TIMESTAMP(6)).alias("ts")).map(shift)
-    named = rides.select(id_, rider)
-    yield "join_lateral", named.join_lateral(words(rider).alias("word", "letters"))
-    yield "left_outer_join_lateral", named.left_outer_join_lateral(words(rider).alias("word", "letters"))
-    yield "flat_map", named.flat_map(words(rider))
-
-
 def all_cases(t_env):
-    """Yields a table for each case, with the case's name and each row as text."""
+    """Yields each case's name, and a table that has the name and each of the case's rows as text."""
     rides, zones = declare(t_env)
-    for name, table in [*expression_cases(rides), *relation_cases(t_env, rides, zones), *function_cases(t_env, rides)]:
+    for name, table in [*expression_cases(rides), *relation_cases(t_env, rides, zones)]:
         columns = table.get_resolved_schema().get_column_names()
         # The names that PyFlink makes up for expressions are not compared.
         labels = ["" if name in ("arithmetic", "times", "literals", "strings") else f"{column}=" for column in columns]
         cells = [E.concat(label, col(column).cast(STRING).if_null("NULL")) for label, column in zip(labels, columns)]
-        yield table.select(lit(name).cast(STRING).alias("name"), E.concat_ws(" | ", *cells).alias("cells"))
+        yield name, table.select(lit(name).cast(STRING).alias("name"), E.concat_ws(" | ", *cells).alias("cells"))
