@@ -110,6 +110,7 @@ function showTimelines({ status: job, timelines }) {
   const drawn = timelines.filter(({ slices }) => slices.length > 0);
   byId("windows").hidden = drawn.length === 0;
   const present = new Set(drawn.flatMap(({ slices }) => slices.map(({ state }) => state)));
+  if (present.has("corrected")) present.add("published"); // a corrected bar is a published one with a cap
   const legend = { published: "published", corrected: "corrected by late events", refused: "rows refused", empty: "closed, with no rows", open: "open" };
   fill("legend", ...Object.entries(legend).filter(([state]) => present.has(state)).map(([state, meaning]) => element("li", state, meaning)));
   fill("timelines", ...drawn.flatMap(({ stage: number, slices }) => {
