@@ -6,11 +6,10 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"testing"
 
-	"github.com/stretchr/testify/require"
+	"github.com/stretchr/testify/assert"
 
 	"pgweir/e2e/harness"
 	"pgweir/internal/testenv"
@@ -20,46 +19,82 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 var (
 	queries = flag.Int("queries", 150, "how many queries to draw")
-	first   = flag.Int("first", 0, "the seed of the first query")
+	first   = flag.Int("first", 0, "the seed of the first job")
 )
 
 const (
-	maxDepth           = 4
-	queriesPerDatabase = 25
+	maxDepth        = 4
+	queriesPerJob   = 5
+	jobsPerDatabase = 15
+)
+
+// keeping says how long a job keeps its state.
+type keeping string
+
+const (
+	forGood keeping = "for good"
+	// Retention strikes at drawn moments, and the answer is that over the records which weren't late.
+	untilUntouched keeping = "until retention deletes it"
+	// The records come in the order of their times, so none may be late.
+	untilClosed keeping = "until the watermark passes"
 )
 
 func TestGeneratedQueriesGiveTheBatchAnswer(t *testing.T) {
-	for start := *first; start < *first+*queries; start += queriesPerDatabase {
+	end := *first + (*queries+queriesPerJob-1)/queriesPerJob
+	for start := *first; start < end; start += jobsPerDatabase {
 		t.Run("from "+strconv.Itoa(start), func(t *testing.T) {
 			t.Parallel()
 			db := harness.NewDB(t)
-			for seed := start; seed < min(start+queriesPerDatabase, *first+*queries); seed++ {
-				t.Run(strconv.Itoa(seed), func(t *testing.T) { check(t, db.URL, seed) })
+			for seed := start; seed < min(start+jobsPerDatabase, end); seed++ {
+				t.Run(strconv.Itoa(seed), func(t *testing.T) { checkJob(t, harness.Open(t, db.URL), seed) })
 			}
 		})
 	}
 }
 
-func check(t *testing.T, url string, seed int) {
+// checkJob runs a job with an INSERT for each of some queries.
+func checkJob(t *testing.T, db *harness.DB, seed int) {
 	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 13))}
-	query, key := g.intoSink(g.relation(1 + g.IntN(maxDepth)))
+	g.keeping = []keeping{forGood, forGood, untilUntouched, untilClosed}[g.IntN(4)]
 	input := g.input()
-	t.Logf("again with -first %d -queries 1:\n%s", seed, query.flink)
+	db.Query("SET jit = off;" + input.batchTables)
 
-	db := harness.Open(t, url)
-	db.Query(input.batchTables)
-	job := fmt.Sprintf(`SET 'pipeline.name' = 'job%d'; %s
-		CREATE TABLE results (k INT, s STRING, v BIGINT, ts TIMESTAMP(3)%s) WITH ('connector' = 'jdbc', 'table-name' = 'results%[1]d');
-		INSERT INTO results %[4]s`, seed, sourceTables, key, query.flink)
-	runInPieces(t, g.Rand, url, job, input.topics)
+	name := "job" + strconv.Itoa(seed)
+	job := "SET 'pipeline.name' = '" + name + "';" + sourceTables
+	if g.keeping == untilClosed {
+		job += "SET 'pgweir.allowed-lateness' = '0 s';"
+	}
+	byTable := map[string]relation{}
+	for i := range queriesPerJob {
+		table := fmt.Sprintf("%s_%d", name, i)
+		query, key := g.intoSink(g.relation(1 + g.IntN(maxDepth)))
+		byTable[table] = query
+		job += fmt.Sprintf(`
+CREATE TABLE %s (k INT, s STRING, v BIGINT, ts TIMESTAMP(3)%s) WITH ('connector' = 'jdbc', 'table-name' = '%[1]s');
+INSERT INTO %[1]s %[3]s;`, table, key, query.flink)
+	}
+	t.Logf("again with -first %d -queries 1; state is kept %s", seed, g.keeping)
+	g.runInPieces(t, db, job, input.topics)
 
-	want := db.Query("SELECT k, s, v, ts FROM (" + query.postgres + ") AS answer")
-	got := db.Query(fmt.Sprintf("SELECT k, s, v, ts FROM results%d", seed))
-	slices.Sort(want)
-	slices.Sort(got)
-	require.Equal(t, want, got)
-	db.Expect(fmt.Sprintf(`SELECT reason FROM pgweir.refused_rows WHERE job = 'job%d'
-		UNION ALL SELECT reason FROM pgweir.dead_letters WHERE job = 'job%[1]d'`, seed))
+	for table, query := range byTable {
+		want := batchAnswer(db, g.keeping, table, query)
+		assert.ElementsMatch(t, want, db.Query("TABLE "+table), "%s: %s", table, query.flink)
+	}
+	db.Expect(fmt.Sprintf(`SELECT insert_name, reason FROM pgweir.refused_rows WHERE job = '%s'
+		UNION ALL SELECT insert_name, reason FROM pgweir.dead_letters WHERE job = '%[1]s'`, name))
+}
+
+// batchAnswer returns Postgres' answer to an INSERT's query, over the records that are to count in it.
+func batchAnswer(db *harness.DB, keeping keeping, insert string, query relation) []string {
+	counted := func(topic string) string {
+		return fmt.Sprintf(`%s AS (SELECT k, s, v, ts FROM %[1]s WHERE (partition, record_offset) NOT IN (
+			SELECT partition, record_offset FROM pgweir.late_events WHERE topic = '%[1]s' AND '%s' = ANY (insert_name || other_inserts)))`, topic, insert)
+	}
+	answer := "SELECT k, s, v, ts FROM (" + query.postgres + ") AS answer"
+	if keeping == untilUntouched {
+		answer = "WITH " + counted("ties") + ", " + counted("distinct_times") + " " + answer
+	}
+	return db.Query(answer)
 }
 
 // intoSink draws a key for the result table, and fits a query to it.

@@ -2,7 +2,6 @@ package generated
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -41,28 +40,29 @@ func (r row) fields() string {
 	return fmt.Sprintf(`"k":%s,"s":%s,"v":%s,"ts":%s`, r[0], r[1], r[2], r[3])
 }
 
-// input draws each table's messages. Their times are in no order, or nearly in order, and span two minutes.
+// input draws each table's messages. State is filed by the minute, so the times lie on both sides
+// of a whole minute, or of three if state is to expire.
 func (g *generator) input() input {
-	const seconds = 40
 	in := input{topics: map[source.Partition][]source.Record{}, batchTables: `
-		DROP TABLE IF EXISTS ties, distinct_times, changes, zones;
-		CREATE TABLE zones (id int, name text); INSERT INTO zones VALUES (1, 'a'), (2, 'b'), (2, 'z');`}
-	// The times lie on both sides of a whole minute, where state is cut.
-	tied := func() int { return 1000 * (seconds + g.IntN(seconds/2)*2) }
+		CREATE TABLE IF NOT EXISTS zones AS SELECT * FROM (VALUES (1, 'a'), (2, 'b'), (2, 'z')) AS given (id, name);`}
+	minutes, most := 1, 14
+	if g.keeping != forGood {
+		minutes, most = 3, 22
+	}
+	const secondsInUse = 30
+	timeAt := func(place int) int { return 1000 * (45 + 60*(place/secondsInUse) + place%secondsInUse) }
+	tied := func() int { return timeAt(g.IntN(minutes*secondsInUse/2) * 2) }
 
 	var ties, distinct []row
-	for range g.IntN(14) {
+	for range g.IntN(most) {
 		if len(ties) > 0 && g.IntN(4) == 0 {
 			ties = append(ties, ties[g.IntN(len(ties))])
 		} else {
 			ties = append(ties, g.row(tied()))
 		}
 	}
-	for _, second := range g.Perm(seconds)[:g.IntN(14)] {
-		distinct = append(distinct, g.row(1000*(seconds+second)))
-	}
-	for topic, rows := range map[string][]row{"ties": ties, "distinct_times": distinct} {
-		in.addTable(topic, rows)
+	for _, place := range g.Perm(minutes * secondsInUse)[:g.IntN(most)] {
+		distinct = append(distinct, g.row(timeAt(place)))
 	}
 	g.produce(&in, "ties", ties)
 	g.produce(&in, "distinct_times", distinct)
@@ -81,27 +81,44 @@ func (g *generator) input() input {
 		}
 		in.append("changes", id%partitions, fmt.Sprintf(`{"op":%q,"before":%s,"after":%s}`, op, before, after))
 	}
-	in.addTable("changes", slices.Collect(maps.Values(table)))
+	in.addTable("changes")
+	for _, r := range table {
+		in.addRow("changes", r, 0, 0)
+	}
 	return in
 }
 
+// produce sends rows in no order, in the order of their times, or in that order but for a few stragglers.
 func (g *generator) produce(in *input, topic string, rows []row) {
-	if g.IntN(3) == 0 {
-		slices.SortFunc(rows, func(a, b row) int { return strings.Compare(a[3], b[3]) })
+	if g.keeping != forGood || g.IntN(3) == 0 {
+		slices.SortStableFunc(rows, func(a, b row) int { return strings.Compare(a[3], b[3]) })
 	}
+	for i := range rows {
+		if g.keeping == untilUntouched && g.IntN(5) == 0 {
+			straggler := rows[i]
+			rows = append(slices.Delete(rows, i, i+1), straggler)
+		}
+	}
+	in.addTable(topic)
 	for _, r := range rows {
-		in.append(topic, g.IntN(partitions), "{"+r.fields()+"}")
+		partition := g.IntN(partitions)
+		in.addRow(topic, r, partition, in.append(topic, partition, "{"+r.fields()+"}"))
 	}
 }
 
-func (in *input) append(topic string, number int, message string) {
+func (in *input) append(topic string, number int, message string) (offset int) {
 	partition := source.Partition{Topic: topic, Number: int32(number)}
-	in.topics[partition] = append(in.topics[partition], source.Record{Offset: int64(len(in.topics[partition])), Value: []byte(message)})
+	offset = len(in.topics[partition])
+	in.topics[partition] = append(in.topics[partition], source.Record{Offset: int64(offset), Value: []byte(message)})
+	return offset
 }
 
-func (in *input) addTable(name string, rows []row) {
-	in.batchTables += fmt.Sprintf(`CREATE TABLE %s (k int, s text COLLATE "C", v bigint, ts timestamp);`, name)
-	for _, r := range rows {
-		in.batchTables += fmt.Sprintf("INSERT INTO %s VALUES (%s);", name, strings.ReplaceAll(strings.Join(r[:], ", "), `"`, "'"))
-	}
+func (in *input) addTable(name string) {
+	in.batchTables += fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %s (k int, s text COLLATE "C", v bigint, ts timestamp, partition int, record_offset bigint);
+		DELETE FROM %[1]s;`, name)
+}
+
+func (in *input) addRow(table string, r row, partition, offset int) {
+	values := strings.ReplaceAll(strings.Join(r[:], ", "), `"`, "'")
+	in.batchTables += fmt.Sprintf("INSERT INTO %s VALUES (%s, %d, %d);", table, values, partition, offset)
 }

@@ -17,7 +17,10 @@ type relation struct {
 	key           string // columns in which no two rows agree, of which only k can be NULL
 }
 
-type generator struct{ *rand.Rand }
+type generator struct {
+	*rand.Rand
+	keeping keeping
+}
 
 func (g *generator) oneOf(choices ...string) string { return choices[g.IntN(len(choices))] }
 
@@ -49,6 +52,9 @@ func (r relation) withKey(columns string) relation {
 func (g *generator) relation(depth int) relation {
 	if depth == 0 {
 		name := g.oneOf("ties", "ties", "distinct_times", "distinct_times", "changes")
+		if name == "changes" && g.keeping == untilClosed {
+			name = "ties" // a change of an old row would be late
+		}
 		r := build("SELECT k, s, v, ts FROM " + name).withTime()
 		r.distinctTimes = name == "distinct_times"
 		r.appends = name != "changes"

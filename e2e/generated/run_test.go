@@ -1,13 +1,15 @@
 package generated
 
 import (
+	"errors"
 	"log/slog"
-	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"pgweir/e2e/harness"
 	"pgweir/internal/ingest"
 	"pgweir/internal/source"
 	"pgweir/internal/sql/plan"
@@ -28,14 +30,15 @@ type instance struct {
 	lane      source.Lane
 	next      map[source.Partition]int
 	own       []source.Partition
+	ahead     time.Duration // of the real clock
 }
 
 // runInPieces runs a job to its end in one or two instances, with drawn batches, flushes and restarts.
-func runInPieces(t *testing.T, random *rand.Rand, url, sql string, topics map[source.Partition][]source.Record) {
-	job, err := plan.Compile([]syntax.File{{Name: "job.sql", Text: []byte(sql)}}, plan.Options{Postgres: url})
+func (g *generator) runInPieces(t *testing.T, db *harness.DB, sql string, topics map[source.Partition][]source.Record) {
+	job, err := plan.Compile([]syntax.File{{Name: "job.sql", Text: []byte(sql)}}, plan.Options{Postgres: db.URL})
 	require.NoError(t, err)
 	numbers := []int32{-1}
-	if random.IntN(4) == 0 {
+	if g.IntN(4) == 0 {
 		numbers = []int32{0, 1}
 	}
 	var instances []*instance
@@ -45,14 +48,23 @@ func runInPieces(t *testing.T, random *rand.Rand, url, sql string, topics map[so
 		t.Cleanup(func() { i.store.Close() })
 		instances = append(instances, i)
 	}
-	portion := []int{2, 4, 8, 30}[random.IntN(4)]
+	portion := []int{2, 4, 8, 30}[g.IntN(4)]
+	if g.keeping != forGood {
+		portion = 3
+	}
 	for slices.ContainsFunc(instances, (*instance).hasUnread) {
-		i := instances[random.IntN(len(instances))]
+		i := instances[g.IntN(len(instances))]
 		for _, partition := range i.own {
-			i.read(partition, random.IntN(portion+1))
+			i.read(partition, g.IntN(portion+1))
 		}
-		if roll := random.IntN(16); roll == 0 {
+		if g.keeping == untilUntouched && g.IntN(2) == 0 {
+			db.Query("UPDATE pgweir.slices SET touched_at = now() - interval '8 days' WHERE job = '" + job.Name + "' AND " +
+				g.oneOf("true", "true", "stage % 2 = 0", "stage % 2 = 1", "extract(minute FROM slice_start) = 1"))
+		}
+		if roll := g.IntN(24); roll == 0 {
 			i.restart() // with what was read but not committed
+		} else if roll == 2 {
+			i.load()
 		} else {
 			i.commit(roll == 1)
 		}
@@ -68,6 +80,11 @@ func (i *instance) restart() {
 	i.store, err = pgstate.New(i.job, slog.New(slog.DiscardHandler))
 	require.NoError(i, err)
 	require.NoError(i, i.store.Register(i.Context(), true))
+	i.load()
+}
+
+// load is how an instance starts, and how it recovers from an error.
+func (i *instance) load() {
 	owns := func(p ingest.Place) bool { return i.number < 0 || p.Number == i.number }
 	claim := pgstate.Claim{Take: true, Own: owns}
 	for _, table := range i.job.Sources {
@@ -76,9 +93,9 @@ func (i *instance) restart() {
 			claim.Partitions = append(claim.Partitions, ingest.Cursor{Place: place})
 		}
 	}
-	var cursors []ingest.Cursor
-	i.collector, cursors, err = i.store.Load(i.Context(), claim)
+	collector, cursors, err := i.store.Load(i.Context(), claim)
 	require.NoError(i, err)
+	i.collector = collector
 	i.lane = i.collector.NewLane(i.job.Sources)
 	i.next = map[source.Partition]int{}
 	i.own = nil
@@ -103,10 +120,17 @@ func (i *instance) read(partition source.Partition, most int) {
 // commit commits the batch. A flush publishes all that waits for the watermark too.
 func (i *instance) commit(flush bool) {
 	batch := i.collector.Cut()
+	// Retention waits until a job has caught up, and looks only every few seconds.
+	i.ahead += time.Minute
+	batch.Cut, batch.CaughtUp = batch.Cut.Add(i.ahead), true
 	if flush {
 		batch.Ends = map[ingest.Place]int64{}
 	}
 	report, err := i.store.Commit(i.Context(), batch)
+	if errors.Is(err, pgstate.ErrStale) {
+		i.load() // retention has overtaken the batch
+		return
+	}
 	require.NoError(i, err)
 	i.collector.Committed(report.Progress)
 }
