@@ -76,8 +76,10 @@ INSERT INTO %[1]s %[3]s;`, table, key, query.flink)
 	t.Logf("again with -first %d -queries 1; state is kept %s", seed, g.keeping)
 	g.runInPieces(t, db, job, input.topics)
 
+	t.Logf("%s records were late", db.Value("SELECT count(*) FROM pgweir.late_events WHERE job = '"+name+"'"))
 	for table, query := range byTable {
 		want := batchAnswer(db, g.keeping, table, query)
+		t.Logf("%s has %d rows", table, len(want))
 		assert.ElementsMatch(t, want, db.Query("TABLE "+table), "%s: %s", table, query.flink)
 	}
 	db.Expect(fmt.Sprintf(`SELECT insert_name, reason FROM pgweir.refused_rows WHERE job = '%s'
