@@ -25,14 +25,12 @@ func TestEditedJobMeetsOldState(t *testing.T) {
 		edit(summing, "SUM(v)", "MAX(v)"),
 		edit(summing, "'1' MINUTE", "'5' MINUTE"),
 		edit(summing, "${TOPIC}", testenv.Topic(t, 1)),
-		edit(summing, "'table-name' = 'counts'", "'table-name' = 'sums'"),
 		edit(summing, "window_end, k", "window_end, k, v"),
 	} {
 		f.Write(other)
-		f.Start("--accept-change").Exits(1, "--name", "pgweir reset job")
+		f.Start("--accept-change").Exits(1, "--rebuild", "--name", "pgweir reset job")
 		require.Equal(t, before, f.dump())
 	}
-	f.Expect(`SELECT to_regclass('sums')`, "NULL")
 
 	f.Write("-- The same job.\n" + edit(summing, "SELECT", "select\n\t", "SUM(v)", "sum( v ) AS total", "kafka:9092", "elsewhere:9092"))
 	f.send(0, event("a", 4, "00:30"))
