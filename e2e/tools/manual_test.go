@@ -3,28 +3,72 @@ package tools
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
+	"net/http"
+	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"pgweir/e2e/manual"
 	"pgweir/internal/testenv"
 )
 
-// blocks returns a manual page's fenced blocks, each as its language and its text.
-func blocks(t *testing.T, page string) (list [][2]string) {
-	text, err := os.ReadFile(filepath.Join("..", "..", "docs", page))
-	require.NoError(t, err)
-	for _, match := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
-		list = append(list, [2]string{match[1], match[2]})
+// follow runs one of a page's commands, and returns what it printed. The desk's own
+// servers stand in for those that the page sets up; package compose tests those commands.
+func (d *desk) follow(words []string) string {
+	d.Helper()
+	if words[0] != "pgweir" {
+		return ""
 	}
-	return list
+	args := words[1:]
+	if flag := slices.Index(args, "--http"); flag >= 0 {
+		args[flag+1] = "0" // any free port
+		job := d.start(args...)
+		d.await200(job.await(`http://127\.0\.0\.1:\d+`) + "/healthz")
+		job.interrupt()
+		return job.printed()
+	}
+	return d.run(args...).stdout
+}
+
+func (d *desk) await200(url string) {
+	d.Helper()
+	require.EventuallyWithT(d, func(c *assert.CollectT) {
+		response, body := get(c, url, "localhost")
+		assert.Equal(c, http.StatusOK, response.StatusCode, body)
+	}, patience, poll)
+}
+
+// TestReadme runs the README's job on its file, and then on servers, and expects the rows that it shows.
+func TestReadme(t *testing.T) {
+	d := newDesk(t)
+	topic := testenv.Topic(t, 3)
+	var shown, printed []string
+	for _, block := range manual.Blocks(t, manual.Readme) {
+		block.Text = strings.ReplaceAll(block.Text, "taxi-rides", topic)
+		switch block.Language {
+		case "sql":
+			d.write("hourly.sql", block.Text)
+		case "csv":
+			d.write("rides.csv", block.Text)
+		case "text":
+			shown = append(shown, block.Text)
+		default:
+			require.Equal(t, "sh", block.Language)
+			for _, words := range block.Commands() {
+				printed = append(printed, d.follow(words))
+			}
+		}
+	}
+	require.NotEmpty(t, shown)
+	require.Subset(t, printed, shown)
+	require.Equal(t, "2026-03-01 09:00:00|Harlem|2|21\n2026-03-01 10:00:00|Harlem|1|20", d.query("SELECT * FROM hourly ORDER BY 1"))
 }
 
 type trip struct {
@@ -44,24 +88,27 @@ func TestTutorial(t *testing.T) {
 		trips[i] = trip{at, 1 + random.Int32N(5), float64(random.IntN(1000)) / 100, float64(random.IntN(900)) / 100}
 		values = append(values, fmt.Sprintf("(timestamp '%s', %d, %.2f, %.2f)", at.Format(time.DateTime), trips[i].Zone, trips[i].Miles, trips[i].Tip))
 	}
-	require.NoError(t, parquet.WriteFile(filepath.Join(d.dir, "green_tripdata_2025-10.parquet"), trips))
 	d.query("CREATE TABLE truth (at, zone, miles, tip) AS VALUES " + strings.Join(values, ","))
 
 	var answers, printed []string
-	for _, block := range blocks(t, "tutorial.md") {
-		text := strings.ReplaceAll(block[1], "green-trips", topic)
-		switch name, isJob := strings.CutPrefix(strings.SplitN(text, "\n", 2)[0], "-- "); {
-		case block[0] == "json":
-			d.write("late.jsonl", text)
+	for _, block := range manual.Blocks(t, manual.Tutorial) {
+		block.Text = strings.ReplaceAll(block.Text, "green-trips", topic)
+		firstLine, _, _ := strings.Cut(block.Text, "\n")
+		name, isJob := strings.CutPrefix(firstLine, "-- ")
+		switch {
+		case block.Language == "json":
+			d.write("late.jsonl", block.Text)
 		case isJob:
-			d.write(name, text)
-		case block[0] == "sql":
-			answers = append(answers, d.query(text))
-		case !strings.HasPrefix(text, "curl"):
-			for line := range strings.Lines(text) {
-				words := strings.Fields(line)
-				require.Equal(t, "pgweir", words[0])
-				printed = append(printed, d.run(words[1:]...).stdout)
+			d.write(name, block.Text)
+		case block.Language == "sql":
+			answers = append(answers, d.query(block.Text))
+		default:
+			require.Equal(t, "sh", block.Language)
+			for _, words := range block.Commands() {
+				if words[0] == "curl" { // the made-up trips stand in for the download
+					require.NoError(t, parquet.WriteFile(filepath.Join(d.dir, path.Base(words[len(words)-1])), trips))
+				}
+				printed = append(printed, d.follow(words))
 			}
 		}
 	}
@@ -88,10 +135,10 @@ func TestManualQueries(t *testing.T) {
 	testenv.Produce(t, topic, 0, event("14:00:00"), "oops")
 	d.run("run", "job.sql", "--name", "hourly_revenue", "--until-end")
 	for _, page := range []string{"monitoring.md", "troubleshooting.md"} {
-		queries := slices.DeleteFunc(blocks(t, page), func(block [2]string) bool { return block[0] != "sql" })
+		queries := slices.DeleteFunc(manual.Blocks(t, "docs/"+page), func(block manual.Block) bool { return block.Language != "sql" })
 		require.NotEmpty(t, queries, page)
 		for _, block := range queries {
-			d.query(block[1])
+			d.query(block.Text)
 		}
 	}
 }
