@@ -14,14 +14,14 @@ import (
 var patterns = []declaration{
 	declare("LIKE", takes(value.BooleanType, text, text, optional(constantText)), matching(compileLike)),
 	declare("SIMILAR TO", takes(value.BooleanType, text, text, optional(constantText)), matching(compileSimilar)),
-	declare("REGEXP", takes(value.BooleanType, text, text), withPattern(compileRegexp, regexpMatches)),
+	declare("REGEXP", takes(value.BooleanType, text, text), withPattern(compilePrefiltered, regexpMatches)),
 	declare("REGEXP_REPLACE", takes(value.StringType, text, text, text), withPattern(compileFinder, regexpReplace)),
-	declare("REGEXP_EXTRACT", takes(value.StringType, text, text, optional(integer)), withPattern(compileRegexp, regexpExtract)),
-	declare("REGEXP_SUBSTR", takes(value.StringType, text, text), withPattern(compileRegexp, regexpExtract)),
+	declare("REGEXP_EXTRACT", takes(value.StringType, text, text, optional(integer)), withPattern(compilePrefiltered, regexpExtract)),
+	declare("REGEXP_SUBSTR", takes(value.StringType, text, text), withPattern(compilePrefiltered, regexpExtract)),
 	declare("REGEXP_EXTRACT_ALL", takes(value.ArrayType(value.StringType), text, text, optional(integer)),
 		withPattern(compileFinder, regexpExtractAll)),
 	declare("REGEXP_COUNT", takes(value.IntType, text, text), withPattern(compileFinder, regexpCount)),
-	declare("REGEXP_INSTR", takes(value.IntType, text, text), withPattern(compileRegexp, regexpPosition)),
+	declare("REGEXP_INSTR", takes(value.IntType, text, text), withPattern(compilePrefiltered, regexpPosition)),
 	declare("STR_TO_MAP", takes(value.MapType(value.StringType, value.StringType), text, optional(constantText), optional(constantText)), strToMap),
 }
 
@@ -104,11 +104,11 @@ func compileWildcards(pattern string, escape rune, operators string) (matcher, e
 	if escaped {
 		return nil, fmt.Errorf("the pattern %s ends in its escape character; double it", quote(pattern))
 	}
-	re, err := compileRegexp("(?s)^(?:" + out.String() + ")$")
+	re, err := compilePrefiltered("(?s)^(?:" + out.String() + ")$")
 	if err != nil {
 		return nil, err
 	}
-	return re.MatchString, nil
+	return re.matches, nil
 }
 
 var (
@@ -138,8 +138,8 @@ func compileRegexp(pattern string) (*regexp.Regexp, error) {
 	return re, err
 }
 
-func regexpMatches(_ *Env, re *regexp.Regexp, args []value.Value) (value.Value, error) {
-	return value.Bool(re.MatchString(args[0].Text())), nil
+func regexpMatches(_ *Env, re prefiltered, args []value.Value) (value.Value, error) {
+	return value.Bool(re.matches(args[0].Text())), nil
 }
 
 // matchFinder finds all matches as Java does. Go leaves out an empty match that
@@ -207,8 +207,8 @@ func matchGroup(s string, match []int, n int) value.Value {
 	return value.String(s[match[2*n]:match[2*n+1]])
 }
 
-func regexpExtract(_ *Env, re *regexp.Regexp, args []value.Value) (value.Value, error) {
-	return matchGroup(args[0].Text(), re.FindStringSubmatchIndex(args[0].Text()), intOr(args, 2, 0)), nil
+func regexpExtract(_ *Env, re prefiltered, args []value.Value) (value.Value, error) {
+	return matchGroup(args[0].Text(), re.find(args[0].Text()), intOr(args, 2, 0)), nil
 }
 
 func regexpExtractAll(env *Env, f matchFinder, args []value.Value) (value.Value, error) {
@@ -230,8 +230,8 @@ func regexpCount(_ *Env, f matchFinder, args []value.Value) (value.Value, error)
 	return value.Int(int64(len(matches))), err
 }
 
-func regexpPosition(_ *Env, re *regexp.Regexp, args []value.Value) (value.Value, error) {
-	if match := re.FindStringIndex(args[0].Text()); match != nil {
+func regexpPosition(_ *Env, re prefiltered, args []value.Value) (value.Value, error) {
+	if match := re.find(args[0].Text()); match != nil {
 		return intResult(utf8.RuneCountInString(args[0].Text()[:match[0]]) + 1)
 	}
 	return intResult(0)
