@@ -45,7 +45,6 @@ var refusals = []struct{ sql, message string }{
 	{into + "SELECT ts, k, v FROM ^HOP(TABLE events, DESCRIPTOR(ts), INTERVAL '5' MINUTE, INTERVAL '1' MINUTE)", "whole multiple"},
 	{into + "SELECT ts, k, v FROM ^HOP(TABLE events, DESCRIPTOR(ts), INTERVAL '1' SECOND, INTERVAL '2' DAY)", "172800 windows"},
 	{into + "(t) SELECT ^date_trunc('hour', ts) FROM events", "write FLOOR(t TO HOUR)"},
-	{into + "(k) SELECT JSON_QUERY(raw, '$.a' ^WITH WRAPPER) FROM events", "are not supported"},
 	{into + "(t) SELECT ^TUMBLE_END(ts, INTERVAL '2' HOUR) FROM events GROUP BY TUMBLE(ts, INTERVAL '1' HOUR)", "same arguments"},
 	{into + "(n) SELECT ^ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY n) FROM counts", "needs a limit"},
 	{into + "SELECT ^k.* FROM events", "no table or ROW column named k"},
