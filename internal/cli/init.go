@@ -87,7 +87,7 @@ func (f *initFlags) describe(command *cobra.Command, name string) (*infer.Table,
 	defer cancel()
 	table, err := infer.FromTopic(ctx, cluster, name, f.kafkaOptions(), schemas, newLog(command))
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("Kafka or the schema registry has not answered within %s", initPatience) //nolint:staticcheck // Kafka is a name
+		return nil, fmt.Errorf("Kafka or the schema registry has not answered within %s", initPatience)
 	}
 	return table, err
 }

@@ -41,7 +41,9 @@ func TestStoredEncodingDoesNotChange(t *testing.T) {
 }
 
 func TestEqualFloatsAreOneKey(t *testing.T) {
-	key := func(f float64) []byte { return NewCodec([]value.Field{{Type: value.DoubleType}}).Append(nil, []value.Value{value.Float(f)}) }
+	key := func(f float64) []byte {
+		return NewCodec([]value.Field{{Type: value.DoubleType}}).Append(nil, []value.Value{value.Float(f)})
+	}
 	require.Equal(t, key(0), key(math.Copysign(0, -1)))
 	require.Equal(t, key(math.NaN()), key(math.Float64frombits(0xfff0000000000001)))
 }

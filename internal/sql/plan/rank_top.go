@@ -33,11 +33,6 @@ func (n *rankNode) keepsFirst() bool {
 	return n.keepsOne() && (len(n.orderBy) == 0 || n.orderedBy(0) != noTimeAttribute && !n.directions[0].Descending)
 }
 
-// keepsLast reports whether the node keeps each partition's latest row by event time.
-func (n *rankNode) keepsLast() bool {
-	return n.keepsOne() && len(n.orderBy) > 0 && n.orderedBy(0) == eventTime && n.directions[0].Descending
-}
-
 // orderItem is a term to order by.
 type orderItem struct {
 	term
