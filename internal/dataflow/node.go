@@ -39,7 +39,8 @@ func (g *Graph) newNode(stage *plan.Stage) *Node {
 	}
 	n.out = operator.NewEmitter(stage.Number, &stage.Shape, n.columns, n.deliver)
 	n.Operator = stage.Operator.New(&operator.Env{
-		Shape: &stage.Shape, Store: g.host.Store(stage), Timeline: n.Timeline, Out: n.out, InheritsRows: g.job.Definition.InheritsRows,
+		Shape: &stage.Shape, Store: g.host.Store(stage), Timeline: n.Timeline, Out: n.out,
+		InheritsRows: g.job.Definition.InheritsRows, PacksDistinct: g.job.Definition.PacksDistinct,
 	})
 	return n
 }

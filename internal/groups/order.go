@@ -15,6 +15,9 @@ type Ranked uint64
 // RankBits is the size of a rank.
 const RankBits = 64 - entryBits
 
+// NewRanked puts an entry's number under its rank.
+func NewRanked(rank int64, entry int) Ranked { return Ranked(rank)<<entryBits | Ranked(entry) }
+
 // Entry returns the entry's number.
 func (r Ranked) Entry() int { return int(r & entryMask) }
 
@@ -27,7 +30,7 @@ func (t *Table) Sort(order []Ranked, rank func(key []byte) int64) []Ranked {
 	order = slices.Grow(order[:0], t.count)
 	for i := range t.count {
 		key = t.Key(key[:0], i)
-		order = append(order, Ranked(rank(key))<<entryBits|Ranked(i))
+		order = append(order, NewRanked(rank(key), i))
 	}
 	slices.Sort(order)
 	return order

@@ -94,6 +94,9 @@ func (t *Table) Find(key []byte) int {
 // Count adds to the number of rows in a key's entry.
 func (t *Table) Count(key []byte, rows int64) { t.entry(t.Find(key))[t.header] += rows }
 
+// Mark sets some bits in the word of a key's entry that otherwise counts rows.
+func (t *Table) Mark(key []byte, bits int64) { t.entry(t.Find(key))[t.header] |= bits }
+
 // Lookup returns the key's entry, or -1.
 func (t *Table) Lookup(key []byte) int {
 	if t.used == 0 {

@@ -32,6 +32,8 @@ type Env struct {
 	Out      *Emitter
 	// InheritsRows is set if the job has read a table of changes since stored format 1.
 	InheritsRows bool
+	// PacksDistinct is set unless the job began with a stored row for each DISTINCT value.
+	PacksDistinct bool
 }
 
 // Operator is one stateful step of a job. Only the goroutine that commits calls it, inside

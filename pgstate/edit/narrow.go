@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pgweir/internal/operator"
+	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate/db"
 	"pgweir/pgstate/statement"
@@ -24,7 +25,7 @@ type storedTable struct {
 
 type storedColumn struct {
 	name, comment string
-	typeOID       uint32
+	typeOID       uint32 // of the elements, in an array
 }
 
 // narrowing is a stored table, and the declared one that it is to become; nil if none.
@@ -48,9 +49,13 @@ func columnIdentity(name, comment string) string {
 
 // find returns the position of the stored column that holds a declared one, or -1.
 func (t *storedTable) find(declared operator.Column) int {
+	held := declared.Type
+	if declared.Element != nil {
+		held = *declared.Element
+	}
 	return slices.IndexFunc(t.columns, func(column storedColumn) bool {
 		return columnIdentity(column.name, column.comment) == columnIdentity(declared.Name, declared.Comment) &&
-			column.typeOID == statement.ColumnsFor([]operator.Column{declared})[0].Type.OID
+			column.typeOID == pgwire.ForState(held).OID
 	})
 }
 
@@ -71,7 +76,10 @@ func (e *Edit) planNarrowing(tx *db.Tx, stage *plan.Stage, number int) (pairs []
 	if err != nil {
 		return nil, false, err
 	}
-	env := &operator.Env{Shape: &stage.Shape, Timeline: operator.NewTimeline(&stage.Shape), InheritsRows: e.Definition.InheritsRows}
+	env := &operator.Env{
+		Shape: &stage.Shape, Timeline: operator.NewTimeline(&stage.Shape),
+		InheritsRows: e.Definition.InheritsRows, PacksDistinct: e.Definition.PacksDistinct,
+	}
 	declared := slices.Clone(stage.Operator.New(env).Tables())
 	for _, relation := range relations {
 		if relation.OfSink || relation.IsView || relation.Number != number {

@@ -49,7 +49,8 @@ func (e *eraser) isFed(insert *plan.Insert) bool {
 func (e *eraser) eraseStage(scope *state.Scope, stage *plan.Stage, place string) error {
 	store := state.New(scope, stage)
 	owner := stage.Operator.New(&operator.Env{
-		Shape: &stage.Shape, Store: store, Timeline: operator.NewTimeline(&stage.Shape), InheritsRows: e.job.Definition.InheritsRows,
+		Shape: &stage.Shape, Store: store, Timeline: operator.NewTimeline(&stage.Shape),
+		InheritsRows: e.job.Definition.InheritsRows, PacksDistinct: e.job.Definition.PacksDistinct,
 	})
 	store.Declare(owner)
 	var rows int64

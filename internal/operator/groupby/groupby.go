@@ -45,6 +45,7 @@ func (s Spec) New(env *operator.Env) operator.Operator {
 	g.state = groupstore.NewAggregates(env, groupstore.AggregatesSpec{
 		Calls: s.Calls, Name: "state", Comment: "One row for each slice of time and key",
 		Scope: groupstore.SliceColumn, HasFirstEnd: !env.Window.Single(),
+		PacksDistinct: env.PacksDistinct && env.Window.Single() && !env.Retracts,
 	})
 	g.out = groupstore.NewPublisher(env, g.state)
 	if !env.Window.Single() && len(g.state.Distinct) > 0 {
@@ -62,10 +63,8 @@ type groupBy struct {
 	results     []value.Value
 }
 
-func (g *groupBy) Tables() (tables []*operator.Table) {
-	for _, table := range g.state.Tables() {
-		tables = append(tables, table.Table)
-	}
+func (g *groupBy) Tables() []*operator.Table {
+	tables := g.state.Declared()
 	if g.overlapping != nil {
 		tables = append(tables, g.overlapping.steps.Table)
 	}
@@ -138,7 +137,7 @@ func (g *groupBy) merge(parts []*groupstore.Part) error {
 	counts := operator.SliceChanges{}
 	for i, part := range parts {
 		counts.Add(g.CountSlice(starts[i], part.Groups.Added, part.AddedValues()))
-		part.Values = nil // publishing needs the memory
+		part.DropValues() // publishing needs the memory
 	}
 	counts.Write(g.Store)
 	return nil
@@ -186,8 +185,8 @@ func (g *groupBy) Feeding(spans []windows.Span) ([]windows.Span, error) {
 func (g *groupBy) Expire(horizon operator.Horizon) (operator.Expiry, error) {
 	return g.ExpireSlices(horizon, func(held windows.Spans) (bool, error) {
 		var more []bool
-		for _, table := range g.state.Tables() {
-			left, err := operator.DeleteTimes(g.Store, table.Table, 0, held, horizon.Limit)
+		for _, table := range g.state.Declared() {
+			left, err := operator.DeleteTimes(g.Store, table, 0, held, horizon.Limit)
 			if err != nil {
 				return false, err
 			}

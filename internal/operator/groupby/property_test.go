@@ -28,6 +28,7 @@ type query struct {
 	lists              bool // operatortest.ListCalls
 	distinct, retracts bool
 	strict, onUpdate   bool
+	packs              bool // the job packs DISTINCT values where it can
 }
 
 type click struct {
@@ -65,7 +66,11 @@ func (q query) start(t *testing.T) *operatortest.Driver {
 	if q.strict {
 		shape.Lateness = windows.Lateness{Strict: true, Allowed: 2 * second, AllOrNone: spec.NeedsAllOrNone(&shape)}
 	}
-	return operatortest.New(t, spec, shape)
+	d := operatortest.New(t, spec, shape)
+	if q.packs {
+		packDistinct(d)
+	}
+	return d
 }
 
 func (c click) noted() operatortest.NotedRow {
@@ -253,6 +258,10 @@ func TestGroupsMatchTheBatchQuery(t *testing.T) {
 					strict: has(3) && window.Kind != windows.None, onUpdate: has(4), lists: has(5),
 				}
 				q.checkHistory(t, seed)
+				if q.distinct && !q.retracts && window.Single() {
+					q.packs = true
+					q.checkHistory(t, seed)
+				}
 			}
 		})
 	}

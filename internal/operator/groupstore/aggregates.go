@@ -17,6 +17,7 @@ type Aggregates struct {
 	Layout   *aggregate.Layout
 	Groups   *Table
 	Distinct []ValueSet
+	packed   []*packedSet // instead of Distinct
 	picks    []pickSet
 	holistic []*holisticSet
 	calls    []aggregate.Call
@@ -34,6 +35,9 @@ type AggregatesSpec struct {
 	Name, Comment string // of the table of groups
 	Scope         operator.Column
 	HasFirstEnd   bool
+	// PacksDistinct keeps the values of DISTINCT calls in pages, and counts them in their groups.
+	// Scopes must be slices that are whole windows, and no row may be taken back.
+	PacksDistinct bool
 }
 
 // NewLayout arranges the partials of calls over an operator's input. Where rows can be taken
@@ -54,17 +58,10 @@ func NewAggregates(env *operator.Env, spec AggregatesSpec) *Aggregates {
 	}
 	a.Groups = NewTable(env.Store, table)
 
-	// How often a value occurs matters only if it can be taken back.
-	table.Layout = CountOnly
-	table.Partials = nil
-	if env.Retracts {
-		table.Partials = PartialColumns(CountOnly)
-	}
-	for i, call := range a.Layout.Distinct {
-		table.Name = "distinct" + strconv.Itoa(i+1)
-		table.Comment = "The values of " + spec.Calls[call].Name
-		table.Members = operator.ValueColumns(argumentFields(spec.Calls[call], env.Values), "A value of %s.")
-		a.Distinct = append(a.Distinct, ValueSet{NewTable(env.Store, table), call})
+	if spec.PacksDistinct {
+		a.packed = newPackedSets(env, spec, a.Layout)
+	} else {
+		a.addValueSets(env, table)
 	}
 	if env.Retracts {
 		for i, pick := range a.Layout.Picks() {
@@ -77,11 +74,38 @@ func NewAggregates(env *operator.Env, spec AggregatesSpec) *Aggregates {
 	return a
 }
 
+// addValueSets gives each DISTINCT call a table like that of the groups, with a row for each value.
+func (a *Aggregates) addValueSets(env *operator.Env, table TableSpec) {
+	// How often a value occurs matters only if it can be taken back.
+	table.Layout = CountOnly
+	table.Partials = nil
+	if env.Retracts {
+		table.Partials = PartialColumns(CountOnly)
+	}
+	for i, call := range a.Layout.Distinct {
+		table.Name = "distinct" + strconv.Itoa(i+1)
+		table.Comment = "The values of " + a.calls[call].Name
+		table.Members = operator.ValueColumns(argumentFields(a.calls[call], env.Values), "A value of %s.")
+		a.Distinct = append(a.Distinct, ValueSet{NewTable(env.Store, table), call})
+	}
+}
+
 func argumentFields(call aggregate.Call, values []value.Field) (fields []value.Field) {
 	for _, position := range call.Args {
 		fields = append(fields, values[position])
 	}
 	return fields
+}
+
+// Declared lists Tables, and then the tables of pages.
+func (a *Aggregates) Declared() (tables []*operator.Table) {
+	for _, table := range a.Tables() {
+		tables = append(tables, table.Table)
+	}
+	for _, set := range a.packed {
+		tables = append(tables, set.Table)
+	}
+	return tables
 }
 
 // Tables lists the table of groups, then those of Distinct, then the rest. A Part has a
@@ -126,6 +150,11 @@ func (a *Aggregates) Merge(parts []*Part, changed DistinctChanged) error {
 	}
 	for i, set := range a.holistic {
 		if err := set.recountAnchors(parts, a.holisticAt(i)); err != nil {
+			return err
+		}
+	}
+	for i, set := range a.packed {
+		if err := set.merge(parts, i, a.Groups); err != nil {
 			return err
 		}
 	}

@@ -14,19 +14,31 @@ import (
 // Part is the change to one scope of an Aggregates.
 type Part struct {
 	Groups *Delta
-	Values []*Delta // for each of its other tables
+	Values []*Delta // for each of its other Tables
+
+	packed          []*groups.Table // for each packedSet, its values with their marks as counts
+	hasStoredValues bool
+	addedPages      int64
 }
 
 // SetStored says how many groups and values the part's scope has stored.
 func (p *Part) SetStored(groups, values int64) {
 	p.Groups.Stored = groups
+	p.hasStoredValues = values > 0
 	for _, delta := range p.Values {
 		delta.Stored = values
 	}
 }
 
-// AddedValues is how many more values the scope has after the merge.
-func (p *Part) AddedValues() (added int64) {
+// DropValues frees the memory of a merged part's values.
+func (p *Part) DropValues() {
+	p.Values = nil
+	p.packed = nil
+}
+
+// AddedValues is how many more rows of values the scope has after the merge.
+func (p *Part) AddedValues() int64 {
+	added := p.addedPages
 	for _, delta := range p.Values {
 		added += delta.Added
 	}
@@ -38,6 +50,9 @@ func (p *Part) Len() int {
 	entries := p.Groups.Len()
 	for _, delta := range p.Values {
 		entries += delta.Len()
+	}
+	for _, table := range p.packed {
+		entries += table.Len()
 	}
 	return entries
 }
@@ -57,6 +72,7 @@ type Partials struct {
 	waiting []waitingMember
 	keys    []byte
 	hints   []uint64
+	marked  []markQueue // for each packedSet
 }
 
 type waitingMember struct {
@@ -67,7 +83,7 @@ type waitingMember struct {
 
 // NewPartials returns empty partials.
 func (a *Aggregates) NewPartials() *Partials {
-	return &Partials{Parts: map[Scope]*Part{}, aggregates: a, tables: a.Tables()}
+	return &Partials{Parts: map[Scope]*Part{}, aggregates: a, tables: a.Tables(), marked: make([]markQueue, len(a.packed))}
 }
 
 // Part returns a scope's part, and adds it if need be.
@@ -77,6 +93,9 @@ func (p *Partials) Part(scope Scope) *Part {
 		part = &Part{Groups: p.tables[0].NewDelta(scope, &p.Bytes)}
 		for _, table := range p.tables[1:] {
 			part.Values = append(part.Values, table.NewDelta(table.storedScope(scope), &p.Bytes))
+		}
+		for range p.aggregates.packed {
+			part.packed = append(part.packed, groups.NewTable(CountOnly, false, &p.Bytes))
 		}
 		p.Parts[scope] = part
 	}
@@ -95,8 +114,12 @@ func (p *Partials) Add(part *Part, key []byte, values []value.Value, change *ope
 	p.event.Time = change.Order.Time
 	p.event.Partition = change.Order.Partition
 	p.event.Offset = change.Order.Offset
-	part.Groups.State(part.Groups.Find(key), &p.state)
+	group := part.Groups.Find(key)
+	part.Groups.State(group, &p.state)
 	layout.Add(&p.state, values, &p.event)
+	for i, set := range p.aggregates.packed {
+		p.marked[i].add(set, part.packed[i], group, values)
+	}
 	if len(part.Values) > 0 {
 		p.addMembers(part, key, values, change)
 	}
@@ -149,6 +172,9 @@ func (p *Partials) Settle() {
 	for _, member := range p.waiting {
 		member.delta.Count(p.keys[start:member.keyEnd], member.weight)
 		start = member.keyEnd
+	}
+	for i := range p.marked {
+		p.Bytes += sortedEntryBytes * p.marked[i].settle()
 	}
 	clear(p.waiting)
 	p.waiting = p.waiting[:0]

@@ -96,8 +96,7 @@ func newLayout(calls []Call, values []value.Field, b builder) *Layout {
 			bound.accumulator = allRows{count{rows}}
 			continue
 		}
-		// The number keeps partial columns apart from each other and from keys.
-		b.name = "a" + strconv.Itoa(i+1) + "_" + call.Name
+		b.name = PartialName(i, call)
 		if IsHolistic(call.Function) {
 			bound.accumulator = b.holistic(i, call, values)
 			continue
@@ -116,6 +115,10 @@ func newLayout(calls []Call, values []value.Field, b builder) *Layout {
 	}
 	return layout
 }
+
+// PartialName begins the names of the columns that belong to a call, which is numbered from 0.
+// The number keeps them apart from each other and from keys.
+func PartialName(number int, call Call) string { return "a" + strconv.Itoa(number+1) + "_" + call.Name }
 
 // NewState returns an empty group.
 func (l *Layout) NewState() State {
@@ -153,8 +156,15 @@ func (l *Layout) Takes(call int, values []value.Value) bool {
 // AddDistinct folds in a value that is new to the group, or with a weight of -1
 // takes out one that is gone from it.
 func (l *Layout) AddDistinct(s *State, call int, v value.Value, weight int64) {
-	l.calls[call].add(s, v, &Event{Weight: weight})
+	event := &newValue
+	if weight != 1 {
+		event = &Event{Weight: weight}
+	}
+	l.calls[call].add(s, v, event)
 }
+
+// newValue spares AddDistinct an allocation. Only picks write to an Event, and none is DISTINCT.
+var newValue = Event{Weight: 1}
 
 func (c *Call) argument(values []value.Value) (v value.Value, ok bool) {
 	if c.Filter != NoFilter && !values[c.Filter].Bool() {

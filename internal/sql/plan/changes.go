@@ -146,6 +146,7 @@ func (j *Job) Resume(stored Definition) {
 	hasChanges := slices.ContainsFunc(j.Sources, func(s *Source) bool { return s.Retracts })
 	j.Definition.InheritsRows = hasChanges && (stored.InheritsRows || stored.Version < versionWithRows)
 	j.Definition.SignedZeros = stored.SignedZeros
+	j.Definition.PacksDistinct = stored.PacksDistinct
 	for _, stage := range j.Stages {
 		stage.FoldsZeros = !stored.SignedZeros
 	}

@@ -18,7 +18,10 @@ import (
 
 func (p *planner) describe(inserts []*insertDraft) Definition {
 	settings := p.job.Settings
-	d := Definition{Version: FormatVersion, SignedZeros: true, Identity: []string{"time zone " + settings.Zone.String()}, Before: []string{}, After: []string{}}
+	d := Definition{
+		Version: FormatVersion, SignedZeros: true, PacksDistinct: true,
+		Identity: []string{"time zone " + settings.Zone.String()}, Before: []string{}, After: []string{},
+	}
 	if settings.Strict {
 		d.Before = append(d.Before, "allowed lateness "+describeMillis(settings.Lateness.Milliseconds()))
 	}

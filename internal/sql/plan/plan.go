@@ -79,6 +79,8 @@ type Definition struct {
 	InheritsRows bool `json:"inherits_rows,omitempty"`
 	// SignedZeros is set unless the job began in a program whose rows of state had 0.0 for -0.0.
 	SignedZeros bool `json:"signed_zeros,omitempty"`
+	// PacksDistinct is set unless the job began in a program that stored a row for each DISTINCT value.
+	PacksDistinct bool `json:"packs_distinct,omitempty"`
 }
 
 // Source is a table that is read. Its row holds Schema.Columns and then, if
