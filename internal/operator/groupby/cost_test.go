@@ -105,8 +105,13 @@ func TestAWindowThatClosesAtOnceIsNotReadBack(t *testing.T) {
 }
 
 func TestLongPicksDoNotGatherInTheBuffer(t *testing.T) {
+	for _, retracts := range []bool{true, false} {
+		checkLongPicks(t, query{window: windows.Spec{Kind: windows.Tumble, Size: minute}, picks: true, retracts: retracts})
+	}
+}
+
+func checkLongPicks(t *testing.T, q query) {
 	const users, noteBytes = 24, budget.Working / 20
-	q := query{window: windows.Spec{Kind: windows.Tumble, Size: minute}, picks: true, retracts: true}
 	d := q.start(t)
 	d.Store.PauseEvery = 5
 	var changes []change

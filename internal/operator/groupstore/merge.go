@@ -73,8 +73,8 @@ func (m *merger) ask(d *Delta) error {
 	const probeCost = 3
 	d.touched = d.Len()
 	m.room += d.Len() * m.entryBytes() / 4
-	// Stored text may be far larger than the change, so it is not brought into the delta.
-	d.Merged = !m.isSets() && (m.Layout.Texts == 0 || d.Stored == 0)
+	// Text that is picked again may be stored only after the merge, and the delta would then lack it.
+	d.Merged = !m.isSets() && (m.Layout.Texts == 0 || d.Stored == 0 || len(m.replaced) == 0)
 	d.Complete = d.Merged && d.Stored == 0
 	worthReading := d.Stored <= probeCost*int64(d.Len()) && m.order == nil
 	switch {
@@ -106,7 +106,7 @@ func (m *merger) readThrough(d *Delta) error {
 			return err
 		}
 	}
-	d.Complete = true
+	d.Complete = d.Merged
 	return nil
 }
 
@@ -214,6 +214,9 @@ func (m *merger) absorb(stored *Entry) {
 	if m.Mutable == 0 {
 		return
 	}
+	if d.Merged && m.Layout.Texts > 0 {
+		m.takeRoom(d, m.TextBytes(stored))
+	}
 	m.Layout.Load(&m.stored, stored.Partials)
 	before := m.stored.Rows()
 	if d.Touched(entry) {
@@ -242,17 +245,24 @@ func (m *merger) absorb(stored *Entry) {
 	m.writer.Update(stored.ID, m.row[:m.Mutable])
 }
 
-// takeIn adds an entry for a stored row that the delta hasn't touched. The stored keys may
-// be longer than there is room for: it then returns -1, and the delta is no longer Merged.
+// takeIn adds an entry for a stored row that the delta hasn't touched, or returns -1 for lack of room.
 func (m *merger) takeIn(d *Delta, key []byte) (entry int) {
-	m.room -= len(key) + m.entryBytes()
-	// hasRoomToRead has counted the entries but not their keys, which get this much more.
-	if m.room < -budget.Working/2 {
-		d.Merged = false
-		d.Complete = false
+	m.takeRoom(d, len(key)+m.entryBytes())
+	if !d.Merged {
 		return -1
 	}
 	return d.Find(key)
+}
+
+// takeRoom counts stored bytes that are to be brought into a delta. Stored keys and text may be
+// longer than there is room for, and the delta is then no longer Merged.
+func (m *merger) takeRoom(d *Delta, bytes int) {
+	m.room -= bytes
+	// readThrough stops when the room is gone, but the range that it is in may take this much more.
+	if m.room < -budget.Working/2 {
+		d.Merged = false
+		d.Complete = false
+	}
 }
 
 // insert adds the entries that weren't stored, in the order of the index.
