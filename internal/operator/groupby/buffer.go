@@ -17,6 +17,10 @@ type buffer struct {
 	last     *groupstore.Part
 	lastSpan windows.Span
 	hints    []uint64
+
+	// Split's last answer, and how many rows are to come before it counts again.
+	before, after int
+	untilRecount  int
 }
 
 func (g *groupBy) NewBuffer() operator.Buffer {
@@ -25,6 +29,7 @@ func (g *groupBy) NewBuffer() operator.Buffer {
 
 func (b *buffer) Add(chunk *operator.Chunk) {
 	const settleEvery = 256
+	b.untilRecount -= len(chunk.Changes)
 	for first := 0; first < len(chunk.Changes); first += settleEvery {
 		after := min(first+settleEvery, len(chunk.Changes))
 		b.warm(chunk, first, after)
@@ -72,7 +77,18 @@ func (b *buffer) Admitted(rule *windows.Lateness, watermark int64) bool {
 	return true
 }
 
+// Split is asked after each portion of records. A buffer of tiny windows has thousands of slices,
+// so it walks them only as often as the rows that it takes pay for.
 func (b *buffer) Split(closed int64) (before, after int) {
+	const fewSlices = 64
+	if b.untilRecount <= 0 || len(b.Parts) <= fewSlices {
+		b.before, b.after = b.countEntries(closed)
+		b.untilRecount = len(b.Parts)
+	}
+	return b.before, b.after
+}
+
+func (b *buffer) countEntries(closed int64) (before, after int) {
 	for scope, part := range b.Parts {
 		if scope.ID+b.window.SliceSize() <= closed {
 			before += part.Len()
