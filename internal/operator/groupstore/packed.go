@@ -56,7 +56,7 @@ const (
 
 var rankColumns = []operator.Column{
 	{Name: "pgweir_last", Type: value.BigIntType, Comment: "The highest rank that the row covers. A value's rank is a hash that keeps neighbouring numbers together."},
-	{Name: "pgweir_first", Type: value.BigIntType, Comment: "The lowest rank that the row covers."},
+	{Name: "pgweir_first", Type: value.BigIntType, Comment: "The ranks from this one to pgweir_last belong in the row, and so do lower ones that no earlier row covers."},
 }
 
 // newPackedSets returns the sets for all of a layout's DISTINCT calls.

@@ -23,7 +23,7 @@ const (
 type foundPage struct {
 	*arrivals
 	arriving    []groups.Ranked
-	first, last int64 // the ranks that it covers
+	first, last int64 // it covers these ranks, and any lower ones that no earlier page does
 
 	id     operator.RowID
 	arrays []value.Value // nil if the page is new
@@ -70,9 +70,10 @@ func (s *packedSet) newPageWriter() *pageWriter {
 // width is the number of a page's arrays.
 func (w *pageWriter) width() int { return len(w.args) + len(w.filters) }
 
-// begin stores the waiting values of a group that has no page for any of them.
+// begin stores the waiting values of a group that has no page for any of them. The page's
+// bounds are not taken from its values, of which they would keep a trace after forget.
 func (w *pageWriter) begin(group *arrivals) error {
-	return w.rewrite(&foundPage{arrivals: group, arriving: group.waiting, first: group.waiting[0].Rank(), last: maxRank})
+	return w.rewrite(&foundPage{arrivals: group, arriving: group.waiting, first: maxRank, last: maxRank})
 }
 
 // rewrite replaces a page with one or more that have its arriving values too, if any is news.

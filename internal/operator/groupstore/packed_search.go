@@ -222,7 +222,6 @@ func (s *pageSearch) take(p probe, row *operator.Row) {
 	}
 	p.passed += to
 	page.arriving = rest[from:to]
-	page.first = min(page.first, page.arriving[0].Rank())
 	page.arrays = s.arena.Items(len(s.Columns) - s.arraysAt())
 	for i, array := range row.Values[s.arraysAt():] {
 		page.arrays[i] = s.arena.Clone(value.BytesType, array)
