@@ -20,6 +20,10 @@ func TestCallsThatShareTheirValuesLoseOne(t *testing.T) {
 	f.edit(windowed("totals", "n BIGINT, even BIGINT", all+even, ""))
 	f.run(event("a", 1, 6), event("a", 2, 8), event("a", 4, 9))
 	f.Expect("SELECT n, even FROM totals", "4|2")
+
+	f.edit(windowed("totals", "even BIGINT", even, ""))
+	f.run(event("a", 1, 10), event("a", 4, 12))
+	f.Expect("SELECT even FROM totals", "3")
 }
 
 func TestDistinctValuesOfEachTypeAreKnownAgain(t *testing.T) {

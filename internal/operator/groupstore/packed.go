@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -82,9 +83,14 @@ func newPackedSet(env *operator.Env, spec AggregatesSpec, layout *aggregate.Layo
 	for _, column := range operator.ValueColumns(fields, "Some values of %s.") {
 		columns = append(columns, operator.PackedColumn(column))
 	}
+	// An edit knows the table again by its comment, whichever of the calls it takes away.
+	var names []string
+	for _, field := range fields {
+		names = append(names, field.Name)
+	}
 	return &packedSet{
 		Table: &operator.Table{
-			Name: "distinct" + strconv.Itoa(number), Comment: "The values of " + first.Name,
+			Name: "distinct" + strconv.Itoa(number), Comment: "The distinct values of " + strings.Join(names, ", "),
 			Columns: columns, Indexes: [][]int{{scopeAt, hashAt, lastRankAt}},
 		},
 		store: env.Store, layout: layout, groupCodec: env.KeyCodec(), valueCodec: groups.NewCodec(fields),
