@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, chaos, download, flink, peers, pgbouncer]
+  build-tags: [browser, chaos, deploy, download, flink, peers, pgbouncer]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
