@@ -82,13 +82,13 @@ COMMENT ON COLUMN "pgweir"."user_sessions_q1_distinct1"."user_id" IS E'The group
 COMMENT ON COLUMN "pgweir"."user_sessions_q1_distinct1"."value_1" IS E'A value of page.';
 
 CREATE VIEW "pgweir"."user_sessions_q1_open" AS
-SELECT s.window_start,
-    s.window_end,
-    g."user_id",
+SELECT s.window_start AS "window_start",
+    s.window_end AS "window_end",
+    g."user_id" AS "user_id",
     sum(row_count)::bigint AS "count",
     sum(a2_count_distinct_page)::bigint AS "count_distinct_page",
     (array_agg(a3_first_value_page ORDER BY a3_first_value_page_micros ASC, a3_first_value_page_partition ASC, a3_first_value_page_offset ASC) FILTER (WHERE a3_first_value_page IS NOT NULL))[1] AS "first_value_page",
-    sum(g.row_count)::bigint AS row_count
+    sum(g.row_count)::bigint AS "row_count"
 FROM "pgweir"."user_sessions_q1_state" AS s JOIN "pgweir"."user_sessions_q1_groups" AS g USING (pgweir_session)
 WHERE s.window_end > (SELECT coalesce(watermark, '-infinity') + interval '1 millisecond' FROM pgweir.stages WHERE job = E'user_sessions' AND number = 1)
 GROUP BY s.window_start, s.window_end, g."user_id"
