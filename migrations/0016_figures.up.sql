@@ -188,7 +188,9 @@ SELECT j.name AS job, j.name, state,
        CASE state
            WHEN 'failed' THEN j.trouble
            WHEN 'stalled' THEN coalesce(blocked.sentence, 'the last commit failed, and nothing is lost: ' || CASE
-               WHEN i.read_only THEN 'Postgres is read-only, and the job goes on once it takes writes' ELSE j.trouble END)
+               WHEN i.read_only THEN 'Postgres is read-only, and the job goes on once it takes writes'
+               WHEN NOT starts_with(j.trouble, 'stopped: ') THEN j.trouble END,
+               'nothing is lost, but no instance has spoken to Postgres for 15 seconds')
            WHEN 'stopped' THEN concat_ws('; ',
                CASE WHEN pg_is_in_recovery() THEN 'this server is a read-only standby, so ask the primary whether an instance is running'
                     ELSE 'no instance is running, and pgweir run resumes the job' END,
@@ -235,6 +237,8 @@ LATERAL (
     -- An instance that can't write its trouble down tells it by the name of a connection.
     SELECT count(DISTINCT split_part(application_name, ' ', 3))::integer AS instances,
            coalesce(bool_or(application_name ~ ' read-only$'), false) AS read_only,
+           -- Even an idle instance looks at its job every second. Another role sees NULL here.
+           bool_and(starts_with(state, 'idle') AND state_change < now() - interval '15 seconds') AS silent,
            -- Another role can't see what a session waits for.
            array_agg(pid) FILTER (WHERE wait_event_type = 'Lock' OR backend_type IS NULL) AS maybe_blocked
     FROM pg_stat_activity
@@ -283,6 +287,7 @@ LATERAL (
                 WHEN i.instances = 0 THEN 'stopped'
                 WHEN j.awaiting IS NOT NULL THEN 'waiting'
                 WHEN p.topics IS NULL THEN 'starting'
+                WHEN i.silent THEN 'stalled'
                 WHEN j.trends @? '$.*.*.failing' OR j.rejected > 0 AND j.counted + j.filtered = 0
                      OR refused.n > 0 AND j.published + j.corrected = 0 THEN 'failing'
                 WHEN p.behind THEN 'catching up'

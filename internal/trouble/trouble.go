@@ -73,6 +73,8 @@ var remedies = []remedyFor{
 		"end that session's transaction, or end the session with SELECT pg_terminate_backend(${1})"+goesOn),
 	when(PostgresSlow+`|SQLSTATE (57014|55P03)|waiting for a lock|another session has locked`,
 		"look in pg_stat_activity for a session that holds a lock, and check the server's load and the network to it"+goesOn),
+	when(`no instance has spoken to Postgres`,
+		"see whether the process is suspended or cut off from Postgres, or start another instance, which takes over"),
 	when(`Postgres is read-only|SQLSTATE 25006`, "promote the standby, or turn default_transaction_read_only off"+goesOn),
 	when(`SQLSTATE 53100`, "free some space on Postgres' disk"+goesOn),
 	when(`SQLSTATE 53300`, "close some connections to Postgres, or raise its max_connections"+goesOn),
