@@ -3,6 +3,7 @@ package main
 import (
 	"io"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -64,4 +65,22 @@ func delayReplies(client net.Conn, address string, delay time.Duration) {
 		time.Sleep(time.Until(r.due))
 		_, _ = client.Write(r.bytes) // a client that has gone ends the copy above, and so the replies
 	}
+}
+
+// distance measures jobs with Postgres 5 ms away, as in another zone, each against itself on loopback.
+func (b *bench) distance() (findings []finding, err error) {
+	for _, near := range workloads {
+		if !slices.Contains([]string{"hourly", "keys-uniform", "copy-keyed"}, near.name) {
+			continue
+		}
+		far := near
+		far.name += ", 5 ms away"
+		far.roundTrip = 5 * time.Millisecond
+		found, err := contrast(near, far)(b)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, found...)
+	}
+	return findings, nil
 }

@@ -84,6 +84,7 @@ var measurements = []measurement{
 	{"fine-hop", contrast(
 		workload{name: "DISTINCT over a day, by 10 minutes", job: "day_by_ten_minutes", data: slowClicks, events: 200_000},
 		workload{name: "DISTINCT over a day, by 1 minute", job: "day_by_minute", data: slowClicks, events: 200_000})},
+	{"distance", (*bench).distance},
 	{"refusals", (*bench).refusals},
 	{"state", (*bench).retainedState},
 	{"join-state", (*bench).joinState},

@@ -3,7 +3,6 @@ package db
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strconv"
 	"time"
 
@@ -27,15 +26,9 @@ type Request struct {
 	Parameters [][]byte
 }
 
-// Pipeline runs statements in one round trip, which the queued ones share unless they have
-// parameters. It gives each row of the last one's result to each.
+// Pipeline runs statements in one round trip. It gives each row of the last one's result to each.
 func (tx *Tx) Pipeline(each func([][]byte), requests ...Request) error {
-	if !slices.ContainsFunc(tx.queued, func(q *pgx.QueuedQuery) bool { return len(q.Arguments) > 0 }) {
-		for _, queued := range slices.Backward(tx.queued) {
-			requests = slices.Insert(requests, 0, Request{SQL: queued.SQL})
-		}
-		tx.queued = nil
-	}
+	requests = append(tx.takeRequests(), requests...)
 	return tx.Call(func(ctx context.Context) error {
 		if len(requests) == 1 {
 			return tx.runOne(ctx, requests[0], each)
@@ -148,8 +141,9 @@ func (tx *Tx) CopyRows(table *statement.Relation, tuples []pgwire.Tuple) error {
 		}
 		return tuple, nil
 	}
+	script := tx.takeScript() + table.SQL(copyRowsSQL)
 	return tx.Call(func(ctx context.Context) error {
-		_, err := tx.Pgx.PgConn().CopyFrom(ctx, pgwire.CopyStream(len(table.Columns), next), table.SQL(copyRowsSQL))
+		_, err := tx.Pgx.PgConn().CopyFrom(ctx, pgwire.CopyStream(len(table.Columns), next), script)
 		return err
 	})
 }

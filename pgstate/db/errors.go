@@ -53,6 +53,7 @@ const (
 	CodeNoRight      = "42501"
 	CodeReadOnly     = "25006"
 	CodeNoTable      = "42P01"
+	CodeNoSavepoint  = "3B001"
 	CodeDependents   = "2BP01"
 )
 

@@ -58,6 +58,15 @@ func (r *RowSet) Run(tx *Tx, sql string, each func([][]byte)) error {
 	return tx.Bulk(sql, r.Types, tuples, each)
 }
 
+// Defer is Run for a statement without a result, which may wait for the next one.
+func (r *RowSet) Defer(tx *Tx, sql string) error {
+	tuples := r.Take()
+	if r.Err != nil || len(tuples) == 0 {
+		return r.Err
+	}
+	return tx.Defer(Request{sql, pgwire.Arrays(r.Types, tuples)})
+}
+
 // DecodeFields reads fields as the columns' values. Text shares the fields.
 func DecodeFields(row []value.Value, columns []statement.Column, fields [][]byte) []value.Value {
 	row = row[:0]

@@ -17,22 +17,19 @@ type Tx struct {
 	OpenScans int                // how many SQL cursors are open, which numbers the next
 	lastCall  time.Time          // when the server last heard from us
 	unhurried bool               // its calls may take hours; see AllowLongWork
-	queued    []*pgx.QueuedQuery // to go ahead of the next statement
-}
-
-// Later queues a statement whose result isn't needed. It shares the next one's round
-// trip where it can, and its error is that one's.
-func (tx *Tx) Later(sql string, args ...any) {
-	tx.queued = append(tx.queued, &pgx.QueuedQuery{SQL: sql, Arguments: args})
+	deferred  []Request          // to go ahead of the next statement
+	queued    []*pgx.QueuedQuery // the same, after the deferred
 }
 
 // Call sends the queued statements, and then runs do under the deadline of one call.
 func (tx *Tx) Call(do func(context.Context) error) error {
-	if len(tx.queued) > 0 {
-		if err := tx.Send(&pgx.Batch{}); err != nil {
-			return err
-		}
+	if err := tx.sendQueued(); err != nil {
+		return err
 	}
+	return tx.timed(do)
+}
+
+func (tx *Tx) timed(do func(context.Context) error) error {
 	timeout := tx.Timeout
 	if tx.unhurried {
 		timeout = unhurriedTimeout
@@ -104,7 +101,7 @@ func (tx *Tx) Script(sql string) error {
 	return tx.Call(func(ctx context.Context) error { return tx.Pgx.PgConn().Exec(ctx, sql).Close() })
 }
 
-// Send runs the queued statements and then a batch, in one round trip.
+// Send runs a batch. The statements that Later has queued share its round trip.
 func (tx *Tx) Send(batch *pgx.Batch) error {
 	all := &pgx.Batch{QueuedQueries: append(tx.queued, batch.QueuedQueries...)}
 	tx.queued = nil

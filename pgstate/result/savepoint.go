@@ -11,9 +11,9 @@ import (
 // inSavepoint runs statements on a user's table: with the planner as the user has it,
 // and so that the transaction outlives a refusal of some row.
 func (t *Table) inSavepoint(tx *db.Tx, work func() error) error {
-	if err := tx.Script("SAVEPOINT results; SET LOCAL enable_seqscan TO DEFAULT; SET LOCAL enable_bitmapscan TO DEFAULT"); err != nil {
-		return err
-	}
+	tx.Later("SAVEPOINT results")
+	tx.Later("SET LOCAL enable_seqscan TO DEFAULT")
+	tx.Later("SET LOCAL enable_bitmapscan TO DEFAULT")
 	err := work()
 	if err == nil {
 		tx.Later("RELEASE results")
@@ -24,8 +24,12 @@ func (t *Table) inSavepoint(tx *db.Tx, work func() error) error {
 	if tx.Pgx.IsClosed() {
 		return err
 	}
-	if err := tx.Script("ROLLBACK TO results; RELEASE results"); err != nil {
-		return err
+	undoErr := tx.Script("ROLLBACK TO results; RELEASE results")
+	if db.HasCode(undoErr, db.CodeNoSavepoint) {
+		return err // it is that of a statement which was queued before the savepoint
+	}
+	if undoErr != nil {
+		return undoErr
 	}
 	if errors.Is(err, errUndo) {
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"pgweir/internal/budget"
 	"pgweir/internal/operator"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/plan"
@@ -115,21 +116,25 @@ func (w *stateWriter) Update(id operator.RowID, mutable []value.Value) {
 
 func (w *stateWriter) Delete(id operator.RowID) { w.deletes.Add(value.Int(int64(id))) }
 
-func (w *stateWriter) Full() bool { return w.inserts.Full() || w.updates.Full() || w.deletes.Full() }
+// Full goes by the bytes of the inserts alone. COPY is quick, so their number needs no limit, and fewer
+// statements mean fewer round trips.
+func (w *stateWriter) Full() bool {
+	return w.inserts.Store.Bytes >= budget.Chunk || w.updates.Full() || w.deletes.Full()
+}
 
 func (w *stateWriter) Flush() error {
 	tx := w.state.scope.Tx
 	if err := cmp.Or(w.inserts.Err, w.updates.Err); err != nil {
 		return db.Stopf("table %s can't hold a row of state: %w", w.table.Name, err)
 	}
-	if err := w.deletes.Run(tx, w.table.SQL(deleteRowsSQL), nil); err != nil {
+	if err := w.deletes.Defer(tx, w.table.SQL(deleteRowsSQL)); err != nil {
 		return err
 	}
 	if len(w.updates.Tuples) > 0 {
 		if err := tx.PrepareOnce(w.table.SQL(updateRowsSQL)); err != nil {
 			return err
 		}
-		if err := w.updates.Run(tx, w.table.SQL(updateRowsSQL), nil); err != nil {
+		if err := w.updates.Defer(tx, w.table.SQL(updateRowsSQL)); err != nil {
 			return err
 		}
 	}
