@@ -37,6 +37,7 @@ type shortcut uint8
 const (
 	noShortcut shortcut = iota
 	toString
+	toTimestamp
 	toInteger
 	toDouble
 	toDecimal
@@ -46,6 +47,8 @@ func shortcutTo(t value.Type) shortcut {
 	switch {
 	case t.Kind == value.KindString:
 		return toString
+	case t.IsTimestamp():
+		return toTimestamp
 	case t.IsInteger():
 		return toInteger
 	case t.Kind == value.KindDouble:
@@ -67,6 +70,7 @@ type member struct {
 	next         *member
 	slot         *slot  // nil if the key is not read
 	exact        uint64 // 1 if the key is the slot's name, 0 if their case differs
+	long         bool   // the key is not read, and has had a long string
 }
 
 // Limits on what an object remembers, since keys can be data.
@@ -74,6 +78,9 @@ const (
 	maxMembers = 2048
 	maxLead    = 256
 )
+
+// longString is the length from which skipLongString pays.
+const longString = 24
 
 // noMember follows a member that nothing has followed yet. It matches no text.
 var noMember = member{last: 1 << 30}
@@ -169,8 +176,8 @@ func (r *jsonReader) nextMember(o *objectReader, previous *member, start int) (*
 
 // readObject reads the object at i into row, and leaves the faults in the slots.
 //
-// This loop is where a job spends most of its time. It handles plain strings
-// and short numbers itself, and leaves all else, errors too, to skip and read.
+// This loop is where a job spends most of its time. It handles plain strings,
+// timestamps, short numbers and null itself, and leaves all else, errors too, to skip and read.
 func (r *jsonReader) readObject(o *objectReader, i int, row []value.Value) int {
 	r.depth++
 	if r.depth > maxDepth {
@@ -200,29 +207,32 @@ func (r *jsonReader) readObject(o *objectReader, i int, row []value.Value) int {
 		if s != nil && s.setInRound >= o.round {
 			s = s.repeated(o.round+m.exact, row)
 		}
-		if s == nil || s.fast == toString {
-			if quoted {
-				if end := plainEnd(b, i+1); at(b, end) == '"' {
-					if s != nil {
-						s.setInRound = o.round + m.exact
-						row[s.place] = value.Bytes(b[i+1 : end])
-					}
+		if !quoted && i+4 <= len(b) && string(b[i:i+4]) == "null" {
+			if s != nil {
+				s.setInRound = o.round + m.exact
+			}
+			i += 4
+			continue
+		}
+		if s == nil {
+			i = r.skipMember(m, i)
+			continue
+		}
+
+		s.setInRound = o.round + m.exact
+		if quoted && (s.fast == toString || s.fast == toTimestamp) {
+			if end := plainEnd(b, i+1); at(b, end) == '"' {
+				v, ok := value.Bytes(b[i+1:end]), true
+				if s.fast == toTimestamp {
+					v, ok = s.parseTimestamp(v.Text())
+				}
+				if ok {
+					row[s.place] = v
 					i = end + 1
 					continue
 				}
 			}
-			if s == nil {
-				if _, end := scanShortNumber(b, i); end != broken {
-					i = end
-				} else {
-					i = r.skip(r.space(i))
-				}
-				continue
-			}
-		}
-
-		s.setInRound = o.round + m.exact
-		if s.fast > toString {
+		} else if s.fast >= toInteger {
 			quote := 0
 			if quoted {
 				quote = 1
@@ -251,6 +261,23 @@ func (r *jsonReader) readObject(o *objectReader, i int, row []value.Value) int {
 	}
 	r.depth--
 	return i
+}
+
+// skipMember steps over the value of a member that is not read.
+func (r *jsonReader) skipMember(m *member, i int) int {
+	b := r.text
+	if at(b, i) != '"' {
+		if _, end := scanShortNumber(b, i); end != broken {
+			return end
+		}
+		return r.skip(r.space(i))
+	}
+	if m.long {
+		return r.skipLongString(i)
+	}
+	end := r.skipString(i)
+	m.long = end-i >= longString
+	return end
 }
 
 // repeated handles a second key for a slot in one object. The last one wins,

@@ -18,6 +18,9 @@ type scanner struct {
 	text  []byte
 	depth int
 	err   error // why the last position was broken
+
+	// The text has no backslash from noEscapeFrom to before noEscapeTo.
+	noEscapeFrom, noEscapeTo int
 }
 
 // broken is the position after anything that is not JSON.
@@ -60,6 +63,7 @@ var byteOrderMark = []byte("\ufeff")
 func (s *scanner) begin(message []byte) int {
 	s.text = message
 	s.depth = 0
+	s.noEscapeTo = 0
 	if at(message, 0) == '{' {
 		return 0
 	}
@@ -235,6 +239,21 @@ func plainEnd(b []byte, i int) int {
 		i++
 	}
 	return i
+}
+
+// skipLongString is skipString, but faster if the string is long and has no escape.
+func (s *scanner) skipLongString(i int) int {
+	if i < s.noEscapeFrom || i >= s.noEscapeTo {
+		s.noEscapeFrom = i
+		s.noEscapeTo = len(s.text)
+		if length := bytes.IndexByte(s.text[i:], '\\'); length >= 0 {
+			s.noEscapeTo = i + length
+		}
+	}
+	if length := bytes.IndexByte(s.text[i+1:s.noEscapeTo], '"'); length >= 0 {
+		return i + length + 2
+	}
+	return s.skipString(i)
 }
 
 func (s *scanner) skipString(i int) int {

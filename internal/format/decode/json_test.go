@@ -102,6 +102,16 @@ func TestJSONMessages(t *testing.T) {
 	table.expect(strings.Replace(whole, "longer", `l":1,"`, 1), `12 "aé"`, strings.Replace(whole, "longer", `lo"ger`, 1), "malformed...")
 }
 
+func TestJSONSkipsLongStrings(t *testing.T) {
+	table := newTable(t, jsonFormat, field("v", value.IntType))
+	long := strings.Repeat("long ", 20)
+	for _, text := range []string{long, "", `\"`, long + `\\`, long + `\",\"v\":2`, `\u00e9` + long, long} {
+		table.expect(`{"a":"`+long+`","b":"`+text+`","v":1,"c":"`+text+`"}`, "1")
+	}
+	table.expect(`{"a":"`+long+`\x"}`, "malformed: malformed JSON at byte 107: expected an escape...")
+	table.expect(`{"a":"`+long, "malformed: malformed JSON: it ends after 106 bytes, where a closing quote should follow")
+}
+
 func TestJSONKeysOfAnotherColumnAreNotBorrowed(t *testing.T) {
 	physical := []value.Field{field("id", value.IntType), field("ID", value.IntType)}
 	tableOf(t, jsonFormat, Schema{Physical: physical, Columns: []Column{{Field: physical[0]}}}).expect(`{"ID":1}`, `null`, `{"Id":1}`, `1`)

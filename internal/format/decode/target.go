@@ -126,13 +126,17 @@ func (t *target) parse(s string) (value.Value, bool) {
 		micros, ok := value.ParseTime(s)
 		return value.Int(value.Truncate(micros, t.Precision)), ok
 	case value.KindTimestamp, value.KindInstant:
-		micros, offset, hasOffset, ok := value.ParseTimestamp(s)
-		if !ok {
-			return value.Null, false
-		}
-		return t.timestamp(micros-int64(offset)*value.Second, hasOffset)
+		return t.parseTimestamp(s)
 	}
 	return value.Null, false
+}
+
+func (t *target) parseTimestamp(s string) (value.Value, bool) {
+	micros, offset, hasOffset, ok := value.ParseTimestamp(s)
+	if !ok {
+		return value.Null, false
+	}
+	return t.timestamp(micros-int64(offset)*value.Second, hasOffset)
 }
 
 // parseInteger reads any number, cut towards zero. whole says that the number had no fraction.
