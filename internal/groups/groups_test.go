@@ -3,6 +3,7 @@ package groups
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,4 +73,19 @@ func TestTableAgreesWithAMap(t *testing.T) {
 	require.Equal(t, want, got)
 	require.Equal(t, -1, table.Lookup([]byte("absent")))
 	require.Greater(t, size, 16*table.Len())
+}
+
+func TestSortRankedAgreesWithComparing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, count := range []int{0, 1, 257, 1000, 100_000} {
+		for _, varying := range []uint64{0, 1, 0xfff, 1<<63 | 0xff, math.MaxUint64} {
+			entries := make([]Ranked, count)
+			for i := range entries {
+				entries[i] = Ranked(random.Uint64()&varying | 1<<40)
+			}
+			want := slices.Sorted(slices.Values(entries))
+			SortRanked(entries)
+			require.True(t, slices.Equal(want, entries), "%d entries, bits %x", count, varying)
+		}
+	}
 }

@@ -32,8 +32,53 @@ func (t *Table) Sort(order []Ranked, rank func(key []byte) int64) []Ranked {
 		key = t.Key(key[:0], i)
 		order = append(order, NewRanked(rank(key), i))
 	}
-	slices.Sort(order)
+	SortRanked(order)
 	return order
+}
+
+// SortRanked sorts entries in place. It deals many out by their highest bits that differ, which
+// takes a third of the time that comparing them does.
+func SortRanked(entries []Ranked) {
+	const few, digitBits = 256, 8
+	if len(entries) <= few {
+		slices.Sort(entries)
+		return
+	}
+	var differing Ranked
+	for _, entry := range entries {
+		differing |= entry ^ entries[0]
+	}
+	if differing == 0 {
+		return
+	}
+	// The piles of the last round should have a handful of entries each.
+	width := min(digitBits, bits.Len(uint(len(entries)))-3)
+	shift := max(bits.Len64(uint64(differing))-width, 0)
+	digit := func(entry Ranked) uint8 { return uint8(entry>>(shift&63)) & uint8(1<<width-1) }
+	var next, ends [1 << digitBits]int // of each pile
+	for _, entry := range entries {
+		ends[digit(entry)]++
+	}
+	for pile := 1; pile < len(ends); pile++ {
+		next[pile] = ends[pile-1]
+		ends[pile] += ends[pile-1]
+	}
+	// Each swap puts an entry in its pile. They don't wait for each other, so a pile takes several passes.
+	for unplaced := len(entries); unplaced > 0; {
+		for pile, end := range &ends {
+			unplaced -= end - next[pile]
+			for at := next[pile]; at < end; at++ {
+				place := &next[digit(entries[at])]
+				entries[at], entries[*place] = entries[*place], entries[at]
+				*place++
+			}
+		}
+	}
+	start := 0
+	for _, end := range &ends {
+		SortRanked(entries[start:end])
+		start = end
+	}
 }
 
 // WarmAhead is Warm for a walk through sorted entries, to call at each place.

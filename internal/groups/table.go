@@ -57,6 +57,7 @@ type Table struct {
 	keys     [][]byte
 	slots    []uint32 // open addressing
 	used     int      // slots that are taken
+	detours  int      // slots that probes have passed over since the index last grew
 	size     *int
 	warmth   int64 // keeps Warm's reads from being compiled away
 }
@@ -79,7 +80,7 @@ func (t *Table) Len() int { return t.count }
 
 // Find returns the key's entry, and adds an empty one if it has none.
 func (t *Table) Find(key []byte) int {
-	if t.used*4 >= len(t.slots)*3 {
+	if t.used*4 >= len(t.slots)*3 || t.wantsRoom() {
 		t.grow()
 	}
 	word, hash := keyWord(key)
@@ -89,6 +90,13 @@ func (t *Table) Find(key []byte) int {
 		*slot = slotTag(hash) | uint32(t.add(key, word)+1)
 	}
 	return int(*slot&entryMask) - 1
+}
+
+// wantsRoom reports whether a small index is used so much that it should be sparse. Each detour
+// is a branch that the processor can't predict, and costs more than the rest of finding a key.
+func (t *Table) wantsRoom() bool {
+	const smallSlots, detoursForASlot = 1 << 13, 16
+	return t.detours > detoursForASlot*len(t.slots) && len(t.slots) < smallSlots
 }
 
 // Count adds to the number of rows in a key's entry.
@@ -223,6 +231,10 @@ func keyWord(key []byte) (word, hash uint64) {
 		return hash&tagMask | 1<<63, hash
 	}
 	word = uint64(len(key)) << 56
+	if cap(key) >= 8 { // reading past the key spares a loop of uncertain length
+		word |= binary.LittleEndian.Uint64(key[:8]) & (1<<(8*len(key)&63) - 1)
+		return word, mix(word)
+	}
 	for i, b := range key {
 		word |= uint64(b) << (8 * i & 63)
 	}
@@ -244,6 +256,7 @@ func (t *Table) probe(key []byte, word, hash uint64) *uint32 {
 			return slot
 		}
 		if *slot&^entryMask != tag {
+			t.detours++
 			continue
 		}
 		found := t.entry(int(*slot&entryMask) - 1)[0]
@@ -256,6 +269,7 @@ func (t *Table) probe(key []byte, word, hash uint64) *uint32 {
 
 func (t *Table) grow() {
 	old := t.slots
+	t.detours = 0
 	t.slots = make([]uint32, max(2*len(old), minSlots))
 	*t.size += 4 * (len(t.slots) - len(old))
 	mask := uint64(len(t.slots) - 1)
