@@ -50,6 +50,7 @@ type Env struct {
 
 	stack           []value.Value // the arguments of the calls in progress
 	readZoneOrClock bool          // whether a result has depended on the zone or the clock
+	recentTimes     recentTimes
 }
 
 // Functions read the Env through zone and now, which tells fold that a call is no constant.

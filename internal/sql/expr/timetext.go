@@ -161,10 +161,14 @@ func toDate(_ *Env, pattern *timefmt.Pattern, args []value.Value) (value.Value, 
 }
 
 func format(env *Env, pattern *timefmt.Pattern, instant int64, zone *time.Location) (value.Value, error) {
-	if !value.InRange(value.ToWall(instant, zone)) {
-		return value.Null, nil
+	text, found := env.recentTimes.find(pattern, instant, zone)
+	if !found {
+		if !value.InRange(value.ToWall(instant, zone)) {
+			return value.Null, nil
+		}
+		text = env.recentTimes.add(pattern, instant, zone)
 	}
-	return textResult(env, pattern.Append(env.Arena.Buffer(64), instant, zone))
+	return textResult(env, append(env.Arena.Buffer(len(text)), text...))
 }
 
 func dateFormat(e *Expr, args []Eval) (Eval, error) {

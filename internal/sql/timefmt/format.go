@@ -38,6 +38,33 @@ func (p *Pattern) Append(dst []byte, micros int64, zone *time.Location) []byte {
 	return dst
 }
 
+// Period returns the instants around one for which Append gives the same text, or some of those.
+func (p *Pattern) Period(micros int64, zone *time.Location) (first, last int64) {
+	unit := p.unit
+	if zone != nil && zone != time.UTC {
+		unit = min(unit, value.Second) // an offset may change at any second
+	}
+	first = value.FloorDiv(micros, unit) * unit
+	return first, first + unit - 1
+}
+
+func finestUnit(items []item) int64 {
+	var unit int64 = value.Day
+	for _, it := range items {
+		switch it.letter {
+		case 'S', 'n':
+			return 1
+		case 's':
+			unit = min(unit, value.Second)
+		case 'm':
+			unit = min(unit, value.Minute)
+		case 'a', 'H', 'k', 'K', 'h':
+			unit = min(unit, value.Hour)
+		}
+	}
+	return unit
+}
+
 // fieldValue returns the item's field of t.
 func (it item) fieldValue(t time.Time) int {
 	// Java's English weeks start on Sunday, and the first holds 1 January.

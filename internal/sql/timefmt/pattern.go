@@ -11,6 +11,7 @@ import (
 // Pattern is a compiled pattern, which goroutines may share.
 type Pattern struct {
 	items []item
+	unit  int64 // the finest that it shows, in microseconds
 	// fastLength is the length of the text if the pattern is yyyy-MM-dd HH:mm:ss or a
 	// close relative, which has a fast path; fastSeparator is then its eleventh byte.
 	fastLength    int
@@ -61,7 +62,7 @@ func Compile(pattern string) (*Pattern, error) {
 			items[i].reservedDigits = next.width + next.reservedDigits
 		}
 	}
-	p := &Pattern{items: items}
+	p := &Pattern{items: items, unit: finestUnit(items)}
 	p.findFastPath(pattern)
 	return p, nil
 }

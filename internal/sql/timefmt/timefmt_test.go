@@ -97,3 +97,19 @@ func FuzzPatterns(f *testing.F) {
 		}
 	})
 }
+
+func TestTextIsTheSameThroughAPeriod(t *testing.T) {
+	zone, err := Zone("Asia/Kathmandu")
+	require.NoError(t, err)
+	for letter, width := range maxWidths {
+		pattern, err := Compile(strings.Repeat(string(letter), width))
+		require.NoError(t, err)
+		for _, zone := range []*time.Location{time.UTC, zone} {
+			for _, instant := range []int64{-1, 0, 1714564809_123456} {
+				first, last := pattern.Period(instant, zone)
+				require.True(t, first <= instant && instant <= last)
+				require.Equal(t, string(pattern.Append(nil, first, zone)), string(pattern.Append(nil, last, zone)), "%c", letter)
+			}
+		}
+	}
+}
