@@ -75,7 +75,7 @@ func TestTableAgreesWithAMap(t *testing.T) {
 	require.Greater(t, size, 16*table.Len())
 }
 
-func TestSortRankedAgreesWithComparing(t *testing.T) {
+func TestRadixSortAgreesWithComparing(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, count := range []int{0, 1, 257, 1000, 100_000} {
 		for _, varying := range []uint64{0, 1, 0xfff, 1<<63 | 0xff, math.MaxUint64} {
@@ -84,7 +84,7 @@ func TestSortRankedAgreesWithComparing(t *testing.T) {
 				entries[i] = Ranked(random.Uint64()&varying | 1<<40)
 			}
 			want := slices.Sorted(slices.Values(entries))
-			SortRanked(entries)
+			RadixSort(entries)
 			require.True(t, slices.Equal(want, entries), "%d entries, bits %x", count, varying)
 		}
 	}

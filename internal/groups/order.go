@@ -32,19 +32,19 @@ func (t *Table) Sort(order []Ranked, rank func(key []byte) int64) []Ranked {
 		key = t.Key(key[:0], i)
 		order = append(order, NewRanked(rank(key), i))
 	}
-	SortRanked(order)
+	RadixSort(order)
 	return order
 }
 
-// SortRanked sorts entries in place. It deals many out by their highest bits that differ, which
+// RadixSort sorts entries in place. It deals many out by their highest bits that differ, which
 // takes a third of the time that comparing them does.
-func SortRanked(entries []Ranked) {
+func RadixSort[T ~uint64](entries []T) {
 	const few, digitBits = 256, 8
 	if len(entries) <= few {
 		slices.Sort(entries)
 		return
 	}
-	var differing Ranked
+	var differing T
 	for _, entry := range entries {
 		differing |= entry ^ entries[0]
 	}
@@ -54,7 +54,7 @@ func SortRanked(entries []Ranked) {
 	// The piles of the last round should have a handful of entries each.
 	width := min(digitBits, bits.Len(uint(len(entries)))-3)
 	shift := max(bits.Len64(uint64(differing))-width, 0)
-	digit := func(entry Ranked) uint8 { return uint8(entry>>(shift&63)) & uint8(1<<width-1) }
+	digit := func(entry T) uint8 { return uint8(entry>>(shift&63)) & uint8(1<<width-1) }
 	var next, ends [1 << digitBits]int // of each pile
 	for _, entry := range entries {
 		ends[digit(entry)]++
@@ -76,7 +76,7 @@ func SortRanked(entries []Ranked) {
 	}
 	start := 0
 	for _, end := range &ends {
-		SortRanked(entries[start:end])
+		RadixSort(entries[start:end])
 		start = end
 	}
 }

@@ -114,7 +114,7 @@ func (s *packedSet) sortByGroup(table *groups.Table, groupCount int) groupedValu
 
 // add has a group's values placed, together with those of a chunk of groups.
 func (s *pageSearch) add(group *arrivals) error {
-	groups.SortRanked(group.waiting)
+	groups.RadixSort(group.waiting)
 	switch {
 	case len(group.waiting) == 0:
 		return nil

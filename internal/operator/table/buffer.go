@@ -1,7 +1,6 @@
 package table
 
 import (
-	"slices"
 	"strconv"
 
 	"pgweir/internal/format/decode"
@@ -53,44 +52,15 @@ const (
 
 // Buffer is the operator's operator.Buffer. It takes a source's changes through AddChange.
 type Buffer struct {
-	codec       *rowCodec
-	queue       queue
-	truncations []truncation
-	removals    []outgoing
-	scratch     []byte
+	codec        *rowCodec
+	queue        queue
+	truncations  []truncation
+	removals     []outgoing
+	removedBytes int
+	key, rows    []byte // of the change at hand
 
 	positioned         bool // some change has a position in its database's log
 	truncatesInherited bool
-}
-
-// edit is a change to one key, as it waits in a queue.
-type edit struct {
-	next   *edit  // of the same key
-	number uint32 // counts the queue's edits
-	cause  int32
-
-	op decode.Op
-	decode.Provenance
-	topic     int32
-	partition int32
-	offset    int64
-	// truncations is how many of its buffer's came before it.
-	truncations   int
-	before, after uint64 // the rows' fingerprints
-	rows          []byte
-	rank          uint64 // of a claim
-	copies        int64  // of a claim
-
-	keyless, repeatable, inherited, fails bool
-	replay                                Replay
-	rare                                  *rareFields
-}
-
-// rareFields are kept apart so that the usual edit is small.
-type rareFields struct {
-	kept          []int
-	beforeRows    []byte
-	beforeUnknown bool
 }
 
 // AddChange takes in a change. It copies what it keeps.
@@ -113,52 +83,38 @@ func (b *Buffer) AddChange(c *Change) {
 // AddRemoval asks for a row to be taken back again, since a sink has refused to delete it.
 // Nothing comes of it if the row's key in the sink has another row by now.
 func (b *Buffer) AddRemoval(row []value.Value, cause int32) {
-	b.removals = append(b.removals, outgoing{rows: b.encode(row), weight: -1, cause: cause})
+	encoded := b.codec.append(nil, row)
+	b.removals = append(b.removals, outgoing{rows: encoded, weight: -1, cause: cause})
+	b.removedBytes += len(encoded)
 }
 
 func (b *Buffer) add(c *Change, op decode.Op, key []byte) {
 	if c.Topic > 0 && c.KeyPerTopic {
-		b.scratch = append(strconv.AppendInt(b.scratch[:0], int64(c.Topic), 10), ':')
-		b.scratch = append(b.scratch, key...)
-		key = b.scratch
+		b.key = append(strconv.AppendInt(b.key[:0], int64(c.Topic), 10), ':')
+		b.key = append(b.key, key...)
+		key = b.key
 	}
-	e := b.queue.add(key)
-	e.cause = c.Cause
-	e.op = op
-	e.Provenance = c.Provenance
-	e.topic = c.Topic
-	e.partition = c.Partition
-	e.offset = c.Offset
-	e.truncations = len(b.truncations)
-	e.before = c.Before.Fingerprint
-	e.after = c.After.Fingerprint
-	e.keyless = c.Keyless
-	e.repeatable = c.Repeatable
-	e.inherited = c.Inherited
-	e.replay = c.Replay
-	e.fails = c.Fails
+	e := edit{
+		cause: c.Cause, op: op, Provenance: c.Provenance, topic: c.Topic, partition: c.Partition, offset: c.Offset,
+		truncations: len(b.truncations), before: c.Before.Fingerprint, after: c.After.Fingerprint,
+		keyless: c.Keyless, repeatable: c.Repeatable, inherited: c.Inherited, replay: c.Replay, fails: c.Fails,
+		kept: c.Kept, beforeUnknown: c.BeforeUnknown,
+	}
+	b.rows = b.codec.append(b.rows[:0], c.BeforeRows)
+	e.beforeRows = b.rows
 	if op != decode.Delete {
-		e.rows = b.encode(c.Rows)
+		b.rows = b.codec.append(b.rows, c.Rows)
+		e.rows = b.rows[len(e.beforeRows):]
 	}
-	if len(c.Kept) > 0 || len(c.BeforeRows) > 0 || c.BeforeUnknown {
-		e.rare = &rareFields{kept: slices.Clone(c.Kept), beforeRows: b.encode(c.BeforeRows), beforeUnknown: c.BeforeUnknown}
-	}
+	b.queue.add(key, &e)
 	b.positioned = b.positioned || c.Repeatable && c.Position != 0
-}
-
-func (b *Buffer) encode(rows []value.Value) []byte {
-	if len(rows) == 0 {
-		return nil
-	}
-	b.scratch = b.codec.append(b.scratch[:0], rows)
-	return b.queue.text.Keep(b.scratch)
 }
 
 // Add implements operator.Buffer, but no other operator can feed this one.
 func (b *Buffer) Add(*operator.Chunk) { panic("a table of changes was given rows without keys") }
 
 // Bytes implements operator.Buffer.
-func (b *Buffer) Bytes() int { return b.queue.bytes() }
+func (b *Buffer) Bytes() int { return b.queue.bytes() + b.removedBytes }
 
 // Admitted implements operator.Buffer. The operator that is fed judges lateness.
 func (b *Buffer) Admitted(*windows.Lateness, int64) bool { return true }

@@ -55,14 +55,10 @@ func (c *claims) add(rows *outgoing) {
 		c.arena.Reset()
 		c.row, rest = c.codec.decode(c.row[:0], rest, &c.arena)
 		c.spellKey()
-		row := c.queue.text.Keep(start[:len(start)-len(rest)])
-		claim := c.queue.add(c.key)
-		claim.op = op
-		claim.cause = rows.cause
-		claim.after = xxhash.Sum64(rows.key)
-		claim.rows = row
-		claim.rank = rows.rank
-		claim.copies = max(rows.weight, -rows.weight)
+		c.queue.add(c.key, &edit{
+			op: op, cause: rows.cause, after: xxhash.Sum64(rows.key), rows: start[:len(start)-len(rest)],
+			rank: rows.rank, copies: max(rows.weight, -rows.weight),
+		})
 	}
 }
 
@@ -85,28 +81,32 @@ func (c *claims) apply() error {
 }
 
 // settle applies the claims to one key.
-func (c *claims) settle(e *entry, first *edit) {
+func (c *claims) settle(e *entry, edits *keyEdits) {
 	c.rank = 0
-	for first != nil {
-		first = c.settleRun(e, first)
+	for first := 0; first < edits.len(); {
+		first = c.settleRun(e, edits, first)
 	}
 }
 
 // settleRun applies the claims whose net effect is to be emitted, and returns the next.
-func (c *claims) settleRun(e *entry, first *edit) (next *edit) {
+func (c *claims) settleRun(e *entry, edits *keyEdits, first int) (next int) {
 	old := outgoing{key: e.key, rows: e.newestRows(), weight: -1}
 	current := outgoing{key: e.key, weight: 1}
 	var repeated bool
-	var winner *edit // the last to make a claim that was the newest
-	for next = first; next != nil && (!c.eachChange || next.rank == first.rank); next = next.next {
-		claim := next
+	var winner outgoing // of the last claim that was the newest when it was made
+	firstRank := edits.at(first).rank
+	for next = first; next < edits.len(); next++ {
+		claim := edits.at(next)
+		if c.eachChange && claim.rank != firstRank {
+			break
+		}
 		old.cause = claim.cause
 		c.rank = max(c.rank, claim.rank)
 		own := slices.IndexFunc(e.versions, func(v version) bool { return v.fingerprint == claim.after && bytes.Equal(v.rows, claim.rows) })
 		switch claim.op {
 		case decode.Insert:
 			if e.insertClaim(claim) {
-				winner = claim
+				winner = outgoing{rows: claim.rows, cause: claim.cause}
 			}
 		case decode.Update:
 			repeated = repeated || own >= 0 && own == len(e.versions)-1
@@ -125,14 +125,14 @@ func (c *claims) settleRun(e *entry, first *edit) (next *edit) {
 	current.cause = old.cause
 	old.rank = c.rank
 	current.rank = c.rank
-	if winner != nil && bytes.Equal(winner.rows, current.rows) {
+	if winner.rows != nil && bytes.Equal(winner.rows, current.rows) {
 		current.cause = winner.cause
 	}
 	switch {
 	case !bytes.Equal(old.rows, current.rows):
 		c.output.add(old)
 		c.output.add(current)
-	case repeated || winner != nil && old.rows != nil:
+	case repeated || winner.rows != nil && old.rows != nil:
 		// The sink may have refused the row when another source row gave it.
 		c.output.add(current)
 	}

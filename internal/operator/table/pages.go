@@ -16,7 +16,8 @@ import (
 //
 // A page holds entries of one bucket. With one entry it is filed under that key's own hash, so
 // that a large entry is read only for its own sake, and with more under the bucket's shared
-// hash. An entry stays in its page, unless that outgrows maxPageBytes, and new keys start a new page.
+// hash. The pages of a bucket that change together are merged, and take in its new keys. No
+// other page is written for their sake.
 type pages struct {
 	*operator.Table
 	env   *operator.Env
@@ -31,6 +32,13 @@ type pages struct {
 	body   []byte // its encoding
 	built  []byte // the entries that are to be written next
 	page   []byte
+	// replaced is the stored pages that built takes the place of.
+	replaced []storedPage
+}
+
+type storedPage struct {
+	id   operator.RowID
+	hash int64
 }
 
 // maxPageBytes keeps a page below the size at which Postgres compresses a row.
@@ -53,26 +61,11 @@ func newPages(env *operator.Env, codec *rowCodec, name, comment string) *pages {
 
 // update has apply change the entry of each key in a queue. Apply must not use the Store,
 // and drain, which is called now and then and at the end, may.
-func (p *pages) update(q *queue, apply func(*entry, *edit), drain func() error) error {
+func (p *pages) update(q *queue, apply func(*entry, *keyEdits), drain func() error) error {
 	const bucketsAtOnce = budget.ChunkRows / 4
 	pause := p.pauser(drain)
-	for buckets := range slices.Chunk(q.buckets, bucketsAtOnce) {
-		scan, scanned := p.probe(buckets)
-		err := p.env.Store.Scan(scan, func(row *operator.Row) {
-			b := scanned[row.Range]
-			p.rewrite(row, func(key, body []byte) bool {
-				_, slot := locate(key)
-				edits := b.find(key, slot)
-				if edits == nil {
-					return false
-				}
-				p.load(row, key, body)
-				apply(&p.entry, edits.first)
-				edits.applied = true
-				return true
-			})
-		}, pause)
-		if err != nil {
+	for buckets := range q.chunks(bucketsAtOnce) {
+		if err := p.updateStoredKeys(buckets, apply, pause); err != nil {
 			return err
 		}
 		if err := p.addNewKeys(buckets, apply, pause); err != nil {
@@ -80,6 +73,41 @@ func (p *pages) update(q *queue, apply func(*entry, *edit), drain func() error) 
 		}
 	}
 	return drain()
+}
+
+// updateStoredKeys applies the edits of the keys that have entries, and of new ones that can join those.
+func (p *pages) updateStoredKeys(buckets []bucket, apply func(*entry, *keyEdits), pause func() error) error {
+	var current *bucket
+	var isSmall bool // its new keys can wait in memory for the next pause
+	finish := func() {
+		if isSmall {
+			p.addRest(current, apply)
+		}
+		p.write()
+	}
+	scan, scanned := p.probe(buckets)
+	err := p.env.Store.Scan(scan, func(row *operator.Row) {
+		if b := scanned[row.Range]; b != current {
+			finish()
+			current = b
+			isSmall = b.editBytes() <= maxPageBytes
+		}
+		p.rewrite(row, func(key, body []byte) bool {
+			edits := current.take(key)
+			if edits != nil {
+				p.load(row, key, body)
+				apply(&p.entry, edits)
+			}
+			return edits != nil
+		})
+		if len(p.built) >= maxPageBytes {
+			p.write()
+		}
+	}, pause)
+	if err == nil {
+		finish()
+	}
+	return err
 }
 
 func (p *pages) pauser(drain func() error) func() error {
@@ -95,12 +123,13 @@ func (p *pages) pauser(drain func() error) func() error {
 }
 
 // probe returns a scan of the pages that may hold some buckets' keys, and each range's bucket.
-func (p *pages) probe(buckets []*bucket) (*operator.Scan, []*bucket) {
+func (p *pages) probe(buckets []bucket) (*operator.Scan, []*bucket) {
 	// A few entries can be as large as a few messages, which have been in memory together.
 	const few = 64
 	scan := &operator.Scan{Table: p.Table, Between: true, Unbounded: len(buckets) > few}
 	var scanned []*bucket
-	for _, b := range buckets {
+	for i := range buckets {
+		b := &buckets[i]
 		if !p.mayBeFilled(b.shared) {
 			continue
 		}
@@ -119,19 +148,11 @@ func (p *pages) probe(buckets []*bucket) (*operator.Scan, []*bucket) {
 }
 
 // addNewKeys applies the edits of the keys that no page has held.
-func (p *pages) addNewKeys(buckets []*bucket, apply func(*entry, *edit), pause func() error) error {
+func (p *pages) addNewKeys(buckets []bucket, apply func(*entry, *keyEdits), pause func() error) error {
 	keys := 0
-	for _, b := range buckets {
-		for edits := b.first; edits != nil; edits = edits.next {
-			if edits.applied {
-				continue
-			}
-			p.entry.reset(edits.key)
-			apply(&p.entry, edits.first)
-			p.addEntry()
-			keys++
-		}
-		p.write(nil)
+	for i := range buckets {
+		keys += p.addRest(&buckets[i], apply)
+		p.write()
 		if keys >= budget.ChunkRows || p.writer.Full() {
 			keys = 0
 			if err := pause(); err != nil {
@@ -140,6 +161,17 @@ func (p *pages) addNewKeys(buckets []*bucket, apply func(*entry, *edit), pause f
 		}
 	}
 	return pause()
+}
+
+// addRest makes new entries of a bucket's edits that are left, and counts them.
+func (p *pages) addRest(b *bucket, apply func(*entry, *keyEdits)) (keys int) {
+	b.takeRest(func(edits *keyEdits) {
+		p.entry.reset(edits.key)
+		apply(&p.entry, edits)
+		p.addEntry()
+		keys++
+	})
+	return keys
 }
 
 // updateAll is update for every stored entry. Apply reports whether it has changed one.
@@ -152,6 +184,7 @@ func (p *pages) updateAll(apply func(*entry) bool, drain func() error) error {
 			p.load(row, key, body)
 			return apply(&p.entry)
 		})
+		p.write()
 	}, pause)
 	if err != nil {
 		return err
@@ -182,11 +215,12 @@ func (p *pages) load(row *operator.Row, key, body []byte) {
 }
 
 // rewrite passes each of a page's entries to change, which returns true if it has left the
-// entry, perhaps changed, in p.entry. The page is written again if any entry differs.
+// entry, perhaps changed, in p.entry. If any entry differs, the next write replaces the page.
 func (p *pages) rewrite(row *operator.Row, change func(key, body []byte) bool) {
 	layout, entries := pageOf(row)
 	outdated := !bytes.Equal(layout, p.codec.layout)
 	differs := false
+	start := len(p.built)
 	for len(entries) > 0 {
 		key := entries.sized()
 		body := entries.sized()
@@ -202,9 +236,9 @@ func (p *pages) rewrite(row *operator.Row, change func(key, body []byte) bool) {
 		differs = differs || loaded && (!p.entry.worthKeeping() || !bytes.Equal(p.body, body))
 	}
 	if differs {
-		p.write(row)
+		p.replaced = append(p.replaced, storedPage{row.ID, row.Values[hashColumn].Int()})
 	} else {
-		p.built = p.built[:0]
+		p.built = p.built[:start]
 	}
 }
 
@@ -218,25 +252,25 @@ func (p *pages) addEntry() {
 
 func (p *pages) addBody(key, body []byte) { p.built = appendSized(appendSized(p.built, key), body) }
 
-// write queues the entries that have been added, in as few pages as hold them. They take
-// the place of a stored page, unless that is nil.
-func (p *pages) write(replaced *operator.Row) {
+// write queues the entries that have been added, in as few pages as hold them.
+func (p *pages) write() {
 	for rest := reader(p.built); len(rest) > 0; {
 		hash := p.fillPage(&rest)
 		page := value.Bytes(p.page)
-		if replaced != nil && replaced.Values[hashColumn].Int() == hash {
-			p.writer.Update(replaced.ID, []value.Value{page})
-			replaced = nil
+		if i := slices.IndexFunc(p.replaced, func(old storedPage) bool { return old.hash == hash }); i >= 0 {
+			p.writer.Update(p.replaced[i].id, []value.Value{page})
+			p.replaced = slices.Delete(p.replaced, i, i+1)
 		} else {
 			p.writer.Insert([]value.Value{value.Int(hash), page})
 			p.markFilled(hash)
 			p.added++
 		}
 	}
-	if replaced != nil {
-		p.writer.Delete(replaced.ID)
+	for _, old := range p.replaced {
+		p.writer.Delete(old.id)
 		p.added--
 	}
+	p.replaced = p.replaced[:0]
 	p.built = p.built[:0]
 }
 

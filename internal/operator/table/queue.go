@@ -3,11 +3,14 @@ package table
 import (
 	"bytes"
 	"encoding/binary"
-	"unsafe"
+	"iter"
+	"math"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
-	"pgweir/internal/pgwire"
+	"pgweir/internal/groups"
+	"pgweir/internal/operator"
 )
 
 // Keys that differ only by a little in their last number, as serial ids do, share a bucket,
@@ -22,127 +25,211 @@ const (
 // locate returns the hash of the pages that the key's bucket shares, and the key's slot.
 // The hash is never negative. A key that ends in no number has a bucket to itself.
 func locate(key []byte) (shared int64, slot int) {
-	const maxDigits = 18
-	end := len(bytes.TrimSuffix(key, []byte(`"`)))
-	start := end
-	for start > 0 && end-start < maxDigits && key[start-1]-'0' < 10 {
-		start--
-	}
-	var number uint64
-	for _, digit := range key[start:end] {
-		number = number*10 + uint64(digit-'0')
-	}
+	prefix, number := cutNumber(key)
 	var both [16]byte
-	binary.LittleEndian.PutUint64(both[:], xxhash.Sum64(key[:start]))
+	binary.LittleEndian.PutUint64(both[:], xxhash.Sum64(prefix))
 	binary.LittleEndian.PutUint64(both[8:], number/slotsPerBucket)
 	return int64(xxhash.Sum64(both[:])>>1) &^ (hashesInBucket - 1), int(number % slotsPerBucket)
+}
+
+// cutNumber returns the number that a key ends in, or 0, and what comes before it.
+func cutNumber(key []byte) (prefix []byte, number uint64) {
+	const maxDigits = 18
+	end := len(key)
+	if end > 0 && key[end-1] == '"' {
+		end--
+	}
+	start := end
+	for scale := uint64(1); start > 0 && end-start < maxDigits && key[start-1]-'0' < 10; scale *= 10 {
+		start--
+		number += scale * uint64(key[start]-'0')
+	}
+	return key[:start], number
 }
 
 // ownHash is the hash of a page that holds just the key in a slot.
 func ownHash(shared int64, slot int) int64 { return shared + 1 + int64(slot) }
 
-// queue holds edits by bucket and by key, each key's in the order that they came.
+// queue holds edits, to be read by bucket and by key. Each key's stay in the order that they came.
+//
+// The edits are encoded, so that a batch holds many and the garbage collector needn't scan them.
 type queue struct {
-	buckets []*bucket
-	byHash  map[int64]*bucket
-	latest  *bucket
-	text    pgwire.Store
+	blocks     [][]byte // the keys and their edits, in the order that they came
+	blockBytes int
+	places     []place
 
-	edits     slab[edit]
-	keyEdits  slab[keyEdits]
-	allocated slab[bucket]
+	shared  []int64 // each bucket's hash, in the order of their first edits
+	numbers map[int64]uint32
+	latest  uint32 // the number of the last edit's bucket
+
+	encoded []byte
+	taken   keyEdits
 }
 
-type bucket struct {
-	shared      int64
-	slots       uint32 // a bit for each that has a key
-	first, last *keyEdits
-}
+// place is an edit's bucket number, slot and position in a queue, from the highest bits to the lowest.
+type place uint64
 
-type keyEdits struct {
-	key         []byte
-	next        *keyEdits // in the bucket
-	first, last *edit
-	slot        int
-	applied     bool
-}
+const (
+	positionBits = 32
+	offsetBits   = 16 // of a position; the rest number its block
+	// takenPosition stands for the position of an edit that has been handed out.
+	takenPosition = math.MaxUint32
+)
 
-// add returns a new last edit of a key, for the caller to fill in.
-func (q *queue) add(key []byte) *edit {
+func (p place) bucket() int      { return int(p>>positionBits) / slotsPerBucket }
+func (p place) slot() int        { return int(p>>positionBits) % slotsPerBucket }
+func (p place) position() uint32 { return uint32(p) }
+
+// add copies a key's new last edit.
+func (q *queue) add(key []byte, e *edit) {
 	shared, slot := locate(key)
-	b := q.bucket(shared)
-	e := q.edits.new()
-	e.number = uint32(q.edits.count)
-	if known := b.find(key, slot); known != nil {
-		known.last.next = e
-		known.last = e
-		return e
-	}
-	k := q.keyEdits.new()
-	*k = keyEdits{key: q.text.Keep(key), first: e, last: e, slot: slot}
-	if b.first == nil {
-		b.first = k
-	} else {
-		b.last.next = k
-	}
-	b.last = k
-	b.slots |= 1 << slot
-	return e
+	q.encoded = e.append(appendSized(q.encoded[:0], key))
+	position := q.keep(q.encoded)
+	q.places = append(q.places, (place(q.number(shared))*slotsPerBucket+place(slot))<<positionBits|place(position))
 }
 
-func (q *queue) bucket(shared int64) *bucket {
-	if q.latest != nil && q.latest.shared == shared {
+func (q *queue) keep(encoded []byte) (position uint32) {
+	const smallBlock, largeBlock = 1 << 10, 1 << offsetBits
+	size := binary.MaxVarintLen32 + len(encoded)
+	last := len(q.blocks) - 1
+	if last < 0 || len(q.blocks[last])+size > min(cap(q.blocks[last]), largeBlock) {
+		capacity := max(size, min(q.blockBytes, largeBlock), smallBlock)
+		q.blocks = append(q.blocks, make([]byte, 0, capacity))
+		q.blockBytes += capacity
+		last++
+	}
+	position = uint32(last<<offsetBits | len(q.blocks[last]))
+	q.blocks[last] = appendSized(q.blocks[last], encoded)
+	return position
+}
+
+// at returns the key and then the edit that are kept at a place.
+func (q *queue) at(p place) reader {
+	r := reader(q.blocks[p.position()>>offsetBits][p.position()%(1<<offsetBits):])
+	return r.sized()
+}
+
+// number returns the number of the bucket with a hash, which it adds if need be.
+func (q *queue) number(shared int64) uint32 {
+	if len(q.shared) > 0 && q.shared[q.latest] == shared {
 		return q.latest
 	}
-	b := q.byHash[shared]
-	if b == nil {
-		if q.byHash == nil {
-			q.byHash = map[int64]*bucket{}
+	number, found := q.numbers[shared]
+	if !found {
+		if q.numbers == nil {
+			q.numbers = map[int64]uint32{}
 		}
-		b = q.allocated.new()
-		b.shared = shared
-		q.byHash[shared] = b
-		q.buckets = append(q.buckets, b)
+		number = uint32(len(q.shared))
+		q.numbers[shared] = number
+		q.shared = append(q.shared, shared)
 	}
-	q.latest = b
-	return b
-}
-
-func (b *bucket) find(key []byte, slot int) *keyEdits {
-	if b.slots&(1<<slot) == 0 {
-		return nil
-	}
-	for k := b.first; k != nil; k = k.next {
-		if k.slot == slot && bytes.Equal(k.key, key) {
-			return k
-		}
-	}
-	return nil
+	q.latest = number
+	return number
 }
 
 func (q *queue) bytes() int {
-	const indexBytes = 48 // for a bucket's place in the map and the list
-	return q.text.Bytes + q.edits.bytes() + q.keyEdits.bytes() + q.allocated.bytes() + indexBytes*len(q.buckets)
+	const placeBytes, bucketBytes = 8, 48 // the latter for the map and the list
+	return q.blockBytes + placeBytes*cap(q.places) + bucketBytes*len(q.shared)
 }
 
-// slab hands out items that never move, from a few large allocations.
-type slab[T any] struct {
-	free  []T
-	count int
-}
-
-func (s *slab[T]) new() *T {
-	const fewest, most = 8, 1024
-	if len(s.free) == 0 {
-		s.free = make([]T, max(fewest, min(s.count, most)))
+// chunks yields the buckets in the order of their first edits, so many at a time. Each chunk lasts
+// until the next, and no edit may be added afterwards.
+func (q *queue) chunks(size int) iter.Seq[[]bucket] {
+	return func(yield func([]bucket) bool) {
+		q.numbers = nil
+		groups.RadixSort(q.places)
+		var chunk []bucket
+		for places := range operator.Runs(q.places, func(a, b place) bool { return a.bucket() == b.bucket() }) {
+			b := bucket{queue: q, shared: q.shared[places[0].bucket()], places: places}
+			for _, p := range places {
+				b.slots |= 1 << p.slot()
+			}
+			chunk = append(chunk, b)
+			if len(chunk) < size && places[0].bucket() < len(q.shared)-1 {
+				continue
+			}
+			if !yield(chunk) {
+				return
+			}
+			chunk = chunk[:0]
+		}
 	}
-	item := &s.free[0]
-	s.free = s.free[1:]
-	s.count++
-	return item
 }
 
-func (s *slab[T]) bytes() int {
-	var item T
-	return s.count * int(unsafe.Sizeof(item))
+// bucket is the edits of the keys that share a hash.
+type bucket struct {
+	queue  *queue
+	shared int64
+	slots  uint32  // a bit for each that has a key
+	places []place // in order
+}
+
+// editBytes is the size of the edits, none of which may have been taken.
+func (b *bucket) editBytes() (total int) {
+	for _, p := range b.places {
+		total += len(b.queue.at(p))
+	}
+	return total
+}
+
+// take hands out a key's edits, or returns nil if it has none left. They last until the next call.
+func (b *bucket) take(key []byte) *keyEdits {
+	_, number := cutNumber(key)
+	slot := int(number % slotsPerBucket)
+	if b.slots&(1<<slot) == 0 {
+		return nil
+	}
+	first, _ := slices.BinarySearchFunc(b.places, slot, func(p place, slot int) int { return p.slot() - slot })
+	return b.takeFrom(first, key)
+}
+
+// takeFrom is take for a key that has no edit before some place, and has that place's slot.
+func (b *bucket) takeFrom(first int, key []byte) *keyEdits {
+	edits := &b.queue.taken
+	edits.queue = b.queue
+	edits.key = key
+	edits.places = edits.places[:0]
+	for i := first; i < len(b.places) && b.places[i].slot() == b.places[first].slot(); i++ {
+		if b.places[i].position() != takenPosition && bytes.Equal(b.keyAt(i), key) {
+			edits.places = append(edits.places, b.places[i])
+			b.places[i] |= takenPosition
+		}
+	}
+	if len(edits.places) == 0 {
+		return nil
+	}
+	return edits
+}
+
+func (b *bucket) keyAt(i int) []byte {
+	r := b.queue.at(b.places[i])
+	return r.sized()
+}
+
+// takeRest hands out the edits of each key that take has not.
+func (b *bucket) takeRest(each func(*keyEdits)) {
+	for i := range b.places {
+		if b.places[i].position() != takenPosition {
+			each(b.takeFrom(i, b.keyAt(i)))
+		}
+	}
+}
+
+// keyEdits is the edits of one key, of which there is at least one.
+type keyEdits struct {
+	queue  *queue
+	key    []byte
+	places []place
+	edit   edit
+}
+
+func (k *keyEdits) len() int { return len(k.places) }
+
+// at returns the i-th edit. It lasts until the next, and its rows as long as the queue.
+func (k *keyEdits) at(i int) *edit {
+	r := k.queue.at(k.places[i])
+	r.sized() // the key
+	k.edit.decode(r)
+	k.edit.number = k.places[i].position()
+	return &k.edit
 }

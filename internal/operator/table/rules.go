@@ -84,7 +84,7 @@ func (t *table) applyKeyed(e *entry, change *edit) {
 		}
 	case decode.Update, decode.Delete:
 		match := slices.IndexFunc(e.versions, func(v version) bool { return v.fingerprint == change.before })
-		if isFirst || match < 0 && inTransaction && e.has(mayHaveOlderRow) && !change.beforeIsUnknown() {
+		if isFirst || match < 0 && inTransaction && e.has(mayHaveOlderRow) && !change.beforeUnknown {
 			t.takeBackBefore(e, change)
 			e.flags &^= mayHaveOlderRow
 		} else {
@@ -197,7 +197,7 @@ func (e *entry) joinEqualVersions() {
 
 // completeRows returns a change's rows with the values that it has left as they were.
 func (t *table) completeRows(e *entry, change *edit) []byte {
-	if change.rare == nil || len(change.rare.kept) == 0 || len(change.rows) == 0 {
+	if len(change.kept) == 0 || len(change.rows) == 0 {
 		return change.rows
 	}
 	visible := e.visible()
@@ -205,17 +205,14 @@ func (t *table) completeRows(e *entry, change *edit) []byte {
 		t.env.Out.Refuse(originOf(change.cause), ErrUnavailable)
 		return nil
 	}
-	return t.codec.keep(change.rows, visible[0].rows, change.rare.kept)
+	return t.codec.keep(change.rows, visible[0].rows, change.kept)
 }
-
-func (c *edit) beforeIsUnknown() bool { return c.rare != nil && c.rare.beforeUnknown }
 
 // takeBackBefore trusts a message's row before, for want of a stored one.
 func (t *table) takeBackBefore(e *entry, change *edit) {
-	switch {
-	case change.beforeIsUnknown():
+	if change.beforeUnknown {
 		t.stuck = true
-	case change.rare != nil:
-		t.output.add(outgoing{key: e.key, rows: change.rare.beforeRows, weight: -1, cause: change.cause, rank: t.rank(change)})
+		return
 	}
+	t.output.add(outgoing{key: e.key, rows: change.beforeRows, weight: -1, cause: change.cause, rank: t.rank(change)})
 }

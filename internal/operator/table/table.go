@@ -121,16 +121,21 @@ func (t *table) count() {
 }
 
 // applyChanges brings an entry up to date, and queues the difference that makes.
-func (t *table) applyChanges(e *entry, first *edit) {
+func (t *table) applyChanges(e *entry, edits *keyEdits) {
 	t.was = append(t.was[:0], e.visible()...)
-	last := first
-	for change := first; change != nil; change = change.next {
+	// These are of the last change that has had a bearing, or else of the first.
+	var cause int32
+	var rank uint64
+	for i := range edits.len() {
+		change := edits.at(i)
 		t.truncations.catchUp(e, t.truncations.earlier+change.truncations)
-		if t.applyChange(e, change) {
-			last = change
+		hadBearing := t.applyChange(e, change)
+		if hadBearing || i == 0 {
+			cause = change.cause
+			rank = t.rank(change)
 		}
-		if t.EachChange || change.next == nil {
-			t.queueDifference(e, last.cause, t.rank(last))
+		if t.EachChange || i == edits.len()-1 {
+			t.queueDifference(e, cause, rank)
 			t.was = append(t.was[:0], e.visible()...)
 		}
 	}

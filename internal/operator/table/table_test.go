@@ -291,6 +291,47 @@ func TestWorkFollowsTheChange(t *testing.T) {
 	require.Zero(t, d.store.Len(d.table.Tables()[0]))
 }
 
+func TestPagesThatChangeTogetherAreMerged(t *testing.T) {
+	d := newDriver(t, Spec{})
+	var updates []Change
+	for id := range 10 {
+		d.commit(change(decode.Insert, nil, &row{id, id, 1, "a"}))
+		updates = append(updates, change(decode.Replace, nil, &row{id, 0, 1, "b"}))
+	}
+	pages := d.table.Tables()[0]
+	require.Equal(t, 10, d.store.Len(pages))
+	d.commit(append(updates[1:], change(decode.Insert, nil, &row{10, 0, 1, "b"}))...)
+	require.Equal(t, 2, d.store.Len(pages))
+	require.Equal(t, map[string]int{"0|a": 1, "0|b": 10}, d.result)
+}
+
+func TestKeysThatShareASlotStayApart(t *testing.T) {
+	d := newDriver(t, Spec{})
+	put := func(key, v string) Change {
+		c := change(decode.Replace, nil, &row{n: 1, v: v})
+		c.Key = []byte(key)
+		return c
+	}
+	long := strings.Repeat("x", 100_000)
+	d.commit(put(`"7"`, "a"), put(`"07"`, long), put(`"7"`, "c"))
+	d.expect("0|"+long, "0|c")
+	d.commit(put(`"007"`, "d"), put(`"07"`, "e"), put(`"007"`, "f"))
+	d.expect("0|c", "0|e", "0|f")
+}
+
+func TestEditsDecodeToWhatWasEncoded(t *testing.T) {
+	for _, want := range []edit{{cause: NoCause, rows: []byte{}}, {
+		cause: 1, op: decode.Update, Provenance: decode.Provenance{Transaction: 1 << 31, Position: 2, Millis: -3},
+		topic: 4, partition: 5, offset: 6, truncations: 7, before: 1 << 63, after: 8, rows: []byte("after"), rank: 1<<63 + 9, copies: 10,
+		keyless: true, repeatable: true, inherited: true, fails: true, replay: ReplayUnknown,
+		kept: []int{0, 300}, beforeRows: []byte("before"), beforeUnknown: true,
+	}} {
+		var got edit
+		got.decode(want.append(nil))
+		require.Equal(t, want, got)
+	}
+}
+
 func TestLostHeadAndCompaction(t *testing.T) {
 	d := newDriver(t, Spec{})
 	d.commit(
