@@ -15,6 +15,8 @@ type debeziumReader struct {
 	keys     connectReader // reads the same columns from a record's key
 	metadata []target      // named by their keys
 	event    event
+	// anyRow reads no field. It steps over rows faster than skip does, since it learns their keys.
+	anyRow *objectReader
 
 	// The events of one transaction from the Postgres source all have the same 'source'.
 	lastSource     []byte
@@ -36,6 +38,7 @@ func newDebezium(p *Part, targets, metadata []target, declared []value.Field) *d
 		connectReader: connectReader{jsonReader: newJSON(p, targets, declared)},
 		keys:          connectReader{jsonReader: newJSON(p, targets, declared)},
 		metadata:      metadata,
+		anyRow:        newObject(nil, nil, false),
 	}
 }
 
@@ -104,7 +107,12 @@ func (r *debeziumReader) readEnvelope(i int, e *envelope) int {
 			e.source = i
 			return r.readSource(i)
 		}
-		end := r.skip(i)
+		var end int
+		if at(r.text, i) == '{' && (string(key) == "before" || string(key) == "after") {
+			end = r.readObject(r.anyRow, i, nil)
+		} else {
+			end = r.skip(i)
+		}
 		if end == broken || r.text[i] == 'n' {
 			return end
 		}
