@@ -133,16 +133,36 @@ func (t *Table) Cold() bool { return len(t.slots) >= 1<<15 }
 // Warm reads the memory that finding some keys will. The reads don't depend on each
 // other, so the processor waits for many at once, where Find waits for each in turn.
 func (t *Table) Warm(hints []uint64) {
-	mask := uint64(len(t.slots) - 1)
 	for _, hash := range hints {
-		t.warmth += int64(t.slots[hash&mask])
+		t.warmSlot(hash)
 	}
 	for _, hash := range hints {
-		for at := hash; t.slots[at&mask] != 0; at++ {
-			if slot := t.slots[at&mask]; slot&^entryMask == slotTag(hash) {
-				t.warm(int(slot&entryMask) - 1)
-				break
-			}
+		t.warmEntry(hash)
+	}
+}
+
+// WarmEach is Warm for keys that each have a table of their own.
+func WarmEach(tables []*Table, hints []uint64) {
+	for i, t := range tables {
+		t.warmSlot(hints[i])
+	}
+	for i, t := range tables {
+		t.warmEntry(hints[i])
+	}
+}
+
+func (t *Table) warmSlot(hash uint64) {
+	if len(t.slots) > 0 {
+		t.warmth += int64(t.slots[hash&uint64(len(t.slots)-1)])
+	}
+}
+
+func (t *Table) warmEntry(hash uint64) {
+	mask := uint64(len(t.slots) - 1)
+	for at := hash; len(t.slots) > 0 && t.slots[at&mask] != 0; at++ {
+		if slot := t.slots[at&mask]; slot&^entryMask == slotTag(hash) {
+			t.warm(int(slot&entryMask) - 1)
+			return
 		}
 	}
 }

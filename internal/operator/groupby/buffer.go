@@ -13,14 +13,28 @@ type buffer struct {
 	window   windows.Spec
 	valuesAt int // where a row's Values begin
 
-	// Most rows fall in the same slice as the one before.
-	last     *groupstore.Part
-	lastSpan windows.Span
-	hints    []uint64
+	// Most rows fall in one slice. A row of another is a stray, until a second follows it.
+	usual, stray slicePart
+
+	// These are for the rows at hand.
+	parts []*groupstore.Part
+	cold  []*groups.Table // the tables that some of them will find out of the cache
+	hints []uint64        // for each of those
 
 	// Split's last answer, and how many rows are to come before it counts again.
 	before, after int
 	untilRecount  int
+}
+
+// slicePart is a part, and the rows that belong in it.
+type slicePart struct {
+	part     *groupstore.Part
+	span     windows.Span
+	firstEnd int64
+}
+
+func (s *slicePart) holds(change *operator.Change) bool {
+	return change.Time >= s.span.Start && change.Time < s.span.End && change.FirstEnd == s.firstEnd
 }
 
 func (g *groupBy) NewBuffer() operator.Buffer {
@@ -31,39 +45,63 @@ func (b *buffer) Add(chunk *operator.Chunk) {
 	const settleEvery = 256
 	b.untilRecount -= len(chunk.Changes)
 	for first := 0; first < len(chunk.Changes); first += settleEvery {
-		after := min(first+settleEvery, len(chunk.Changes))
-		b.warm(chunk, first, after)
-		for i := first; i < after; i++ {
-			change := &chunk.Changes[i]
-			if change.Weight == 0 {
-				continue
+		changes := chunk.Changes[first:min(first+settleEvery, len(chunk.Changes))]
+		b.findParts(changes)
+		b.warm(chunk, first)
+		for i, part := range b.parts {
+			if part != nil {
+				b.Partials.Add(part, chunk.Key(first+i), chunk.Row(first + i)[b.valuesAt:], &changes[i])
 			}
-			if change.Time < b.lastSpan.Start || change.Time >= b.lastSpan.End || change.FirstEnd != b.last.Groups.Scope.FirstEnd {
-				b.seek(change)
-			}
-			b.Partials.Add(b.last, chunk.Key(i), chunk.Row(i)[b.valuesAt:], change)
 		}
 		b.Settle()
 	}
 }
 
-// seek makes a change's slice the last.
-func (b *buffer) seek(change *operator.Change) {
-	start := b.window.SliceOf(change.Time)
-	b.last = b.Part(groupstore.Scope{ID: start, FirstEnd: change.FirstEnd})
-	b.lastSpan = windows.Span{Start: start, End: start + b.window.SliceSize()}
+// findParts lists the part of each change, or nil for one without weight.
+func (b *buffer) findParts(changes []operator.Change) {
+	b.parts = b.parts[:0]
+	for i := range changes {
+		switch change := &changes[i]; {
+		case change.Weight == 0:
+			b.parts = append(b.parts, nil)
+		case b.usual.holds(change):
+			b.parts = append(b.parts, b.usual.part)
+		default:
+			b.parts = append(b.parts, b.seek(change))
+		}
+	}
 }
 
-// warm fetches the memory of some rows' groups all at once, if they have outgrown the cache.
-func (b *buffer) warm(chunk *operator.Chunk, first, after int) {
-	if b.last == nil || !b.last.Groups.Cold() {
+// seek returns the part of a change that is not in the usual slice.
+func (b *buffer) seek(change *operator.Change) *groupstore.Part {
+	if b.stray.holds(change) {
+		b.usual, b.stray = b.stray, b.usual
+		return b.usual.part
+	}
+	start := b.window.SliceOf(change.Time)
+	b.stray = slicePart{
+		part: b.Part(groupstore.Scope{ID: start, FirstEnd: change.FirstEnd}),
+		span: windows.Span{Start: start, End: start + b.window.SliceSize()}, firstEnd: change.FirstEnd,
+	}
+	return b.stray.part
+}
+
+// warm fetches the memory of the rows' groups all at once, if they have outgrown the cache.
+func (b *buffer) warm(chunk *operator.Chunk, first int) {
+	const cacheBytes = 512 << 10
+	if b.Bytes() < cacheBytes || b.usual.part == nil {
 		return
 	}
+	b.cold = b.cold[:0]
 	b.hints = b.hints[:0]
-	for i := first; i < after; i++ {
-		b.hints = append(b.hints, groups.Hint(chunk.Key(i)))
+	usualIsCold := b.usual.part.Groups.Cold()
+	for i, part := range b.parts {
+		if part != nil && (usualIsCold || part != b.usual.part && part != b.stray.part) {
+			b.cold = append(b.cold, part.Groups.Table)
+			b.hints = append(b.hints, groups.Hint(chunk.Key(first+i)))
+		}
 	}
-	b.last.Groups.Warm(b.hints)
+	groups.WarmEach(b.cold, b.hints)
 }
 
 func (b *buffer) Bytes() int { return b.Partials.Bytes }

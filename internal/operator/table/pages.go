@@ -90,6 +90,7 @@ func (p *pages) updateStoredKeys(buckets []bucket, apply func(*entry, *keyEdits)
 		if b := scanned[row.Range]; b != current {
 			finish()
 			current = b
+			b.warm()
 			isSmall = b.editBytes() <= maxPageBytes
 		}
 		p.rewrite(row, func(key, body []byte) bool {
@@ -151,6 +152,7 @@ func (p *pages) probe(buckets []bucket) (*operator.Scan, []*bucket) {
 func (p *pages) addNewKeys(buckets []bucket, apply func(*entry, *keyEdits), pause func() error) error {
 	keys := 0
 	for i := range buckets {
+		buckets[i].warm()
 		keys += p.addRest(&buckets[i], apply)
 		p.write()
 		if keys >= budget.ChunkRows || p.writer.Full() {

@@ -60,10 +60,13 @@ type queue struct {
 
 	shared  []int64 // each bucket's hash, in the order of their first edits
 	numbers map[int64]uint32
-	latest  uint32 // the number of the last edit's bucket
+	// These are of the last edit's bucket.
+	lastShared int64
+	lastNumber uint32
 
 	encoded []byte
 	taken   keyEdits
+	warmth  byte // keeps the reads of warm from being compiled away
 }
 
 // place is an edit's bucket number, slot and position in a queue, from the highest bits to the lowest.
@@ -105,14 +108,19 @@ func (q *queue) keep(encoded []byte) (position uint32) {
 
 // at returns the key and then the edit that are kept at a place.
 func (q *queue) at(p place) reader {
-	r := reader(q.blocks[p.position()>>offsetBits][p.position()%(1<<offsetBits):])
+	r := q.from(p)
 	return r.sized()
+}
+
+// from returns a block from a place on.
+func (q *queue) from(p place) reader {
+	return q.blocks[p.position()>>offsetBits][p.position()%(1<<offsetBits):]
 }
 
 // number returns the number of the bucket with a hash, which it adds if need be.
 func (q *queue) number(shared int64) uint32 {
-	if len(q.shared) > 0 && q.shared[q.latest] == shared {
-		return q.latest
+	if len(q.shared) > 0 && q.lastShared == shared {
+		return q.lastNumber
 	}
 	number, found := q.numbers[shared]
 	if !found {
@@ -123,7 +131,8 @@ func (q *queue) number(shared int64) uint32 {
 		q.numbers[shared] = number
 		q.shared = append(q.shared, shared)
 	}
-	q.latest = number
+	q.lastShared = shared
+	q.lastNumber = number
 	return number
 }
 
@@ -162,6 +171,18 @@ type bucket struct {
 	shared int64
 	slots  uint32  // a bit for each that has a key
 	places []place // in order
+}
+
+// warm reads the memory of the edits that are left. They lie far apart, and here the
+// processor can wait for many at once.
+func (b *bucket) warm() {
+	const usualBytes = 40
+	for _, p := range b.places {
+		if p.position() != takenPosition {
+			rest := b.queue.from(p)
+			b.queue.warmth += rest[0] + rest[min(usualBytes, len(rest)-1)]
+		}
+	}
 }
 
 // editBytes is the size of the edits, none of which may have been taken.

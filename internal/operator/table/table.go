@@ -70,6 +70,7 @@ type table struct {
 	output      output
 	was         []version // the rows that the entry at hand showed before its changes
 	stuck       bool      // an inherited row couldn't be taken back
+	inCommit    bool      // an earlier Apply has begun the commit in hand
 	applyID     uint64    // in the high half; it tells one Apply's ranks from another's
 }
 
@@ -88,6 +89,14 @@ func (t *table) Apply(changes operator.Buffer, now *operator.Time) error {
 		return ErrInheritedRows
 	}
 	t.applyID = uint64(rand.Uint32()) << 32
+	endsCommit := now != nil && !now.Unfinished
+	// A first snapshot needn't look for the keys that it brings.
+	if !t.inCommit && (!endsCommit || len(buffer.truncations) > 0) {
+		if err := t.rows.noteIfEmpty(); err != nil {
+			return err
+		}
+	}
+	t.inCommit = !endsCommit
 	if err := t.truncations.begin(t.rows, buffer); err != nil {
 		return err
 	}
@@ -100,7 +109,8 @@ func (t *table) Apply(changes operator.Buffer, now *operator.Time) error {
 	if t.stuck {
 		return ErrInheritedRows
 	}
-	if now != nil && !now.Unfinished {
+	if endsCommit {
+		t.rows.forgetFilled()
 		if err := t.sweep(); err != nil {
 			return err
 		}

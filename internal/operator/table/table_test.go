@@ -291,6 +291,21 @@ func TestWorkFollowsTheChange(t *testing.T) {
 	require.Zero(t, d.store.Len(d.table.Tables()[0]))
 }
 
+func TestNoKeyIsTakenForAbsentAfterAnotherInstanceHasCommitted(t *testing.T) {
+	d := newDriver(t, Spec{})
+	first := change(decode.Insert, nil, &row{1, 1, 1, "a"})
+	d.buffer.AddChange(&first)
+	d.apply(&operator.Time{Unfinished: true})
+	d.commit(change(decode.Replace, nil, &row{1, 1, 1, "b"}))
+
+	own := d.table
+	d.table = d.spec.New(d.env)
+	d.commit(change(decode.Insert, nil, &row{1000, 2, 1, "c"}))
+	d.table = own
+	d.commit(change(decode.Delete, &row{id: 1000}, nil))
+	d.expect("1|b")
+}
+
 func TestPagesThatChangeTogetherAreMerged(t *testing.T) {
 	d := newDriver(t, Spec{})
 	var updates []Change

@@ -44,9 +44,6 @@ func (t *truncations) begin(rows *pages, buffer *Buffer) error {
 	t.open = append(t.open, buffer.truncations...)
 	if t.earlier == 0 && len(t.open) > 0 {
 		t.base = rand.Uint64() >> 16
-		if err := rows.noteIfEmpty(); err != nil {
-			return err
-		}
 	}
 	if !buffer.positioned {
 		return nil
@@ -105,7 +102,6 @@ func (t *truncations) readFloors(rows *pages) (stored []operator.RowID, err erro
 func (t *truncations) finish(rows *pages) error {
 	open := t.open
 	t.open = nil
-	rows.forgetFilled()
 	stored, err := t.readFloors(rows)
 	if err != nil {
 		return err
