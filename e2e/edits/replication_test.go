@@ -103,6 +103,24 @@ func TestTopicsAreSentTheDifference(t *testing.T) {
 	f.Expect(slots, "0")
 }
 
+func TestARankingsTopicsAreSentTheDifference(t *testing.T) {
+	f := newFixture(t, "")
+	best, changed := newFeed(t), newFeed(t)
+	job := func(where string) string {
+		query := "SELECT k, v FROM events " + where + " QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY v) = 1"
+		return best.insert("best", upserts, query) + changed.insert("changed", changes, query)
+	}
+	f.edit(job(""))
+	f.run(event("a", 1, 0), event("a", 5, 1), event("b", 7, 2), event("c", 1, 3))
+	best.expect("a=1", "b=7", "c=1")
+	changed.expect(added("a", 1), added("b", 7), added("c", 1))
+
+	f.edit(job("WHERE v > 1"))
+	f.RunToEnd("--rebuild")
+	best.expect("a=5", "c=")
+	changed.expect(deleted("a", 1), deleted("c", 1), added("a", 5))
+}
+
 const slots = "SELECT count(*) FROM pg_replication_slots WHERE database = current_database()"
 
 func TestAPostgresSourceTakesANewSnapshot(t *testing.T) {

@@ -25,6 +25,12 @@ var batchJoins = []string{
 	"a, b, a AS c WHERE a.s = b.s AND c.k = b.k AND b.ts BETWEEN a.ts AND a.ts + INTERVAL '4' SECOND AND c.ts = b.ts",
 	"wa AS a FULL JOIN wb AS b USING (window_start, window_end, k)",
 	"wa AS a JOIN (SELECT window_start, window_end, MAX(d) AS d, COUNT(*) AS id FROM wb GROUP BY window_start, window_end) AS b USING (window_start, window_end, d)",
+	"a JOIN b ON a.k = b.k AND b.id = (SELECT MAX(c.id) FROM b AS c WHERE c.s = a.s AND c.k = b.k)",
+	"a FULL JOIN b ON a.k = b.k AND b.id IN (SELECT c.id FROM a AS c WHERE c.d > 3) AND a.d < (SELECT MAX(c.d) FROM b AS c WHERE c.s = a.s)",
+	"(SELECT COUNT(*) + 1 AS id FROM a WHERE id > 45) AS a, (TABLE b) AS b WHERE b.k <= a.id",
+	"a LEFT JOIN (SELECT COUNT(*) AS id FROM b WHERE id > 25 HAVING COUNT(*) < 20) AS b ON a.k > b.id",
+	"(SELECT MAX(id) AS id FROM a) AS a, (SELECT COUNT(*) AS id FROM b WHERE id > 25) AS b",
+	"a JOIN (SELECT id, k, ROW_NUMBER() OVER (PARTITION BY k ORDER BY id DESC) AS place FROM b) AS b USING (k) WHERE place IN (1, 3)",
 }
 
 func TestJoinsAgreeWithPostgres(t *testing.T) {

@@ -130,7 +130,8 @@ func (p *planner) describeInsert(insert *insertDraft) Definition {
 				lines = append(lines, fmt.Sprintf("'%s' = '%s'", key, sink.Topic.Options[key]))
 			}
 		}
-		*d.section(insert.flows[0]) = prefixed(insert.Name+": ", lines)
+		section := d.section(insert.flows[0])
+		*section = append(*section, prefixed(insert.Name+": ", lines)...)
 	}
 	starts := nameCounter{}
 	for _, f := range insert.flows {

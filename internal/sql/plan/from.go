@@ -29,6 +29,8 @@ func (p *planner) joined(first *syntax.From, joins []*syntax.Join, n *names) (*r
 // join binds a join by the rule for its right side.
 func (p *planner) join(left *relation, j *syntax.Join, n *names) (*relation, error) {
 	switch right := j.Table; {
+	case j.Kind == syntax.InnerJoin && hasSubquery(j.On):
+		return p.joinBeforeSubqueries(left, j, n)
 	case right.Unnest != nil:
 		return p.unnest(left, j, n)
 	case joinsValuesAsStep(j):

@@ -35,6 +35,14 @@ func (p *planner) streamJoin(left *relation, j *syntax.Join, n *names) (*relatio
 	if err != nil {
 		return nil, err
 	}
+	if hasSubquery(j.On) {
+		return p.joinAfterSubqueries(left, right, j, n)
+	}
+	return p.joinSides(left, right, j)
+}
+
+// joinSides binds a join whose sides are bound.
+func (p *planner) joinSides(left, right *relation, j *syntax.Join) (*relation, error) {
 	conditions, err := p.joinConditions(left.columns, right.columns, j)
 	if err != nil {
 		return nil, err
@@ -44,7 +52,11 @@ func (p *planner) streamJoin(left *relation, j *syntax.Join, n *names) (*relatio
 	if err != nil {
 		return nil, err
 	}
-	rows, err := p.finishJoin(node, conditions)
+	finish := p.finishJoin
+	if node.hasOneRowSide() {
+		finish = p.finishOneRowJoin
+	}
+	rows, err := finish(node, conditions)
 	if err != nil {
 		return nil, err
 	}

@@ -74,11 +74,7 @@ func (j *subqueryJoiner) lateralAggregate(lateral *syntax.Join) (*relation, erro
 	if lateral.Kind == syntax.InnerJoin {
 		return project(filter(rows, conditions), slices.Clone(columns[:width]), values), nil
 	}
-	matches, err := j.conjunction(conditions)
-	for i := len(left); i < width && err == nil; i++ {
-		values[i], err = j.callFunction(lateral.Pos, "CASE", matches, values[i], expr.Literal(value.Null, values[i].Type))
-	}
-	if err != nil {
+	if err := j.nullUnlessAll(lateral.Pos, conditions, values[len(left):]); err != nil {
 		return nil, err
 	}
 	return project(rows, slices.Clone(columns[:width]), values), nil

@@ -122,7 +122,7 @@ func (n *rankNode) references(positions []int) []*expr.Expr {
 }
 
 func (n *rankNode) errNoLimit() error {
-	return n.pos.Errorf("%s needs a limit of 1 or more; select it in a subquery, and add a condition such as WHERE row_num <= 10", n.function)
+	return n.pos.Errorf("%s needs a limit of 1 or more that is a constant; select it in a subquery, and add a condition such as WHERE row_num <= 10", n.function)
 }
 
 func (n *rankNode) lower(p *planner, need columnSet, _ bool) ([]*flowDraft, error) {

@@ -53,6 +53,9 @@ func belowSteps(n node) node {
 
 // findRankBounds reads a condition that compares a ranking's number with a constant.
 func findRankBounds(condition *expr.Expr, columns []column) (rankBounds, bool) {
+	if condition.Op == "IN" {
+		return findListedRanks(condition, columns)
+	}
 	if !slices.Contains([]string{"<", "<=", "=", ">", ">=", "BETWEEN"}, condition.Op) {
 		return rankBounds{}, false
 	}
@@ -76,6 +79,19 @@ func findRankBounds(condition *expr.Expr, columns []column) (rankBounds, bool) {
 		bounds.exact = isConstant
 	}
 	return bounds, true
+}
+
+// findListedRanks is findRankBounds for a condition such as rank IN (1, 3).
+func findListedRanks(condition *expr.Expr, columns []column) (rankBounds, bool) {
+	bounds := rankBounds{subject: condition.Args[0]}
+	for _, listed := range condition.Args[1:] {
+		number, isConstant := integerConstant(listed)
+		if !isConstant {
+			return rankBounds{}, false
+		}
+		bounds.limit = max(bounds.limit, number)
+	}
+	return bounds, bounds.subject.Op == expr.OpColumn && columns[bounds.subject.Index].rank != nil
 }
 
 // integerConstant returns the value of a constant, within the range that a limit can have.

@@ -61,6 +61,8 @@ func hasSubqueries(q *syntax.Select) bool {
 
 func isSubquery(e *syntax.Expr) bool { return e.Kind == syntax.Subquery }
 
+func hasSubquery(e *syntax.Expr) bool { return anySyntax([]*syntax.Expr{e}, isSubquery) }
+
 func isAggregate(e *syntax.Expr) bool {
 	return e.Kind == syntax.Call && e.Over == nil && aggregate.Exists(e.Text)
 }
@@ -150,7 +152,7 @@ func (p *planner) groupBeforeSubqueries(q *syntax.Select, input []column, n *nam
 	withoutAliases := *q
 	withoutAliases.Having = rewriteSyntax(q.Having, func(e *syntax.Expr) *syntax.Expr { return inputScope.aliased(e, q.Items) })
 	outer := rewriteLaterClauses(&withoutAliases, func(e *syntax.Expr) *syntax.Expr {
-		if anySyntax([]*syntax.Expr{e}, isSubquery) {
+		if hasSubquery(e) {
 			return nil
 		}
 		return grouping.lift(e)

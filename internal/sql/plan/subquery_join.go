@@ -22,7 +22,6 @@ type subqueryJoiner struct {
 // fewer rows.
 func (j *subqueryJoiner) filter(where *syntax.Expr) error {
 	conditions := syntaxConjuncts(where)
-	hasSubquery := func(e *syntax.Expr) bool { return anySyntax([]*syntax.Expr{e}, isSubquery) }
 	if err := j.keep(syntaxConjunction(slices.DeleteFunc(slices.Clone(conditions), hasSubquery))); err != nil {
 		return err
 	}

@@ -34,13 +34,27 @@ func (p *parser) from() *From {
 		p.expect("SYSTEM_TIME", "AS", "OF")
 		f.AsOf = p.expr()
 	}
+	p.refuseTableOperator()
 	p.tableAlias(f)
+	p.refuseTableOperator()
 	f.Hints = append(f.Hints, p.hints()...)
 	if p.is("MATCH_RECOGNIZE") {
 		f = p.matchRecognize(f)
 		p.tableAlias(f)
 	}
 	return f
+}
+
+// refuseTableOperator names what may follow a table, and would otherwise be taken for its alias.
+func (p *parser) refuseTableOperator() {
+	switch {
+	case p.is("TABLESAMPLE") && p.peek(2).keyword == "(":
+		p.fail("TABLESAMPLE is not supported; use a condition such as WHERE RAND() < 0.1")
+	case p.is("PIVOT", "(") && p.peek(3).keyword == "(":
+		p.fail("PIVOT is not supported; use GROUP BY, and an aggregate with FILTER for each column")
+	case p.is("UNPIVOT", "(") && p.peek(3).keyword == "FOR", p.is("UNPIVOT", "INCLUDE"), p.is("UNPIVOT", "EXCLUDE"):
+		p.fail("UNPIVOT is not supported; join LATERAL (VALUES ...), with a row for each column")
+	}
 }
 
 func (p *parser) tableAlias(f *From) {

@@ -65,6 +65,12 @@ func (p *parser) function() *Expr {
 	if name == "ARRAY_AGG" {
 		p.nullTreatment(e)
 	}
+	if name == "LAG" || name == "LEAD" {
+		p.accept("RESPECT", "NULLS") // as they always do
+	}
+	if p.is("IGNORE", "NULLS", "OVER") || p.is("RESPECT", "NULLS", "OVER") {
+		p.fail("%s NULLS is not supported for %s; FIRST_VALUE and LAST_VALUE always pass over NULLs, and LAG and LEAD never do", p.peek(0).keyword, name)
+	}
 	if p.is("WITHIN", "GROUP") {
 		p.fail(noListOrder, name)
 	}

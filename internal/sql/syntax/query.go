@@ -11,7 +11,7 @@ func (p *parser) isQuery(ahead int) bool {
 func (p *parser) isQueryKeyword(ahead int) bool {
 	key, next := p.peek(ahead).keyword, p.peek(ahead+1)
 	startsRow := next.keyword == "(" || next.keyword == "ROW" || next.kind == tokenNumber || next.kind == tokenString
-	return key == "SELECT" || key == "WITH" || key == "VALUES" && startsRow
+	return key == "SELECT" || key == "WITH" || key == "VALUES" && startsRow || key == "TABLE" && next.keyword != "("
 }
 
 // isSubquery reports whether the parenthesis that comes next holds a query and nothing else.
@@ -141,6 +141,8 @@ func (p *parser) queryTerm() *Query {
 		return p.subquery()
 	case p.accept("VALUES"):
 		return &Query{Pos: pos, Values: commaList(p, p.valuesRow)}
+	case p.accept("TABLE"):
+		return &Query{Pos: pos, Select: &Select{Items: []Item{{Expr: &Expr{Pos: pos, Kind: Star}}}, From: &From{Pos: p.pos(), Table: p.path()}}}
 	}
 	return &Query{Pos: pos, Select: p.selectClauses()}
 }
