@@ -97,6 +97,7 @@ func TestTryWithLookupsTopicsAndTwoFiles(t *testing.T) {
 	require.Equal(t, `{"_table":"named","name":"Astoria"}`+"\n"+`{"_table":"total","k":"all","n":5}`+"\n", d.run(append(args, "jsonl")...).stdout)
 	require.Equal(t, 2, d.attempt(append(args, "csv")...).code)
 	require.Equal(t, "k,n\nall,5\n", d.run(append(args, "csv", "--sink", "total")...).stdout)
+	require.Equal(t, "k,n\nall,5\n", d.run("try", "job.sql", "--input", "events=rows.jsonl", "--input", "other=other.csv", "--format", "csv", "--sink", "total").stdout)
 	require.Contains(t, d.run("try", "job.sql", "rows.jsonl").stderr, "table other has no file")
 
 	d.postgres = ""

@@ -41,7 +41,7 @@ func adaptLocal(job *plan.Job, options Options) (Options, error) {
 		}
 	}
 	switch {
-	case hasTopics && options.File == "":
+	case hasTopics && options.File == "" && len(options.Inputs) == 0:
 		return options, syntax.Outside("try").Errorf("table %s is a topic, so try needs a file of rows, after the job files", kafkaTables(job)[0].Name)
 	case !hasTopics && options.File != "":
 		return options, syntax.Outside(options.File).Errorf("the job has no table left to read this file as; leave it out")
