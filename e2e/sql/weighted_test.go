@@ -1,6 +1,9 @@
 package sql_test
 
-import "testing"
+import (
+	"crypto/rand"
+	"testing"
+)
 
 // These jobs take rows back by their weights: each key's latest row, or an outer join.
 const (
@@ -17,6 +20,19 @@ func TestRowThatCannotBeComputedIsRefusedUntilItIsTakenBack(t *testing.T) {
 	f.Expect("TABLE shares", "50")
 	f.run(event("b", 2, 2), event("c", 1, 2))
 	f.Expect("TABLE shares", "50", "50", "100")
+	f.Expect(setAside)
+}
+
+func TestRowsOfTextAreIndexedWhateverTheirLength(t *testing.T) {
+	f := newFixture(t, eventColumns, table("texts", "k STRING, v STRING")+"INSERT INTO texts SELECT LOWER(k), CAST(NULLIF(v, 0) AS STRING) FROM "+latestRows)
+	long := ""
+	for len(long) < 20_000 {
+		long += rand.Text()
+	}
+	f.run(event(long+"a", 1, 0), event(long+"b", 1, 0), event("short", 0, 0))
+	f.run(event(long+"a", 2, 1), event("short", 3, 1))
+	f.Expect("SELECT right(k, 1), v FROM texts", "a|2", "b|1", "t|3")
+	f.Expect("SELECT count(*) FROM pg_indexes WHERE tablename = 'texts'", "1")
 	f.Expect(setAside)
 }
 

@@ -84,9 +84,22 @@ func NeedsLedger(sink *plan.Sink, flows []*plan.Flow) bool {
 	return slices.Contains(key, nil) || stage.Window.Kind != windows.None && !NamesWindow(stage, key)
 }
 
-// Locator returns the columns that narrow the search for a row in a table without a
-// key: one that names the window, and those that copy the group's key.
-func Locator(flows []*plan.Flow) (positions []int) {
+// RowLocator is the columns that narrow the search for a row in a table without a key.
+type RowLocator struct {
+	Positions []int
+	LongText  []int // the columns whose values may be too long for an index
+}
+
+// MarkLongText notes in a table's columns which are indexed by their prefix.
+func (l RowLocator) MarkLongText(columns []statement.Column) {
+	for _, position := range l.LongText {
+		columns[position].IndexedByPrefix = true
+	}
+}
+
+// Locator returns a column that names the window, and those that copy the group's key.
+func Locator(flows []*plan.Flow) RowLocator {
+	var positions []int
 	i := slices.IndexFunc(flows, withdrawsOrigins)
 	if i < 0 {
 		return weightedLocator(flows)
@@ -106,5 +119,5 @@ func Locator(flows []*plan.Flow) (positions []int) {
 	if positions == nil {
 		return weightedLocator(flows)
 	}
-	return positions[:min(len(positions), statement.MaxIndexColumns)]
+	return RowLocator{Positions: positions[:min(len(positions), statement.MaxIndexColumns)]}
 }

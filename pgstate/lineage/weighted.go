@@ -26,13 +26,13 @@ func weightedRowsCompete(sink *plan.Sink, flows []*plan.Flow) bool {
 }
 
 // weightedLocator is Locator for the rows of weighted stages, of which nothing is known but
-// their types. It takes the first few columns that are likely to tell rows apart, and whose
-// values an index can always hold.
-func weightedLocator(flows []*plan.Flow) (positions []int) {
+// their types. It takes the first few columns that are likely to tell rows apart: those whose
+// values an index can always hold, and then text.
+func weightedLocator(flows []*plan.Flow) (locator RowLocator) {
 	const most = 4
 	i := slices.IndexFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil && flow.Stage.TakesRowsBack() })
 	if i < 0 {
-		return nil
+		return locator
 	}
 	stage := flows[i].Stage
 	traced := flows[i].TraceRow()
@@ -40,9 +40,14 @@ func weightedLocator(flows []*plan.Flow) (positions []int) {
 		t := column.Type
 		isShort := t.IsInteger() || t.IsTimestamp() || t.Kind == value.KindDecimal || t.Kind == value.KindDate
 		isKey := t.Kind == value.KindString && stage.Weighted && slices.Contains(stage.UniqueColumns, CopiedColumn(traced[position]))
-		if (isShort || isKey) && len(positions) < most {
-			positions = append(positions, position)
+		switch {
+		case isShort || isKey:
+			locator.Positions = append(locator.Positions, position)
+		case t.Kind == value.KindString:
+			locator.LongText = append(locator.LongText, position)
 		}
 	}
-	return positions
+	locator.Positions = append(locator.Positions, locator.LongText...)
+	locator.Positions = locator.Positions[:min(len(locator.Positions), most)]
+	return locator
 }

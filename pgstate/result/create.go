@@ -22,8 +22,9 @@ func Design(declared *plan.Sink, schema string, flows []*plan.Flow) *statement.R
 		table.Columns = append(table.Columns, statement.Column{Name: plan.Fold(field.Name), Stored: catalog.TypeFor(field.Type)})
 	}
 	table.Keys = statement.Pick(table.Columns, declared.Key)
-	if positions := lineage.Locator(flows); len(table.Keys) == 0 && len(positions) > 0 {
-		table.Indexes = [][]statement.Column{statement.Pick(table.Columns, positions)}
+	if locator := lineage.Locator(flows); len(table.Keys) == 0 && len(locator.Positions) > 0 {
+		locator.MarkLongText(table.Columns)
+		table.Indexes = [][]statement.Column{statement.Pick(table.Columns, locator.Positions)}
 	}
 	if slices.ContainsFunc(flows, func(flow *plan.Flow) bool { return flow.Stage != nil && flow.Stage.OnUpdate && !flow.Stage.Appends }) {
 		table.Fillfactor = roomForUpdates

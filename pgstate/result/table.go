@@ -116,7 +116,9 @@ func (t *Table) arrange(found *catalog.Table, declared *plan.Sink, flows []*plan
 	}
 	t.locator = t.key
 	if len(t.key) == 0 {
-		t.locator = slices.DeleteFunc(lineage.Locator(flows), func(i int) bool { return t.Columns[i].Parsed })
+		locator := lineage.Locator(flows)
+		locator.MarkLongText(t.Columns)
+		t.locator = slices.DeleteFunc(locator.Positions, func(i int) bool { return t.Columns[i].Parsed })
 	}
 }
 

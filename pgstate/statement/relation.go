@@ -16,6 +16,8 @@ type Column struct {
 	Comment string
 	Stored  string // in a user's table, the type that it has there
 	Parsed  bool   // Postgres makes that type from our text only if told to
+	// IndexedByPrefix is set for text of any length, of which an index has only the start.
+	IndexedByPrefix bool
 }
 
 // NewColumn returns a column in the Postgres type that t has by default.

@@ -15,6 +15,8 @@ var functions = template.FuncMap{
 	"unnest":  Unnest,
 	"concat":  slices.Concat[[]Column],
 	"add":     func(a, b int) int { return a + b },
+	// Four such prefixes fit an index's entry, whatever their characters.
+	"prefix": func(text string) string { return "left(" + text + "::text, 120)" },
 	"stored": func(table string, column Column) string {
 		return fmt.Sprintf("CAST(%s.%s AS %s)", table, Ident(column.Name), column.Stored)
 	},

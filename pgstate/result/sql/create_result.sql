@@ -10,5 +10,5 @@ CREATE TABLE {{.Name}} (
 ALTER TABLE {{.Name}} REPLICA IDENTITY FULL;
 {{- end}}
 {{- range .Indexes}}
-CREATE INDEX ON {{$.Name}} ({{names .}});
+CREATE INDEX ON {{$.Name}} ({{range $i, $c := .}}{{if $i}}, {{end}}{{if .IndexedByPrefix}}{{prefix (ident .Name)}}{{else}}{{ident .Name}}{{end}}{{end}});
 {{- end}}

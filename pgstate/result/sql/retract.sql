@@ -12,8 +12,11 @@ WITH old AS (
            ROW({{range $i, $c := .Columns}}{{if $i}}, {{end}}result.{{ident .Name}}{{end}})::text AS found
     FROM {{.Name}} AS result JOIN old ON
     {{- range $i, $c := .Equal}}{{if $i}} AND{{end}} result.{{ident .Name}} = old.{{ident .Name}}
+        {{- if .IndexedByPrefix}} AND {{prefix (print "result." (ident .Name))}} = {{prefix (print "old." (ident .Name))}}{{end}}
     {{- else}} ROW({{range $i, $c := .Columns}}{{if $i}}, {{end}}result.{{ident .Name}}{{end}})::text = pgweir_row{{end}}
-    {{- range .Null}} AND result.{{ident .Name}} IS NULL{{end}}
+    {{- range .Null}} AND result.{{ident .Name}} IS NULL
+        {{- if .IndexedByPrefix}} AND {{prefix (print "result." (ident .Name))}} IS NULL{{end}}
+    {{- end}}
     {{- if .Equal}}
     -- Without an index, the join would sort or hash the whole table on disk. OR false
     -- keeps this a filter on the scan, which leaves the join only the rows that match.
