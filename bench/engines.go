@@ -71,6 +71,9 @@ func (w workload) files(engine string) (files []string) {
 	if w.tables != "" {
 		files = append(files, sqlFile(w.tables))
 	}
+	if w.script != "" {
+		files = append(files, filepath.Join("bench", "jobs", w.script+".py"))
+	}
 	if w.functions != "" {
 		files = append(files, sqlFile(w.functions+"."+engine))
 	}

@@ -24,6 +24,8 @@ var features = []workload{
 	{name: "csv", tables: "formats/csv", job: "formats/hourly", data: encodedRides("csv", appendCSV), events: 10 * million},
 	{name: "raw", job: "formats/raw", data: taxiRides, events: 10 * million, flink: miniBatch},
 	{name: "avro-plain", tables: "formats/avro", job: "formats/hourly", data: encodedRides("avro-plain", appendAvro), events: 10 * million},
+	// Flink would need PyFlink.
+	{name: "python-function", script: "features/doubled", job: "features/doubled", data: taxiRides, events: 10 * million, pgweirOnly: true},
 	// Flink's format needs jars that aren't on Maven Central.
 	{name: "avro-confluent", job: "hourly_avro", data: avroRides, events: 10 * million, pgweirOnly: true},
 	// Flink would need a class from protoc.

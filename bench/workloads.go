@@ -10,6 +10,7 @@ type workload struct {
 	job        string // bench/jobs/JOB.sql; it writes the table results
 	tables     string // bench/jobs/TABLES.sql declares the job's sources, if the job doesn't
 	functions  string // bench/jobs/FUNCTIONS.ENGINE.sql declares its functions, if it has any
+	script     string // bench/jobs/SCRIPT.py declares its Python functions, if it has any
 	data       dataset
 	events     int
 	partitions int           // 4 if zero
