@@ -36,6 +36,7 @@ type Emitter struct {
 	refused []Refusal
 	text    pgwire.Store // the bytes of the chunk's keys and strings
 	nested  value.Arena  // the items and text of its nested values
+	shared  int          // the bytes of the strings that are those of the row above
 }
 
 // NewEmitter returns the emitter of a stage's operator.
@@ -90,7 +91,7 @@ func (e *Emitter) own(origin Origin) Origin {
 func (e *Emitter) finish(origin Origin, weight int64, start, borrowedFrom int) {
 	for _, column := range e.textColumns {
 		if v := &e.chunk.Values[start+column]; start+column >= borrowedFrom && !v.IsNull() {
-			*v = value.Bytes(e.text.Keep([]byte(v.Text())))
+			*v = e.keepText(start + column)
 		}
 	}
 	for _, column := range e.nestedColumns {
@@ -101,10 +102,21 @@ func (e *Emitter) finish(origin Origin, weight int64, start, borrowedFrom int) {
 	e.chunk.Origins = append(e.chunk.Origins, origin)
 }
 
+// keepText returns a copy of one of the chunk's values. A join repeats a row for each of its
+// partners, so the row above often has that copy already.
+func (e *Emitter) keepText(at int) value.Value {
+	text := e.chunk.Values[at].Text()
+	if above := at - e.chunk.Width; above >= 0 && text != "" && e.chunk.Values[above].Text() == text {
+		e.shared += len(text)
+		return e.chunk.Values[above]
+	}
+	return value.Bytes(e.text.Keep([]byte(text)))
+}
+
 // Pause delivers the chunk if it is full. Consumers may use the Store.
 func (e *Emitter) Pause() error {
 	rows := max(len(e.chunk.Changes), len(e.chunk.Withdrawn), len(e.refused))
-	if budget.ChunkIsFull(rows, e.text.Bytes+e.nested.Used()+budget.ValueBytes*len(e.chunk.Values)) {
+	if budget.ChunkIsFull(rows, e.text.Bytes+e.shared+e.nested.Used()+budget.ValueBytes*len(e.chunk.Values)) {
 		return e.Flush()
 	}
 	return nil
@@ -123,6 +135,7 @@ func (e *Emitter) Flush() error {
 	}
 	e.refused = e.refused[:0]
 	e.text.Reset()
+	e.shared = 0
 	e.nested.Reset()
 	return err
 }
@@ -135,7 +148,7 @@ func (e *Emitter) Release() {
 		e.chunk = Chunk{Width: e.chunk.Width}
 		e.refused = nil
 	}
-	e.text = pgwire.Store{}
+	e.text.Release()
 	e.nested = value.Arena{}
 }
 

@@ -51,16 +51,18 @@ func (in *Intake) Prepare(values []value.Value, rows int, reject func(row int, e
 	chunk.Withdrawn = nil
 	chunk.keys = chunk.keys[:0]
 	hasGaps := window.Kind == windows.Hop && window.Step > window.Size
+	var checked []value.Value // the last row that has passed
 	for i := range rows {
 		row, keyStart := chunk.Row(i), len(chunk.keys)
 		chunk.keys = in.codec.Append(chunk.keys, row[1:])
 		change := &chunk.Changes[i]
 		*change = Change{Weight: 1, FirstEnd: windows.MinTime, keyEnd: int32(len(chunk.keys))}
-		if err := in.check(row, len(chunk.keys)-keyStart); err != nil {
+		if err := in.check(row, checked, len(chunk.keys)-keyStart); err != nil {
 			change.Weight = 0
 			reject(i, err)
 			continue
 		}
+		checked = row
 		if !row[0].IsNull() {
 			change.Time = in.clock.Wall(row[0].Int())
 		}
@@ -71,12 +73,15 @@ func (in *Intake) Prepare(values []value.Value, rows int, reject func(row int, e
 	return chunk
 }
 
-func (in *Intake) check(row []value.Value, keyBytes int) error {
+// check says why state can't hold a row. It spares itself the text that a checked row has too.
+func (in *Intake) check(row, checked []value.Value, keyBytes int) error {
 	if keyBytes > groups.MaxKeyBytes && !in.shape.LongKeys {
 		return groups.ErrLongKey
 	}
 	for _, column := range in.textColumns {
-		if !pgwire.Storable(row[column].Text()) {
+		text := row[column].Text()
+		isKnown := checked != nil && checked[column].Text() == text
+		if !isKnown && !pgwire.Storable(text) {
 			return pgwire.ErrText
 		}
 	}

@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"slices"
+
 	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/value"
 )
@@ -47,15 +49,57 @@ func (p *Packer) Pack(dst []value.Value, rows int, valueAt func(row, column int)
 // Unpack returns the rows of the columns' contents, end to end. They share no memory with those.
 func (p *Packer) Unpack(columns []value.Value) []value.Value {
 	var rows []value.Value
-	width := len(p.types)
 	for column := range p.types {
-		array := []byte(columns[column].Text())
-		if column == 0 {
-			rows = make([]value.Value, width*pgwire.ArrayLength(array))
+		array := columns[column].Shared()
+		if p.types[column].Value.Borrows() {
+			array = slices.Clone(array)
 		}
-		for row, v := range p.types[column].Elements(array) {
-			rows[row*width+column] = v
-		}
+		rows = p.unpackColumn(rows, column, array)
 	}
 	return rows
+}
+
+// UnpackInPlace is Unpack for rows that needn't outlast the contents. It overwrites some earlier rows.
+func (p *Packer) UnpackInPlace(rows, columns []value.Value) []value.Value {
+	for column := range p.types {
+		rows = p.unpackColumn(rows, column, columns[column].Shared())
+	}
+	return rows
+}
+
+// unpackColumn gives each row its value from an array. The first column says how many rows there are.
+func (p *Packer) unpackColumn(rows []value.Value, column int, array []byte) []value.Value {
+	width := len(p.types)
+	if column == 0 {
+		rows = append(rows[:0], make([]value.Value, width*pgwire.ArrayLength(array))...)
+	}
+	for row, v := range p.types[column].Elements(array) {
+		rows[row*width+column] = v
+	}
+	return rows
+}
+
+// RowSizer measures rows that begin with some fields.
+type RowSizer struct {
+	fields    []value.Field
+	borrowing []int // the positions of those with text or items
+}
+
+// NewRowSizer returns the sizer of some fields.
+func NewRowSizer(fields []value.Field) RowSizer {
+	s := RowSizer{fields: fields}
+	for i, field := range fields {
+		if field.Type.Borrows() {
+			s.borrowing = append(s.borrowing, i)
+		}
+	}
+	return s
+}
+
+// Size is the sum of value.Size over a row's fields.
+func (s *RowSizer) Size(row []value.Value) (bytes int) {
+	for _, i := range s.borrowing {
+		bytes += value.Size(s.fields[i].Type, row[i])
+	}
+	return bytes
 }

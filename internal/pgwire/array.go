@@ -14,6 +14,16 @@ func (t *Type) Array() Type {
 	return Type{Name: t.Name + "[]", OID: pgtype.ByteaOID, Value: value.BytesType}
 }
 
+// TypeName returns the Name that a Type or its Array has, given the OID that Postgres has for it.
+func TypeName(oid uint32) string {
+	if known, found := pgtype.NewMap().TypeForOID(oid); found {
+		if array, isArray := known.Codec.(*pgtype.ArrayCodec); isArray {
+			return typeNames[array.ElementType.OID] + "[]"
+		}
+	}
+	return typeNames[oid]
+}
+
 // arrayHeaderBytes is the length of the header of an array with one dimension.
 const arrayHeaderBytes = 20
 

@@ -4,6 +4,7 @@ import (
 	"io"
 	"iter"
 
+	"pgweir/internal/blocks"
 	"pgweir/internal/sql/value"
 )
 
@@ -76,7 +77,7 @@ type Store struct {
 	used, spare [][]byte
 }
 
-const minBlock, maxBlock = 1 << 10, 64 << 10
+const minBlock, maxBlock = 1 << 10, blocks.Size
 
 // Keep returns a copy of the concatenated parts.
 func (s *Store) Keep(parts ...[]byte) []byte {
@@ -100,7 +101,7 @@ func (s *Store) nextBlock(size int) {
 		s.block = s.spare[last]
 		s.spare = s.spare[:last]
 	} else {
-		s.block = make([]byte, 0, max(size, min(2*cap(s.block), maxBlock), minBlock))
+		s.block = blocks.New(max(size, min(2*cap(s.block), maxBlock), minBlock))
 	}
 	if cap(s.block) == maxBlock {
 		s.used = append(s.used, s.block)
@@ -109,7 +110,17 @@ func (s *Store) nextBlock(size int) {
 
 // Reset invalidates every tuple that was kept. The blocks that held them are used
 // again, and spare blocks that weren't needed since the last Reset are let go.
-func (s *Store) Reset() { *s = Store{spare: s.used} }
+func (s *Store) Reset() {
+	blocks.Free(s.spare)
+	*s = Store{spare: s.used}
+}
+
+// Release is Reset for a store that may not be used for a while. It leaves all its blocks to others.
+func (s *Store) Release() {
+	blocks.Free(s.spare)
+	blocks.Free(s.used)
+	*s = Store{}
+}
 
 // Arrays regroups tuples into one binary array for each column.
 func Arrays(types []Type, tuples []Tuple) [][]byte {
@@ -142,29 +153,30 @@ func CopyStream(columns int, next func() (Tuple, error)) io.Reader {
 type copyStream struct {
 	columns uint16
 	next    func() (Tuple, error)
-	pending []byte
+	row     []byte // the last tuple, as COPY has it
+	pending []byte // what is still to be read of it, or of the signature
 	ended   bool
 }
 
-func (s *copyStream) Read(p []byte) (int, error) {
-	for len(s.pending) < len(p) && !s.ended {
+func (s *copyStream) Read(p []byte) (n int, _ error) {
+	for {
+		copied := copy(p[n:], s.pending)
+		s.pending = s.pending[copied:]
+		n += copied
+		switch {
+		case n == len(p), s.ended && n > 0:
+			return n, nil
+		case s.ended:
+			return 0, io.EOF
+		}
 		tuple, err := s.next()
 		if err != nil {
 			return 0, err
 		}
 		s.ended = tuple == nil
 		if !s.ended {
-			s.pending = append(bigEndian.AppendUint16(s.pending, s.columns), tuple...)
+			s.row = append(bigEndian.AppendUint16(s.row[:0], s.columns), tuple...)
+			s.pending = s.row
 		}
 	}
-	if len(s.pending) == 0 {
-		return 0, io.EOF
-	}
-	n := copy(p, s.pending)
-	if len(s.pending) > 2*len(p) {
-		s.pending = s.pending[n:]
-	} else {
-		s.pending = append(s.pending[:0], s.pending[n:]...)
-	}
-	return n, nil
 }

@@ -60,11 +60,20 @@ func (r *RowSet) Run(tx *Tx, sql string, each func([][]byte)) error {
 
 // Defer is Run for a statement without a result, which may wait for the next one.
 func (r *RowSet) Defer(tx *Tx, sql string) error {
+	store := r.Store
+	defer store.Release()
 	tuples := r.Take()
 	if r.Err != nil || len(tuples) == 0 {
 		return r.Err
 	}
 	return tx.Defer(Request{sql, pgwire.Arrays(r.Types, tuples)})
+}
+
+// Copy appends the rows to a table, and empties the set.
+func (r *RowSet) Copy(tx *Tx, table *statement.Relation) error {
+	store := r.Store
+	defer store.Release()
+	return tx.CopyRows(table, r.Take())
 }
 
 // DecodeFields reads fields as the columns' values. Text shares the fields.

@@ -18,7 +18,9 @@ type removal struct {
 
 // applyByKey writes only the last of each key's writes, unless the table refuses that.
 func (s *Sink) applyByKey(commit *Commit, set writeSet) (result.Faults, error) {
-	if len(s.postponed) == 0 && !slices.ContainsFunc(set.writes, isRemove) {
+	mayCopy := len(s.postponed) == 0
+	removes := slices.ContainsFunc(set.writes, isRemove)
+	if mayCopy && !removes {
 		copied, err := s.table.TryCopy(commit.Tx, set.writes)
 		if err != nil {
 			return nil, err
@@ -53,7 +55,15 @@ func (s *Sink) applyByKey(commit *Commit, set writeSet) (result.Faults, error) {
 			return nil, err
 		}
 	}
-	refused, err := s.table.Insert(commit.Tx, puts)
+	upserts := puts
+	if mayCopy && removes && !s.hasLooseKey() {
+		var err error
+		upserts, err = s.copyNewKeys(commit, set.writes, keys, last)
+		if err != nil {
+			return nil, err
+		}
+	}
+	refused, err := s.table.Insert(commit.Tx, upserts)
 	if err == nil && len(refused) > 0 {
 		err = s.settleRefusals(commit, set.writes, puts, refused)
 	}
@@ -61,6 +71,33 @@ func (s *Sink) applyByKey(commit *Commit, set writeSet) (result.Faults, error) {
 		return nil, err
 	}
 	return refused, s.announceAccepted(commit, puts, refused, set.corrects)
+}
+
+// copyNewKeys tries COPY on the puts of the keys that no write removes. Where rows are taken back
+// before they are replaced, those keys are new. It returns the last puts that are left to do.
+func (s *Sink) copyNewKeys(commit *Commit, writes []ingest.Write, keys []string, last []int) ([]ingest.Write, error) {
+	removed := map[string]bool{}
+	for place, write := range writes {
+		if write.Remove {
+			removed[keys[place]] = true
+		}
+	}
+	added := make([]ingest.Write, 0, len(last))
+	var replacing []ingest.Write
+	for _, place := range last {
+		switch write := writes[place]; {
+		case write.Remove:
+		case removed[keys[place]]:
+			replacing = append(replacing, write)
+		default:
+			added = append(added, write)
+		}
+	}
+	copied, err := s.table.TryCopy(commit.Tx, added)
+	if copied || err != nil {
+		return replacing, err
+	}
+	return result.Where(statement.Pick(writes, last), isPut), nil
 }
 
 // FinishRemovals deletes the postponed rows, and reports those that must stay.

@@ -94,7 +94,7 @@ func (l *ledgerOutlet) replace(commit *Commit, publisher *Publisher, removed, wi
 	}
 	puts, origins := putsOf(winners)
 	_, err := l.sink.publish(commit, publisher, append(writes, puts...), origins, func(i int) func(result.Fault) error {
-		stays := removed[i]
+		stays := entry{removed[i].Origin, slices.Clone(removed[i].tuple)}
 		return func(found result.Fault) error {
 			return cmp.Or(l.record(commit, []entry{stays}), publisher.undeletable(stays.Origin)(found))
 		}

@@ -95,7 +95,7 @@ func (w *weightedOutlet) Flush() (err error) {
 		err = w.writeByKey(commit)
 	}
 	w.rows = w.rows[:0]
-	w.store = pgwire.Store{}
+	w.store.Release()
 	return err
 }
 

@@ -57,6 +57,7 @@ func dropSuperseded(faults result.Faults, keys []string) {
 // undeletable returns a function that stores why a row stays in the table. It may be called
 // at the end of the commit.
 func (w *weightedOutlet) undeletable(row weightedRow) func(result.Fault) error {
+	row.tuple = slices.Clone(row.tuple)
 	return func(found result.Fault) error {
 		return w.publisher.countRefusals([]refusal{w.refusalOf(row, -1, found)})
 	}

@@ -30,6 +30,12 @@ func (w *weightedOutlet) writeByValue(commit *Commit) error {
 // copiesOf returns a write for each copy of the rows whose weights have a sign. A write's
 // unit is its own position, and from has that of its row.
 func copiesOf(rows []weightedRow, sign int64) (writes []ingest.Write, from []int) {
+	var copies int64
+	for _, row := range rows {
+		copies += max(row.weight*sign, 0)
+	}
+	writes = make([]ingest.Write, 0, copies)
+	from = make([]int, 0, copies)
 	for i, row := range rows {
 		for range row.weight * sign {
 			writes = append(writes, ingest.Write{Tuple: row.tuple, Unit: int32(len(writes))})

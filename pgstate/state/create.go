@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pgweir/internal/operator"
+	"pgweir/internal/pgwire"
 	"pgweir/pgstate/catalog"
 	"pgweir/pgstate/db"
 	"pgweir/pgstate/statement"
@@ -90,7 +91,9 @@ func (s *Store) fitValues(tx *db.Tx, table *stateTable, stored []statement.Colum
 	change := catalog.Reshape{
 		Name: table.Name, Drop: slices.DeleteFunc(stored, notValue), Add: slices.DeleteFunc(slices.Clone(table.Columns), notValue),
 	}
-	same := slices.EqualFunc(change.Drop, change.Add, func(a, b statement.Column) bool { return a.Name == b.Name && a.Type.OID == b.Type.OID })
+	same := slices.EqualFunc(change.Drop, change.Add, func(stored, declared statement.Column) bool {
+		return stored.Name == declared.Name && pgwire.TypeName(stored.Type.OID) == declared.Type.Name
+	})
 	if same || !s.stage.Editable {
 		return false, nil
 	}

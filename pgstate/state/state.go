@@ -139,7 +139,7 @@ func (w *stateWriter) Flush() error {
 		}
 	}
 	w.state.scope.Written += len(w.inserts.Tuples)
-	return tx.CopyRows(w.table.Relation, w.inserts.Take())
+	return w.inserts.Copy(tx, w.table.Relation)
 }
 
 // Relations returns the operator's tables, its main one first.

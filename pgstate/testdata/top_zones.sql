@@ -74,6 +74,35 @@ COMMENT ON COLUMN "pgweir"."top_zones_q3_rows"."value_1" IS E'The row''s count.'
 COMMENT ON COLUMN "pgweir"."top_zones_q3_rows"."value_2" IS E'The row''s key_window_end.';
 COMMENT ON COLUMN "pgweir"."top_zones_q3_rows"."value_3" IS E'The row''s zones_zone.';
 
+CREATE TABLE "pgweir"."top_zones_q3_pages" (
+    "pgweir_stage" integer,
+    "pgweir_start" timestamp,
+    "pgweir_end" timestamp,
+    "pgweir_hash" bigint,
+    "event_time" timestamp,
+    "pgweir_hashes" bigint[],
+    "key_window_start" timestamp[],
+    "zones_borough" text[],
+    "value_1" bigint[],
+    "value_2" timestamp[],
+    "value_3" text[]
+) WITH (fillfactor = 100, autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 5000, toast_tuple_target = 8160);
+ALTER TABLE "pgweir"."top_zones_q3_pages" REPLICA IDENTITY FULL;
+CREATE INDEX ON "pgweir"."top_zones_q3_pages" ("pgweir_stage", "pgweir_end", "pgweir_start", "pgweir_hash");
+CREATE INDEX ON "pgweir"."top_zones_q3_pages" ("event_time");
+COMMENT ON TABLE "pgweir"."top_zones_q3_pages" IS E'Further rows that earlier stages have published, packed into arrays, for stage 3 of job top_zones.';
+COMMENT ON COLUMN "pgweir"."top_zones_q3_pages"."pgweir_stage" IS E'The stage that made the row.';
+COMMENT ON COLUMN "pgweir"."top_zones_q3_pages"."pgweir_start" IS E'The start of the window that it was made from.';
+COMMENT ON COLUMN "pgweir"."top_zones_q3_pages"."pgweir_end" IS E'That window''s end.';
+COMMENT ON COLUMN "pgweir"."top_zones_q3_pages"."pgweir_hash" IS E'None of the hashes is above this, and all of the window''s next page are.';
+COMMENT ON COLUMN "pgweir"."top_zones_q3_pages"."event_time" IS E'The row''s time, on the wall clock.';
+COMMENT ON COLUMN "pgweir"."top_zones_q3_pages"."pgweir_hashes" IS E'The key_hash of the group that each row was made from.';
+COMMENT ON COLUMN "pgweir"."top_zones_q3_pages"."key_window_start" IS E'The group key key_window_start.';
+COMMENT ON COLUMN "pgweir"."top_zones_q3_pages"."zones_borough" IS E'The group key zones_borough.';
+COMMENT ON COLUMN "pgweir"."top_zones_q3_pages"."value_1" IS E'The row''s count.';
+COMMENT ON COLUMN "pgweir"."top_zones_q3_pages"."value_2" IS E'The row''s key_window_end.';
+COMMENT ON COLUMN "pgweir"."top_zones_q3_pages"."value_3" IS E'The row''s zones_zone.';
+
 CREATE TABLE "pgweir"."top_zones_q2_state" (
     "slice_start" timestamp,
     "key_hash" bigint,

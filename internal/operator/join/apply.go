@@ -46,7 +46,8 @@ func (j *join) firstSide(b *buffer) *side {
 }
 
 func (j *join) applySide(s *side, q *queue) error {
-	if s.findsRows() {
+	// Equal rows that are added can share a page, but not a single one.
+	if s.findsRows() && (!s.pages.packsOwn || q.takesBack()) {
 		q.consolidate()
 	} else {
 		q.sort()

@@ -64,7 +64,7 @@ func (j *join) probe(s *side, probes []*row) error {
 
 // partnerPlaces lists where the partners of some of a side's rows are filed, if they are in own pages.
 func (j *join) partnerPlaces(s *side, probes []*row) []place {
-	places := make([]place, 0, len(probes))
+	var places []place
 	var listed place // the last that was added
 	for _, r := range probes {
 		first, last, step := windows.MinTime, windows.MinTime, int64(1)

@@ -23,6 +23,7 @@ type pages struct {
 	join   *join
 	side   *side
 	packer *operator.Packer
+	sizer  operator.RowSizer
 	// The positions of the columns before the arrays; -1 for one that the table lacks.
 	sliceAt, addressAt, rowHashAt, dueAt int
 	arraysAt                             int
@@ -83,6 +84,7 @@ func (j *join) newPages(s *side) *pages {
 	for _, column := range j.rowColumns(s) {
 		p.Columns = append(p.Columns, operator.PackedColumn(column))
 	}
+	p.sizer = operator.NewRowSizer(s.fields)
 	p.packer = operator.NewPacker(p.Columns[p.arraysAt:])
 	return p
 }
@@ -193,10 +195,7 @@ func (p *pages) fitting(rows []*row) int {
 	const elementBytes = 8
 	bytes := 0
 	for i := range rows {
-		bytes += elementBytes * (len(p.Columns) - p.arraysAt)
-		for column := range p.side.fields {
-			bytes += value.Size(p.side.fields[column].Type, rows[i].values[column])
-		}
+		bytes += elementBytes*(len(p.Columns)-p.arraysAt) + p.sizer.Size(rows[i].values)
 		if bytes > maxPageBytes {
 			return max(i, 1)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"pgweir/internal/blocks"
 	"pgweir/internal/budget"
 	"pgweir/internal/operator"
 	"pgweir/internal/sql/value"
@@ -17,6 +18,7 @@ type queue struct {
 	entries    []entry
 	blocks     [][]byte
 	blockBytes int
+	warmth     byte // keeps the reads of warm from being compiled away
 }
 
 // entry is a queued change.
@@ -29,12 +31,12 @@ type entry struct {
 
 // add queues a change whose row is encoded in two parts.
 func (q *queue) add(e entry, head, tail []byte) {
-	const firstBlock, largestBlock = 1 << 10, 64 << 10
+	const firstBlock = 1 << 10
 	size := len(head) + len(tail)
 	last := len(q.blocks) - 1
 	if last < 0 || len(q.blocks[last])+size > cap(q.blocks[last]) {
-		capacity := max(size, min(firstBlock+q.blockBytes, largestBlock))
-		q.blocks = append(q.blocks, make([]byte, 0, capacity))
+		capacity := max(size, min(firstBlock+q.blockBytes, blocks.Size))
+		q.blocks = append(q.blocks, blocks.New(capacity))
 		q.blockBytes += capacity
 		last++
 	}
@@ -64,6 +66,11 @@ func compareEntries(a, b entry) int {
 	return cmp.Compare(a.time, b.time)
 }
 
+// takesBack reports whether any change takes a row back.
+func (q *queue) takesBack() bool {
+	return slices.ContainsFunc(q.entries, func(e entry) bool { return e.weight < 0 })
+}
+
 // sort puts the changes in order of address and time.
 func (q *queue) sort() { slices.SortFunc(q.entries, compareEntries) }
 
@@ -90,6 +97,23 @@ func (q *queue) consolidate() {
 	q.entries = sums
 }
 
+// warmAhead is how many rows are fetched from memory together.
+const warmAhead = 32
+
+// warm brings some entries' rows into the processor's cache. Sorting has scattered them, and
+// these reads wait for memory side by side, where decoding would wait for each in turn.
+func (q *queue) warm(entries []entry) {
+	const cacheLine, mostBytes = 64, 512
+	var sum byte
+	for _, e := range entries {
+		row := q.encoded(e)
+		for at := 0; at < min(len(row), mostBytes); at += cacheLine {
+			sum += row[at]
+		}
+	}
+	q.warmth = sum
+}
+
 // drain decodes a side's changes, as many at a time as there is memory for, and empties the
 // queue. The changes last for the call of apply.
 func (q *queue) drain(s *side, apply func([]change) error) error {
@@ -100,6 +124,9 @@ func (q *queue) drain(s *side, apply func([]change) error) error {
 	changes := make([]change, atOnce)
 	for some := range slices.Chunk(q.entries, atOnce) {
 		for i, e := range some {
+			if i%warmAhead == 0 {
+				q.warm(some[i:min(i+warmAhead, len(some))])
+			}
 			decoded := row{values: values[i*width:][:width], weight: e.weight, address: e.address, time: e.time}
 			s.codec.Decode(q.encoded(e), decoded.values)
 			changes[i] = change{row: decoded, copies: e.weight}
@@ -108,6 +135,7 @@ func (q *queue) drain(s *side, apply func([]change) error) error {
 			return err
 		}
 	}
+	blocks.Free(q.blocks)
 	*q = queue{}
 	return nil
 }

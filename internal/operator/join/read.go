@@ -16,7 +16,8 @@ type page struct {
 	id   operator.RowID
 	rows []*row
 
-	unpacked []row // what rows points into
+	unpacked []row         // what rows points into
+	values   []value.Value // what those point into
 }
 
 // isShared reports whether the page is one that neighbours share.
@@ -35,7 +36,7 @@ func (p *pages) read(scan *operator.Scan, visit func(*page) error) error {
 		ids = append(ids, stored.ID)
 		columns = append(columns, stored.Values[:p.arraysAt]...)
 		for _, array := range stored.Values[p.arraysAt:] {
-			columns = append(columns, value.Bytes(arrays.Keep([]byte(array.Text()))))
+			columns = append(columns, value.Bytes(arrays.Keep(array.Shared())))
 		}
 	}
 	visitHeld := func() error {
@@ -50,6 +51,7 @@ func (p *pages) read(scan *operator.Scan, visit func(*page) error) error {
 		arrays.Reset()
 		return p.flush()
 	}
+	defer arrays.Release()
 	scan.Unbounded = true
 	if err := p.join.Store.Scan(scan, hold, visitHeld); err != nil {
 		return err
@@ -68,7 +70,8 @@ func (p *pages) unpack(into *page, id operator.RowID, stored []value.Value) {
 	}
 	into.unpacked = into.unpacked[:0]
 	width := len(p.side.fields)
-	for values := range slices.Chunk(p.packer.Unpack(stored[p.arraysAt:]), len(p.Columns)-p.arraysAt) {
+	into.values = p.packer.UnpackInPlace(into.values, stored[p.arraysAt:])
+	for values := range slices.Chunk(into.values, len(p.Columns)-p.arraysAt) {
 		r := row{values: values[:width], weight: values[width].Int(), address: into.address, time: p.join.timeOf(p.side, values)}
 		if p.side.countsMatches {
 			r.matches = values[width+1].Int()

@@ -3,6 +3,7 @@
 // An operator corrects a row by withdrawing its origin. It can't say what the row was: the
 // steps after it may have looked a table up, read the clock or been edited since. This
 // operator stores the rows as they came out of those steps, and takes exactly them back.
+// It packs most of a window's rows into pages (pages.go).
 package keep
 
 import (
@@ -54,6 +55,7 @@ func (s Spec) New(env *operator.Env) operator.Operator {
 	if env.Window.Kind == windows.None {
 		k.table.Indexes = k.table.Indexes[:byTime]
 	}
+	k.pages = newPages(k.table, k.columns[1:])
 	return k
 }
 
@@ -61,52 +63,34 @@ type keep struct {
 	*operator.Env
 	consumer int
 	columns  []value.Field
-	table    *operator.Table
+	table    *operator.Table // of single rows
+	pages    *pages
 	purged   windows.Spans // the expired times that are known to have no rows left
 }
 
-func (k *keep) Tables() []*operator.Table { return []*operator.Table{k.table} }
+func (k *keep) Tables() []*operator.Table { return []*operator.Table{k.table, k.pages.Table} }
 
 func (k *keep) Apply(changes operator.Buffer, _ *operator.Time) error {
 	b := changes.(*buffer)
-	writer := k.Store.NewWriter(k.table)
-	pause := func() error {
-		if err := writer.Flush(); err != nil {
-			return err
-		}
-		return k.Out.Pause()
-	}
-	var added int64
-
-	// One origin may have any number of rows, but seldom has more than a few.
-	scan := &operator.Scan{Table: k.table, Index: byOrigin, Equal: len(operator.OriginColumns), Unbounded: true}
-	for _, origin := range b.withdrawn {
-		scan.Add(value.Int(int64(origin.stage)), operator.Timestamp(origin.End), value.Int(origin.hash), operator.Timestamp(origin.Start))
-	}
-	err := k.Store.Scan(scan, func(row *operator.Row) {
-		writer.Delete(row.ID)
-		added--
-		if !k.hasExpired(row.Values) {
-			k.emit(-1, row.Values)
-		}
-	}, pause)
-	if err != nil {
+	defer b.release()
+	w := k.newWriter()
+	if err := w.withdrawRows(b.withdrawn); err != nil {
 		return err
 	}
-
-	for _, row := range b.rows {
-		if row == nil || k.hasExpired(row) {
-			continue
-		}
-		writer.Insert(row)
-		added++
+	if err := w.withdrawPacked(b); err != nil {
+		return err
+	}
+	rows := slices.DeleteFunc(b.rows, func(row []value.Value) bool { return row == nil || k.hasExpired(row) })
+	for _, row := range rows {
 		k.emit(1, row)
 		if err := k.Out.Pause(); err != nil {
 			return err
 		}
 	}
-	k.count(added)
-	return writer.Flush()
+	if err := w.insert(rows); err != nil {
+		return err
+	}
+	return w.finish()
 }
 
 // hasExpired reports whether the consumer has given up the state of a stored row's time.
@@ -115,15 +99,13 @@ func (k *keep) hasExpired(row []value.Value) bool {
 	return k.Timeline.Expired.Covers(windows.Span{Start: time, End: time + 1})
 }
 
-func (k *keep) emit(weight int64, row []value.Value) {
-	window := windows.Span{Start: operator.Millis(row[startAt]), End: operator.Millis(row[endAt])}
-	k.Out.Emit(operator.Origin{Stage: int(row[stageAt].Int()), Span: window, Hash: row[hashAt].Int()}, weight, row[timeAt:])
-}
+func (k *keep) emit(weight int64, row []value.Value) { k.Out.Emit(originOf(row), weight, row[timeAt:]) }
 
-// count files all rows under one slice, for status to count.
-func (k *keep) count(added int64) {
-	if added != 0 {
-		k.Store.TouchSlices([]operator.Slice{{Start: windows.MinTime, Reach: windows.Span{Start: windows.MinTime, End: windows.MaxTime}, Rows: added}})
+// count files all rows and pages under one slice, for status to count.
+func (k *keep) count(rows, pages int64) {
+	if rows != 0 || pages != 0 {
+		allTime := windows.Span{Start: windows.MinTime, End: windows.MaxTime}
+		k.Store.TouchSlices([]operator.Slice{{Start: windows.MinTime, Reach: allTime, Rows: rows, Values: pages}})
 	}
 }
 
@@ -135,12 +117,18 @@ func (k *keep) Expire(horizon operator.Horizon) (operator.Expiry, error) {
 			scan.Add(operator.Timestamp(span.Start), operator.Timestamp(span.End-1))
 		}
 	}
-	deleted, err := k.Store.Delete(scan, horizon.Limit)
-	k.count(-int64(deleted))
-	if deleted < horizon.Limit {
+	rows, err := k.Store.Delete(scan, horizon.Limit)
+	if err != nil {
+		return operator.Expiry{}, err
+	}
+	scan.Table = k.pages.Table
+	pages, err := k.Store.Delete(scan, horizon.Limit)
+	k.count(-int64(rows), -int64(pages))
+	more := max(rows, pages) == horizon.Limit
+	if !more {
 		k.purged = k.Timeline.Expired
 	}
-	return operator.Expiry{More: deleted == horizon.Limit}, err
+	return operator.Expiry{More: more}, err
 }
 
 func (k *keep) Feeding(spans []windows.Span) ([]windows.Span, error) { return spans, nil }
@@ -153,7 +141,28 @@ func (k *keep) Retry([]operator.Origin) error { return nil }
 func (k *keep) Replay() error {
 	scan := &operator.Scan{Table: k.table, Index: byOrigin, Between: true, Unbounded: true}
 	scan.Add(value.Int(0), value.Int(math.MaxInt32))
-	return k.Store.Scan(scan, func(row *operator.Row) { k.emit(1, row.Values) }, k.Out.Pause)
+	if err := k.Store.Scan(scan, func(row *operator.Row) { k.emit(1, row.Values) }, k.Out.Pause); err != nil {
+		return err
+	}
+	// Pages wait for a pause while still packed, since their rows would make many chunks.
+	var held [][]value.Value
+	emitHeld := func() error {
+		for _, page := range held {
+			for _, row := range k.pages.unpack(page) {
+				k.emit(1, row)
+			}
+			if err := k.Out.Pause(); err != nil {
+				return err
+			}
+		}
+		held = nil
+		return nil
+	}
+	scan.Table = k.pages.Table
+	if err := k.Store.Scan(scan, func(page *operator.Row) { held = append(held, k.pages.clone(page.Values)) }, emitHeld); err != nil {
+		return err
+	}
+	return emitHeld()
 }
 
 // OldTables implements operator.Upgrader. In format 1 the consumer had only these rows, and
@@ -179,7 +188,7 @@ func (k *keep) Upgrade() error {
 	if err != nil {
 		return err
 	}
-	k.count(added)
+	k.count(added, 0)
 	if err := writer.Flush(); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package keep_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -86,6 +87,39 @@ func TestKeptRowsAreThoseNotWithdrawn(t *testing.T) {
 	}
 }
 
+func TestPackedRowsAreWithdrawnLikeSingleOnes(t *testing.T) {
+	for seed := range uint64(10) {
+		d, random := start(t, tumble), rand.New(rand.NewPCG(seed, 0))
+		d.Store.PauseEvery = []int{1, 3, 1000}[random.IntN(3)]
+		given, mostPages := map[origin][]string{}, 0
+		for round := range int64(12) {
+			// Hashes tend to rise, so some rows fall among a window's pages and some after them.
+			draw := func() origin {
+				return origin{stage: 3, end: second * (1 + random.Int64N(2)), hash: random.Int64N(100 * (round + 1))}
+			}
+			for range []int{0, 3, 2000}[random.IntN(3)] {
+				from := draw()
+				withdraw(d, from)
+				delete(given, from)
+			}
+			for range random.IntN(800) {
+				from := draw()
+				given[from] = append(given[from], give(d, from, random.Int64N(1000)))
+			}
+			d.Apply(nil)
+			want := slices.Concat(slices.Collect(maps.Values(given))...)
+			slices.Sort(want)
+			require.Equal(t, want, d.Result(), "seed %d", seed)
+			d.RequireCountedSlices()
+			mostPages = max(mostPages, d.Store.Len(d.Tables()[1]))
+		}
+		require.Greater(t, mostPages, 4, "seed %d", seed)
+		once := d.Result()
+		d.Do(d.Operator.(operator.Replayer).Replay)
+		require.Equal(t, slices.Sorted(slices.Values(slices.Concat(once, once))), d.Result(), "seed %d", seed)
+	}
+}
+
 func TestRowsAtExpiredTimesAreFinal(t *testing.T) {
 	d := start(t, tumble)
 	old, recent := origin{stage: 3, end: second}, origin{stage: 3, start: second, end: 2 * second}
@@ -98,6 +132,7 @@ func TestRowsAtExpiredTimesAreFinal(t *testing.T) {
 	d.Env.Timeline.Expire([]windows.Span{{Start: 0, End: second}})
 	d.ExpireAll(windows.MinTime)
 	require.Equal(t, 1, d.Store.Len(d.Tables()[0]))
+	require.Zero(t, d.Store.Len(d.Tables()[1]))
 
 	withdraw(d, old)
 	give(d, old, 100)

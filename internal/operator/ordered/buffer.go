@@ -3,6 +3,7 @@ package ordered
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"pgweir/internal/budget"
@@ -21,6 +22,7 @@ type change struct {
 type keyChanges struct {
 	key     string // encoded
 	changes []change
+	netted  int // so many of the first have been netted
 }
 
 // buffer holds changes by key. It is the operator.Buffer.
@@ -113,29 +115,52 @@ func (t turn) compare(other turn) int {
 
 // waitingChange is a change that isn't due.
 type waitingChange struct {
-	change
-	key string
+	position int64 // the change's, at hand for sorting
+	*change
+	*keyChanges
 }
 
-func (c *waitingChange) turn() turn { return turn{c.Position, c.key} }
+func (c *waitingChange) turn() turn { return turn{c.position, c.key} }
 
-// divide spends the buffer. It returns the netted changes whose turn is before a limit, in the
-// order of their keys, and the others in the order of their turns. Without a limit all are due.
-func (b *buffer) divide(limit *turn) (due []*keyChanges, waiting []waitingChange) {
+// takeDue removes the changes whose turn is before a limit, or all if that is nil. It returns
+// them netted, in the order of their keys.
+func (b *buffer) takeDue(limit *turn) (due []*keyChanges) {
+	b.rows = 0
 	for key, known := range b.byKey {
-		changes := b.sorter.net(known.changes)
-		count := len(changes)
-		for limit != nil && count > 0 && limit.compare(turn{changes[count-1].Position, key}) <= 0 {
-			count--
-			waiting = append(waiting, waitingChange{changes[count], key})
+		if len(known.changes) > known.netted {
+			known.changes = b.sorter.net(known.changes)
 		}
+		changes := known.changes
+		count := sort.Search(len(changes), func(i int) bool { return limit != nil && limit.compare(turn{changes[i].Position, key}) <= 0 })
 		if count > 0 {
-			known.changes = changes[:count]
-			due = append(due, known)
+			due = append(due, &keyChanges{key: key, changes: changes[:count]})
+		}
+		known.changes = changes[count:]
+		known.netted = len(known.changes)
+		b.rows += len(known.changes)
+		if len(known.changes) == 0 {
+			delete(b.byKey, key)
 		}
 	}
-	b.byKey = nil
 	slices.SortFunc(due, func(a, b *keyChanges) int { return strings.Compare(a.key, b.key) })
-	slices.SortFunc(waiting, func(a, b waitingChange) int { return a.turn().compare(b.turn()) })
-	return due, waiting
+	return due
+}
+
+// takeRest removes the changes that takeDue has left, and returns them in the order of their turns.
+func (b *buffer) takeRest() []waitingChange {
+	rest := make([]waitingChange, 0, b.rows)
+	for _, known := range b.byKey {
+		for i := range known.changes {
+			rest = append(rest, waitingChange{known.changes[i].Position, &known.changes[i], known})
+		}
+	}
+	clear(b.byKey)
+	b.rows = 0
+	slices.SortFunc(rest, func(a, b waitingChange) int {
+		if a.position != b.position {
+			return cmp.Compare(a.position, b.position)
+		}
+		return a.turn().compare(b.turn())
+	})
+	return rest
 }

@@ -1,6 +1,7 @@
 package ordered
 
 import (
+	"pgweir/internal/budget"
 	"pgweir/internal/groups"
 	"pgweir/internal/operator"
 	"pgweir/internal/sql/value"
@@ -99,6 +100,8 @@ func (o *Operator) firstWaiting() *turn {
 // applyDue applies the changes that are due, and stores the others. With takeStored it also
 // applies the stored changes that are due, in their order and as many at a time as memory holds.
 func (o *Operator) applyDue(changes *buffer, takeStored bool) error {
+	// Changes stay in memory for a later round, unless the stored ones keep adding to them.
+	mostHeld := changes.rows + budget.ChunkRows
 	for {
 		limit := o.firstWaiting()
 		if takeStored {
@@ -111,14 +114,15 @@ func (o *Operator) applyDue(changes *buffer, takeStored bool) error {
 				limit = firstLeft
 			}
 		}
-		due, waiting := changes.divide(limit)
-		if err := o.waiting.put(waiting); err != nil {
-			return err
+		due := changes.takeDue(limit)
+		if !takeStored || changes.rows > mostHeld {
+			if err := o.waiting.put(changes.takeRest()); err != nil {
+				return err
+			}
 		}
 		if err := o.applyToKeys(due); err != nil || !takeStored {
 			return err
 		}
-		changes = o.newBuffer()
 	}
 }
 
@@ -129,6 +133,7 @@ func (o *Operator) applyToKeys(queue []*keyChanges) error {
 		if err != nil {
 			return err
 		}
+		clear(queue[:len(batch)])
 		queue = queue[len(batch):]
 		for i := range batch {
 			if err := o.replay.run(&batch[i]); err != nil {

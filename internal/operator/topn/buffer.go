@@ -6,6 +6,7 @@ import (
 
 	"pgweir/internal/operator"
 	"pgweir/internal/operator/ranking"
+	"pgweir/internal/sql/value"
 	"pgweir/windows"
 )
 
@@ -20,11 +21,13 @@ type buffer struct {
 	sortsRows bool            // as the table does
 
 	partitions map[string]*partition
-	tooLong    []entry // the changes whose sort keys no index could hold
-	bytes      int
+	list       []*partition // the same, in the order of their first changes
+	unused     []partition  // they are allocated many at a time
+	tooLong    []entry      // the changes whose sort keys no index could hold
+	pool       dataPool
+	bytes      int // besides the pool's
 
-	data  []byte   // of the change in hand
-	spare [][]byte // the data of dropped entries, to use again
+	data []byte // of the change in hand
 }
 
 // partition is the changes to the rows of one key.
@@ -37,10 +40,10 @@ type partition struct {
 	isFull bool
 }
 
-// About what a partition and an entry take besides their keys and data, with room to grow.
+// About what a partition takes besides its key and entries, and an entry besides its data.
 const (
 	partitionBytes = 160
-	entryBytes     = 80
+	entryBytes     = 40
 )
 
 func (t *topN) NewBuffer() operator.Buffer {
@@ -66,52 +69,51 @@ func (b *buffer) Add(chunk *operator.Chunk) {
 		}
 		orderEnd := len(b.data)
 		b.data = b.encoder.values.Append(b.data, values)
-		e := entry{data: b.keep(b.data), orderEnd: orderEnd, count: change.Weight}
+		e := entry{data: b.pool.keep(b.data), orderEnd: orderEnd, count: change.Weight}
 		if orderEnd > maxOrderBytes && b.sortsRows {
 			b.tooLong = append(b.tooLong, e)
+			b.bytes += 2 * entryBytes
 			continue
 		}
-		p.entries = append(p.entries, e)
-		// Folding only when the entries have doubled keeps the cost of each low.
-		if len(p.entries) >= 2*int(p.folded) {
-			b.fold(p)
+		if len(p.entries) == cap(p.entries) {
+			b.makeRoom(p)
 		}
+		p.entries = append(p.entries, e)
 	}
 }
 
 func (b *buffer) partition(key []byte) *partition {
-	p := b.partitions[string(key)]
-	if p == nil {
-		p = &partition{key: slices.Clone(key)}
-		b.partitions[string(key)] = p
-		b.bytes += partitionBytes + 3*len(key)
+	const mostAtOnce = 256
+	if p := b.partitions[string(key)]; p != nil {
+		return p
 	}
+	if len(b.unused) == 0 {
+		b.unused = make([]partition, min(len(b.list)+1, mostAtOnce))
+	}
+	p := &b.unused[0]
+	b.unused = b.unused[1:]
+	p.key = b.pool.keep(key)
+	b.partitions[value.Bytes(p.key).Text()] = p
+	b.list = append(b.list, p)
+	b.bytes += partitionBytes + len(key)
 	return p
 }
 
-// keep returns a copy of an entry's data.
-func (b *buffer) keep(data []byte) []byte {
-	var kept []byte
-	if last := len(b.spare) - 1; last >= 0 {
-		kept = b.spare[last]
-		b.spare = b.spare[:last]
+// makeRoom folds a partition whose list of entries is full. It doubles the list unless that
+// frees a quarter of it, so folding costs little for each entry.
+func (b *buffer) makeRoom(p *partition) {
+	const mostAtFirst = 4
+	b.fold(p)
+	had := cap(p.entries)
+	if 4*len(p.entries) < 3*had {
+		return
 	}
-	if cap(kept) < len(data) {
-		kept = nil
-	}
-	kept = append(kept[:0], data...)
-	b.bytes += entryBytes + cap(kept)
-	return kept
+	room := max(2*had, int(min(b.counter.Limit, mostAtFirst)), 1)
+	p.entries = append(make([]entry, 0, room), p.entries...)
+	b.bytes += (room - had) * entryBytes
 }
 
-// drop lets go of an entry's data.
-func (b *buffer) drop(e *entry) {
-	const mostSpare, longestSpare = 64, 4096
-	b.bytes -= entryBytes + cap(e.data)
-	if len(b.spare) < mostSpare && cap(e.data) <= longestSpare {
-		b.spare = append(b.spare, e.data)
-	}
-}
+func (b *buffer) drop(e *entry) { b.pool.drop(e.data) }
 
 // fold sorts a partition's entries, makes one of those that are equal, and drops those that can't count.
 func (b *buffer) fold(p *partition) {
@@ -156,8 +158,8 @@ func (b *buffer) withinLimit(entries []entry) (kept []entry, isFull bool) {
 
 // changed folds all partitions, and returns those that have changes.
 func (b *buffer) changed() []*partition {
-	list := make([]*partition, 0, len(b.partitions))
-	for _, p := range b.partitions {
+	list := make([]*partition, 0, len(b.list))
+	for _, p := range b.list {
 		if len(p.entries) > int(p.folded) {
 			b.fold(p)
 		}
@@ -168,9 +170,12 @@ func (b *buffer) changed() []*partition {
 	return list
 }
 
-func (b *buffer) Bytes() int { return b.bytes }
+// Bytes adds half as much again for the stored and emitted rows that are made of the entries.
+// Without that room the garbage collector would run all through a commit.
+func (b *buffer) Bytes() int { return (b.bytes + b.pool.bytes()) * 3 / 2 }
 
-func (b *buffer) Split(int64) (before, after int) { return 0, len(b.partitions) }
+// Split counts every partition as closed. A large buffer has so many that few further rows fold into them.
+func (b *buffer) Split(int64) (before, after int) { return len(b.partitions), 0 }
 
 // changeTimes is the times of a buffer's changes.
 type changeTimes struct {

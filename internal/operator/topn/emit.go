@@ -54,6 +54,9 @@ func (w *walk) emitMoves() error {
 			return err
 		}
 	}
+	if w.moves != nil {
+		w.spareMoves = w.moves[:0]
+	}
 	w.moves = nil
 	return w.pause()
 }

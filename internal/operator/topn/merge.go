@@ -7,13 +7,15 @@ import (
 	"pgweir/internal/budget"
 	"pgweir/internal/groups"
 	"pgweir/internal/operator"
+	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/value"
 )
 
 // merger applies one buffer: it reads the stored rows that the walks of its partitions need.
 type merger struct {
 	*topN
-	writer *rowWriter
+	writer     *rowWriter
+	spareMoves []move // an empty list that a walk has finished with
 }
 
 // maxPageRows is the most rows that are read of one partition at once.
@@ -52,13 +54,14 @@ func (t *topN) merge(b *buffer) error {
 // sortPartitions gives partitions their prefixes, and puts them in the order of the table's index.
 func (t *topN) sortPartitions(partitions []*partition) []*partition {
 	var prefix []byte
+	var prefixes pgwire.Store
 	for _, p := range partitions {
 		prefix = prefix[:0]
 		if t.lifetimes != nil {
 			prefix = appendHash(prefix, groups.Hash(p.key))
 		}
 		prefix = t.encoder.appendPartition(prefix, p.key)
-		p.prefix = slices.Clone(prefix)
+		p.prefix = prefixes.Keep(prefix)
 	}
 	slices.SortFunc(partitions, func(a, b *partition) int { return bytes.Compare(a.prefix, b.prefix) })
 	return partitions

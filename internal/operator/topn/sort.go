@@ -128,7 +128,7 @@ func (b *sortBuffer) Add(chunk *operator.Chunk) {
 			b.note(change.Time)
 			e := b.encoder.newEntry(chunk.Row(i)[1:], 1)
 			b.rows = append(b.rows, timedEntry{e, change.Time})
-			b.bytes += entryBytes + cap(e.data)
+			b.bytes += 2*entryBytes + cap(e.data)
 		}
 	}
 }

@@ -145,6 +145,10 @@ func (w *walk) number(e entry, had, has int64) int64 {
 	from := w.before.Take(had)
 	to := w.after.Take(has)
 	if m := (move{e, w.spec.shown(from), w.spec.shown(to)}); m.from != m.to {
+		if w.moves == nil {
+			w.moves = w.spareMoves
+			w.spareMoves = nil
+		}
 		w.moves = append(w.moves, m)
 	}
 	if w.keepsAll {

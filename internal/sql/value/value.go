@@ -53,6 +53,12 @@ func String(s string) Value {
 // value is in use.
 func Bytes(b []byte) Value { return String(unsafe.String(unsafe.SliceData(b), len(b))) }
 
+// Shared returns the very bytes of a STRING or BYTES, which must not be changed.
+func (v Value) Shared() []byte {
+	text := v.Text()
+	return unsafe.Slice(unsafe.StringData(text), len(text))
+}
+
 // List makes a ROW, an ARRAY or a MAP that points into items.
 func List(items []Value) Value {
 	if len(items) == 0 {
