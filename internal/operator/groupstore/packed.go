@@ -41,10 +41,9 @@ type packedCall struct {
 // marks has the bit present, and above that one for each FILTER that a value has passed.
 type marks int64
 
-const (
-	present    marks = 1
-	maxFilters       = 62
-)
+const present marks = 1
+
+const maxFilters = 62
 
 func filterMark(filter int) marks { return present << (1 + filter) }
 

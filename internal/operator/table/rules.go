@@ -44,8 +44,8 @@ func (e *entry) hasSeen(change *edit) bool {
 	return isLast || precedes(change.Provenance, e.Provenance)
 }
 
-func (c *edit) digest() uint32 {
-	return uint32((c.after^bits.RotateLeft64(c.before, 17))>>32) + uint32(c.op)
+func (e *edit) digest() uint32 {
+	return uint32((e.after^bits.RotateLeft64(e.before, 17))>>32) + uint32(e.op)
 }
 
 func (t *table) applyNew(e *entry, change *edit) {

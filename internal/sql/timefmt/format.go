@@ -49,7 +49,7 @@ func (p *Pattern) Period(micros int64, zone *time.Location) (first, last int64) 
 }
 
 func finestUnit(items []item) int64 {
-	var unit int64 = value.Day
+	unit := value.Day
 	for _, it := range items {
 		switch it.letter {
 		case 'S', 'n':
