@@ -32,7 +32,7 @@ func sharedCluster(t *testing.T) *cluster {
 // record once, to the partition that the record names.
 func (c *cluster) client(t *testing.T, options ...kgo.Opt) *kgo.Client {
 	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(c.brokers...), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.MetadataMinAge(100*time.Millisecond), kgo.UnknownTopicRetries(-1),
+		kgo.MetadataMinAge(100*time.Millisecond), kgo.UnknownTopicRetries(-1), kgo.AlwaysRetryEOF(),
 		kgo.RetryBackoffFn(func(int) time.Duration { return 200 * time.Millisecond }))...)
 	require.NoError(t, err)
 	t.Cleanup(client.Close)

@@ -70,6 +70,8 @@ func Open(cluster *kafkaconf.Config, topic string, partitions int32, options ...
 		kgo.StopProducerOnDataLossDetected(),
 		// The leaders of a new topic, or of a restarted broker, take a moment.
 		kgo.UnknownTopicRetries(100),
+		// ensureTopic has proved the login, so a broker that hangs up at once is restarting.
+		kgo.AlwaysRetryEOF(),
 		kgo.MetadataMinAge(100 * time.Millisecond),
 		kgo.RetryBackoffFn(func(int) time.Duration { return 100 * time.Millisecond }),
 	}
