@@ -91,3 +91,19 @@ func TestAPlainTopicGetsEachRowOnce(t *testing.T) {
 	reader.RunToEnd()
 	reader.Expect("TABLE result", "1|1", "2|3", "3|6")
 }
+
+func TestAWindowAfterLeadIsCorrectedWhateverTheAllowedLateness(t *testing.T) {
+	t.Parallel()
+	topic := testenv.Topic(t, 1)
+	job := harness.NewJob(t, `SET 'pgweir.allowed-lateness' = '0 s';`+readingsTable(topic)+result("total BIGINT")+`
+		CREATE VIEW leads AS SELECT ts, LEAD(n, 1, 0) OVER (PARTITION BY MOD(n, 2) ORDER BY ts) AS following FROM readings;
+		INSERT INTO result SELECT SUM(following)
+		FROM TABLE(TUMBLE(TABLE leads, DESCRIPTOR(ts), INTERVAL '1' MINUTE)) GROUP BY window_start, window_end;`)
+	const hour = 3600_000
+	testenv.Produce(t, topic, 0, reading(1, 0), reading(2, hour), reading(4, 2*hour))
+	job.RunToEnd()
+	testenv.Produce(t, topic, 0, reading(3, 3*hour))
+	job.RunToEnd()
+	job.Expect("TABLE result", "0", "0", "3", "4")
+	job.Expect("SELECT reason FROM pgweir.refused_rows")
+}

@@ -45,6 +45,9 @@ type Shape struct {
 	// KeepsState is set if the rows come from a table of changes. Any of those may change at any
 	// time, so retention deletes nothing; only windows that are final lose their state.
 	KeepsState bool
+	// Revised is set if a record that is in time can change an input row of any age, as after a
+	// LEAD. No window is then ever final.
+	Revised bool
 	// Lateness is the rule for late events, before any state has expired.
 	Lateness windows.Lateness
 }
@@ -78,3 +81,8 @@ func (s *Shape) KeyCodec() groups.Codec {
 
 // GroupFields returns the columns that a group's rows begin with: the window's, then the Keys.
 func (s *Shape) GroupFields() []value.Field { return append(WindowFields(s.Time), s.Keys...) }
+
+// KeepsStateForGood reports whether the passing of time frees none of the operator's state.
+func (s *Shape) KeepsStateForGood() bool {
+	return s.Window.Kind == windows.None || s.Revised || s.KeepsState && !s.Lateness.Strict
+}

@@ -153,7 +153,7 @@ func (t *Timeline) IsFinal(window windows.Span) bool { return t.Expired.Covers(w
 // rows are final anyway. pending is as in Time; windows.MaxTime if only sources feed the operator.
 func (t *Timeline) Horizon(retention time.Duration, caughtUp bool, pending int64) Horizon {
 	rule := t.shape.Lateness
-	if t.shape.Window.Kind == windows.None || t.Watermark == windows.MinTime || !rule.Strict && (!caughtUp || t.shape.KeepsState) {
+	if t.shape.KeepsStateForGood() || t.Watermark == windows.MinTime || !rule.Strict && !caughtUp {
 		return Horizon{Passed: windows.MinTime}
 	}
 	horizon := Horizon{Passed: windows.Closed(t.Watermark), Untouched: retention}

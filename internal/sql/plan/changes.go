@@ -115,8 +115,9 @@ func (s *Stage) notePicks(calls []aggregate.Call) {
 func (j *Job) followChanges(stage *Stage) {
 	stage.KeepsState = slices.ContainsFunc(j.Sources, func(s *Source) bool { return s.Retracts && slices.Contains(stage.Sources, s.Name) })
 	for _, input := range stage.Inputs {
-		if from := input.Stage; from != nil && (from.KeepsState || from.revisesOldRows) {
-			stage.KeepsState = true
+		if from := input.Stage; from != nil {
+			stage.KeepsState = stage.KeepsState || from.KeepsState || from.revisesOldRows
+			stage.Revised = stage.Revised || !stage.Final && (from.Revised || from.revisesOldRows)
 		}
 	}
 	if spec, ok := stage.Operator.(groupby.Spec); ok && !stage.AfterWindows && spec.NeedsAllOrNone(&stage.Shape) {

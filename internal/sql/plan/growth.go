@@ -34,7 +34,7 @@ func (s *Stage) keptForGood() string {
 		return "each row of the stage before it"
 	case isGroupBy && !hasWindows && len(s.Keys) > 0:
 		return "a row for each " + listNames(fieldNames(s.Keys))
-	case hasWindows && s.KeepsState && !s.Lateness.Strict && !s.Inherits:
+	case hasWindows && s.KeepsStateForGood() && !s.Inherits:
 		return "all its state, since any of its input rows may still change"
 	default:
 		return ""
