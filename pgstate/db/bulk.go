@@ -134,6 +134,31 @@ func (tx *Tx) CopyRows(table *statement.Relation, tuples []pgwire.Tuple) error {
 	if len(tuples) == 0 {
 		return nil
 	}
+	script := tx.takeScript() + table.SQL(copyRowsSQL)
+	return tx.Call(func(ctx context.Context) error { return tx.runCopy(ctx, script, len(table.Columns), tuples) })
+}
+
+// copyInBackground starts CopyRows, behind the waiting statements. It calls release when it has
+// finished with the tuples.
+func (tx *Tx) copyInBackground(table *statement.Relation, tuples []pgwire.Tuple, release func()) error {
+	script := tx.takeScript() + table.SQL(copyRowsSQL)
+	requests := tx.takeRequests()
+	if err := tx.sendQueued(); err != nil {
+		return err
+	}
+	return tx.startInBackground(func(ctx context.Context) error {
+		defer release()
+		if len(requests) > 0 {
+			if err := tx.runMany(ctx, requests, nil); err != nil {
+				return err
+			}
+		}
+		return tx.runCopy(ctx, script, len(table.Columns), tuples)
+	})
+}
+
+// runCopy runs a script that ends in a COPY of some tuples.
+func (tx *Tx) runCopy(ctx context.Context, script string, columns int, tuples []pgwire.Tuple) error {
 	next := func() (tuple pgwire.Tuple, _ error) {
 		if len(tuples) > 0 {
 			tuple = tuples[0]
@@ -141,9 +166,6 @@ func (tx *Tx) CopyRows(table *statement.Relation, tuples []pgwire.Tuple) error {
 		}
 		return tuple, nil
 	}
-	script := tx.takeScript() + table.SQL(copyRowsSQL)
-	return tx.Call(func(ctx context.Context) error {
-		_, err := tx.Pgx.PgConn().CopyFrom(ctx, pgwire.CopyStream(len(table.Columns), next), script)
-		return err
-	})
+	_, err := tx.Pgx.PgConn().CopyFrom(ctx, pgwire.CopyStream(columns, next), script)
+	return err
 }

@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -66,6 +67,7 @@ func (c *Conn) Use(ctx context.Context, work func(*Tx) error) (err error) {
 	}
 	tx := &Tx{Context: ctx, Conn: c}
 	err = work(tx)
+	err = cmp.Or(err, tx.await())
 	if err != nil {
 		c.Close()
 	}

@@ -18,7 +18,7 @@ func (tx *Tx) Later(sql string, args ...any) {
 	tx.queued = append(tx.queued, &pgx.QueuedQuery{SQL: sql, Arguments: args})
 }
 
-// Defer queues a bulk statement, unless a chunk's worth of parameters is waiting then.
+// Defer queues a bulk statement. Once a chunk's worth of parameters is waiting, they go in the background.
 func (tx *Tx) Defer(request Request) error {
 	tx.deferQueued()
 	if len(tx.queued) > 0 {
@@ -27,10 +27,11 @@ func (tx *Tx) Defer(request Request) error {
 		}
 	}
 	tx.deferred = append(tx.deferred, request)
-	if parameterBytes(tx.deferred) >= budget.Chunk {
-		return tx.sendQueued()
+	if parameterBytes(tx.deferred) < budget.Chunk {
+		return nil
 	}
-	return nil
+	requests := tx.takeRequests()
+	return tx.startInBackground(func(ctx context.Context) error { return tx.runMany(ctx, requests, nil) })
 }
 
 func parameterBytes(requests []Request) (bytes int) {

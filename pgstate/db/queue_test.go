@@ -34,10 +34,11 @@ func TestStatementsKeepTheirOrder(t *testing.T) {
 		func(tx *db.Tx, n int) error { return rowsOf(n).Defer(tx, addSQL) },
 		func(tx *db.Tx, n int) error { return rowsOf(n).Run(tx, addSQL, nil) },
 		func(tx *db.Tx, n int) error { return tx.CopyRows(log, rowsOf(n).Take()) },
+		func(tx *db.Tx, n int) error { return rowsOf(n).Copy(tx, log) },
 	}
 	require.NoError(t, db.Visit(t.Context(), testenv.Postgres(t), func(tx *db.Tx) error {
 		require.NoError(t, tx.Script("BEGIN; CREATE TABLE log (n bigint, place serial)"))
-		for sequence := range 5 * 5 * 5 * 5 {
+		for sequence := range 6 * 6 * 6 * 6 {
 			for n, rest := 0, sequence; n < 4; n, rest = n+1, rest/len(ways) {
 				require.NoError(t, ways[rest%len(ways)](tx, n))
 			}
@@ -56,4 +57,18 @@ func TestTheErrorOfADeferredStatementComesWithTheNext(t *testing.T) {
 		return tx.Bulk("SELECT 1", []pgwire.Type{}, nil, nil)
 	})
 	require.True(t, db.HasCode(err, db.CodeNoTable), err)
+}
+
+func TestTheErrorOfABackgroundCopyIsNeverLost(t *testing.T) {
+	missing := &statement.Relation{Name: "missing", Columns: []statement.Column{{Name: "n", Type: db.BigintType}}}
+	for _, callsAfter := range []int{0, 2} {
+		err := db.Visit(t.Context(), testenv.Postgres(t), func(tx *db.Tx) error {
+			require.NoError(t, rowsOf(1).Copy(tx, missing))
+			for range callsAfter {
+				require.True(t, db.HasCode(tx.Script("SELECT"), db.CodeNoTable))
+			}
+			return nil
+		})
+		require.True(t, db.HasCode(err, db.CodeNoTable), err)
+	}
 }

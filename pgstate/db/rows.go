@@ -69,11 +69,15 @@ func (r *RowSet) Defer(tx *Tx, sql string) error {
 	return tx.Defer(Request{sql, pgwire.Arrays(r.Types, tuples)})
 }
 
-// Copy appends the rows to a table, and empties the set.
+// Copy appends the rows to a table in the background, and empties the set.
 func (r *RowSet) Copy(tx *Tx, table *statement.Relation) error {
+	if len(r.Tuples) == 0 {
+		return nil
+	}
 	store := r.Store
-	defer store.Release()
-	return tx.CopyRows(table, r.Take())
+	tuples := r.Take()
+	r.Tuples = make([]pgwire.Tuple, 0, len(tuples)) // the COPY still reads the old list
+	return tx.copyInBackground(table, tuples, store.Release)
 }
 
 // DecodeFields reads fields as the columns' values. Text shares the fields.

@@ -19,6 +19,9 @@ type Tx struct {
 	unhurried bool               // its calls may take hours; see AllowLongWork
 	deferred  []Request          // to go ahead of the next statement
 	queued    []*pgx.QueuedQuery // the same, after the deferred
+
+	running       chan error // gives the outcome of the call in the background, if there is one
+	backgroundErr error
 }
 
 // Call sends the queued statements, and then runs do under the deadline of one call.
@@ -30,10 +33,20 @@ func (tx *Tx) Call(do func(context.Context) error) error {
 }
 
 func (tx *Tx) timed(do func(context.Context) error) error {
-	timeout := tx.Timeout
-	if tx.unhurried {
-		timeout = unhurriedTimeout
+	if err := tx.await(); err != nil {
+		return err
 	}
+	return tx.within(tx.callTimeout(), do)
+}
+
+func (tx *Tx) callTimeout() time.Duration {
+	if tx.unhurried {
+		return unhurriedTimeout
+	}
+	return tx.Timeout
+}
+
+func (tx *Tx) within(timeout time.Duration, do func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(tx.Context, timeout)
 	defer cancel()
 	start := time.Now()
@@ -48,6 +61,9 @@ func (tx *Tx) timed(do func(context.Context) error) error {
 // for abandoned.
 func (tx *Tx) KeepAlive(work func() error) error {
 	const pingEvery = 2 * time.Second
+	if err := tx.await(); err != nil {
+		return err
+	}
 	// With a result pending, the next ping waits for the next call.
 	if tx.Pgx.PgConn().IsBusy() {
 		return work()

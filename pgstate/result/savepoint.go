@@ -21,7 +21,7 @@ func (t *Table) inSavepoint(tx *db.Tx, work func() error) error {
 		tx.Later("SET LOCAL enable_bitmapscan = off")
 		return nil
 	}
-	if tx.Pgx.IsClosed() {
+	if tx.IsBroken() {
 		return err
 	}
 	undoErr := tx.Script("ROLLBACK TO results; RELEASE results")
