@@ -36,6 +36,33 @@ func (t *Table) Sort(order []Ranked, rank func(key []byte) int64) []Ranked {
 	return order
 }
 
+// SortByLead ranks some entries by the highest bits that differ in a number of each, and sorts them.
+func SortByLead(entries []Ranked, lead func(entry int) uint64) {
+	leads := newLeadRange()
+	for _, entry := range entries {
+		leads.add(lead(entry.Entry()))
+	}
+	for i, entry := range entries {
+		entries[i] = NewRanked(leads.rank(lead(entry.Entry())), entry.Entry())
+	}
+	RadixSort(entries)
+}
+
+// leadRange makes ranks of numbers, once it has seen them all.
+type leadRange struct{ lowest, highest uint64 }
+
+func newLeadRange() leadRange { return leadRange{lowest: math.MaxUint64} }
+
+func (r *leadRange) add(lead uint64) {
+	r.lowest = min(r.lowest, lead)
+	r.highest = max(r.highest, lead)
+}
+
+func (r *leadRange) rank(lead uint64) int64 {
+	shift := max(bits.Len64(r.highest-r.lowest)-RankBits, 0)
+	return int64((lead - r.lowest) >> shift)
+}
+
 // RadixSort sorts entries in place. It deals many out by their highest bits that differ, which
 // takes a third of the time that comparing them does.
 func RadixSort[T ~uint64](entries []T) {
@@ -128,12 +155,7 @@ func (c Codec) Natural(t *Table) func(key []byte) int64 {
 			return binary.BigEndian.Uint64(start[:])
 		}
 	}
-	lowest, highest := uint64(math.MaxUint64), uint64(0)
-	each(func(key []byte) {
-		n := lead(key)
-		lowest = min(lowest, n)
-		highest = max(highest, n)
-	})
-	shift := max(bits.Len64(highest-lowest)-RankBits, 0)
-	return func(key []byte) int64 { return int64((lead(key) - lowest) >> shift) }
+	leads := newLeadRange()
+	each(func(key []byte) { leads.add(lead(key)) })
+	return func(key []byte) int64 { return leads.rank(lead(key)) }
 }

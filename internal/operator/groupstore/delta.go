@@ -2,10 +2,13 @@ package groupstore
 
 import (
 	"container/heap"
+	"encoding/binary"
 	"iter"
 	"math"
 
 	"pgweir/internal/groups"
+	"pgweir/internal/operator"
+	"pgweir/internal/sql/value"
 )
 
 // Delta is the change to one scope of a Table, folded by key.
@@ -66,7 +69,34 @@ func (t *Table) ByHash(d *Delta) []groups.Ranked {
 		}
 		return t.Hash(key) << spareBits
 	})
+	if t.order != nil {
+		for run := range operator.Runs(d.order, func(a, b groups.Ranked) bool { return a.Rank() == b.Rank() }) {
+			t.sortMembers(d, run)
+		}
+	}
 	return d.order
+}
+
+// sortMembers puts the entries of a large group in about the order of their sort keys. Postgres
+// finds and adds them much faster in the order of its index than at random.
+func (t *Table) sortMembers(d *Delta, entries []groups.Ranked) {
+	const few = 64
+	if len(entries) <= few {
+		return
+	}
+	var key []byte
+	row := make([]value.Value, len(t.entryCodec))
+	rank := entries[0].Rank()
+	groups.SortByLead(entries, func(entry int) uint64 {
+		key = d.Key(key[:0], entry)
+		t.entryCodec.Decode(key, row)
+		var start [9]byte
+		copy(start[:], t.order.sortKey(nil, row[len(t.groupCodec):]))
+		return binary.BigEndian.Uint64(start[1:]) // the first byte only tells NULL
+	})
+	for i, entry := range entries {
+		entries[i] = groups.NewRanked(rank, entry.Entry())
+	}
 }
 
 // ByKey returns a delta's entries in about the order of their first key column, which is

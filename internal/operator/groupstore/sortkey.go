@@ -59,7 +59,7 @@ func (o *sortOrder) appendSpelling(key []byte, member []value.Value) []byte {
 	spelt := o.exact.Append(key, member)
 	o.canonicalBytes = o.canonical.Append(o.canonicalBytes[:0], member)
 	if bytes.Equal(spelt[len(key):], o.canonicalBytes) {
-		return key
+		return spelt[:len(key)]
 	}
 	return spelt
 }
