@@ -25,8 +25,22 @@ const (
 	copyBudget  = batchBudget / 6 // rows that aren't aggregated, which gain nothing by waiting
 )
 
+// reservedBytes is what a commit takes for the buffers of the stages that other stages feed, and
+// for the output of tables of changes.
+func reservedBytes(job *plan.Job) (bytes int) {
+	for _, stage := range job.Stages {
+		if slices.ContainsFunc(stage.Inputs, func(input *plan.Flow) bool { return input.Stage != nil }) {
+			bytes += budget.Buffer
+		}
+		if stage.Changes != nil {
+			bytes += budget.Working
+		}
+	}
+	return min(bytes, batchBudget/2)
+}
+
 func full(b *Batch, inFlight int) bool {
-	return b.Bytes()+inFlight >= batchBudget || b.copiedBytes() >= copyBudget
+	return b.Bytes()+inFlight+b.reserved >= batchBudget || b.copiedBytes() >= copyBudget
 }
 
 // pace decides when the next commit is due.
