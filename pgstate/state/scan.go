@@ -118,6 +118,7 @@ type scanReader struct {
 	row       operator.Row
 	delivered int // the bytes since the last pause
 	rows      int // in the last page
+	bytes     int // of those
 	deferred  []deferredRow
 }
 
@@ -138,6 +139,7 @@ func (r *scanReader) take(fields [][]byte) {
 		size += 4 + len(field)
 	}
 	r.rows++
+	r.bytes += size
 	if r.pause != nil && r.delivered >= bytesBetweenPauses {
 		r.deferred = append(r.deferred, deferredRow{id, int32(number), int32(size)})
 		return
@@ -183,19 +185,31 @@ func (r *scanReader) readCursor(query string, ranges *db.RowSet) error {
 		r.tx.Later("CLOSE " + cursor)
 		r.tx.OpenScans--
 	}()
-	fetch := "FETCH " + strconv.Itoa(budget.ChunkRows) + " FROM " + cursor
+	wanted := r.table.rowsToFetch()
+	fetch := func() db.Request { return db.Request{SQL: "FETCH " + strconv.Itoa(wanted) + " FROM " + cursor} }
 	declare := db.Request{SQL: "DECLARE " + cursor + " NO SCROLL CURSOR FOR " + query, Parameters: pgwire.Arrays(ranges.Types, ranges.Take())}
-	err := cmp.Or(ranges.Err, r.tx.Pipeline(r.take, declare, db.Request{SQL: fetch}))
+	err := cmp.Or(ranges.Err, r.tx.Pipeline(r.take, declare, fetch()))
 	for err == nil {
-		if err := r.readDeferred(); err != nil || r.rows < budget.ChunkRows {
+		if r.rows > 0 {
+			r.table.rowBytes = r.bytes / r.rows
+		}
+		if err := r.readDeferred(); err != nil || r.rows < wanted {
 			return err
 		}
 		if err := r.pause(); err != nil {
 			return err
 		}
 		r.rows = 0
+		r.bytes = 0
 		r.delivered = 0
-		err = r.tx.Bulk(fetch, nil, nil, r.take)
+		wanted = r.table.rowsToFetch()
+		err = r.tx.Pipeline(r.take, fetch())
 	}
 	return err
+}
+
+// rowsToFetch returns about as many rows as can be delivered at once. Any more would be read twice.
+func (t *stateTable) rowsToFetch() int {
+	const bytes = bytesBetweenPauses * 3 / 4
+	return min(budget.ChunkRows, bytes/(t.rowBytes+1)+1)
 }

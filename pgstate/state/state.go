@@ -43,6 +43,8 @@ type stateTable struct {
 	*statement.Relation
 	types []pgwire.Type
 	scans map[scanShape]*scanStatement
+	// rowBytes is the mean size of the rows that a cursor has last fetched.
+	rowBytes int
 }
 
 // New returns a stage's store, which has no tables until Declare.
