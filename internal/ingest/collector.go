@@ -106,6 +106,8 @@ func NewCollector(wiring Wiring, cursors []Cursor, progress []Progress) *Collect
 	}
 	c.filling = c.newBatch()
 	c.pace = newPace(wiring.Job, c.cursors, now)
+	// A run that begins at its end has no records to wait for.
+	c.pace.ended = len(cursors) > 0 && !slices.ContainsFunc(c.cursors, func(own *cursor) bool { return !c.ended(own) })
 	return c
 }
 
