@@ -51,7 +51,7 @@ func TestAlertRules(t *testing.T) {
 func TestGrafanaDashboard(t *testing.T) {
 	t.Parallel()
 	text := []byte(readDeployed(t, "dashboard.json"))
-	var board dashboard.Dashboard //nolint:staticcheck // Grafana before version 12 reads only this schema
+	var board dashboard.Dashboard                     //nolint:staticcheck // Grafana before version 12 reads only this schema
 	require.Empty(t, board.UnmarshalJSONStrict(text)) // it returns a list of faults, even if it has none
 	require.NoError(t, board.Validate())
 
