@@ -67,6 +67,17 @@ func (db *database) settle(ctx context.Context) error {
 	return err
 }
 
+// stopVacuum keeps autovacuum's work on this run's tables out of the next run, which may be another engine's.
+func (db *database) stopVacuum(ctx context.Context) error {
+	_, err := db.Exec(ctx, `
+		DO $$ DECLARE name regclass; BEGIN
+			FOR name IN SELECT relid FROM pg_stat_user_tables LOOP
+				EXECUTE format('ALTER TABLE %s SET (autovacuum_enabled = false)', name);
+			END LOOP;
+		END $$`)
+	return err
+}
+
 var errNoResults = errors.New("the table results is empty")
 
 // A digest stands for a result table's rows, in any order.

@@ -87,6 +87,9 @@ func (b *bench) runOnce(t trial) (s sample, err error) {
 	if err != nil {
 		return s, err
 	}
+	if err := db.stopVacuum(b.ctx); err != nil {
+		return s, err
+	}
 	s.results, err = db.digest(b.ctx)
 	if errors.Is(err, errNoResults) && t.workload.readsClock {
 		err = nil // Flink drops the window that is open when its input ends
