@@ -87,10 +87,9 @@ func ColumnsFor(declared []operator.Column) []Column {
 	return columns
 }
 
-// HasArrays reports whether the table packs rows into arrays. Postgres is then told not to
-// compress a row that fits a page, which would cost more than all else in writing it.
-func (r *Relation) HasArrays() bool {
-	return slices.ContainsFunc(r.Columns, func(c Column) bool { return strings.HasSuffix(c.Type.Name, "[]") })
+// ArrayColumns returns the columns into which the table packs rows.
+func (r *Relation) ArrayColumns() []Column {
+	return slices.DeleteFunc(slices.Clone(r.Columns), func(c Column) bool { return !strings.HasSuffix(c.Type.Name, "[]") })
 }
 
 // MaxIndexColumns is how many columns an index may have in Postgres, as it is normally built.
