@@ -2,6 +2,7 @@ package join
 
 import (
 	"slices"
+	"sync"
 
 	"pgweir/internal/operator"
 )
@@ -61,11 +62,19 @@ func (j *join) applyChanges(s *side, changes []change) error {
 			return err
 		}
 	}
-	if err := j.joinChanges(s, changes, j.isJoined); err != nil {
+	store := sync.OnceValue(func() error { return j.store(s, changes) })
+	beforeMatching := doNothing
+	if !s.findsRows() && !s.countsMatches {
+		// Such changes are stored as they came, so Postgres can write them while they are matched.
+		beforeMatching = store
+	}
+	if err := j.joinChanges(s, changes, j.isJoined, beforeMatching); err != nil {
 		return err
 	}
-	return j.store(s, changes)
+	return store()
 }
+
+func doNothing() error { return nil }
 
 // isStored reports whether a row needs storing. One that can't match has had all its effect, unless it waits.
 func (j *join) isStored(s *side, r *row) bool { return s.waits || j.canMatch(r.values) }
@@ -128,7 +137,7 @@ func (c *change) settleWeight(s *side) {
 	}
 }
 
-// store files the rows that some changes leave. The changes are spent afterwards.
+// store files the rows that some changes leave. It sets each change's weight to its copies.
 func (j *join) store(s *side, changes []change) error {
 	rows := make([]*row, 0, len(changes))
 	for i := range changes {

@@ -7,15 +7,16 @@ import (
 )
 
 // joinChanges emits what those of a side's changes that pass a test add to the result, and counts
-// the matches on both sides. The changes are in order of address and time.
-func (j *join) joinChanges(s *side, changes []change, included func(*row) bool) error {
+// the matches on both sides. The changes are in order of address and time. It calls beforeMatching
+// for each page of partners that it has read.
+func (j *join) joinChanges(s *side, changes []change, included func(*row) bool, beforeMatching func() error) error {
 	probes := make([]*row, 0, len(changes))
 	for i := range changes {
 		if r := &changes[i].row; r.weight != 0 && included(r) && j.canMatch(r.values) {
 			probes = append(probes, r)
 		}
 	}
-	if err := j.probe(s, probes); err != nil || !s.countsMatches {
+	if err := j.probe(s, probes, beforeMatching); err != nil || !s.countsMatches {
 		return err
 	}
 	for i := range changes {
@@ -28,7 +29,7 @@ func (j *join) joinChanges(s *side, changes []change, included func(*row) bool) 
 }
 
 // probe reads the other side's rows that may match some of a side's changes, and matches each.
-func (j *join) probe(s *side, probes []*row) error {
+func (j *join) probe(s *side, probes []*row, beforeMatching func() error) error {
 	other := j.other(s)
 	scan, err := other.pages.scanKeys(j.partnerPlaces(s, probes))
 	if err != nil {
@@ -36,6 +37,9 @@ func (j *join) probe(s *side, probes []*row) error {
 	}
 	var crowd crowding
 	return other.pages.read(scan, func(p *page) error {
+		if err := beforeMatching(); err != nil {
+			return err
+		}
 		var (
 			ofKey             []*row
 			unwanted, changed bool

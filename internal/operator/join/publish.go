@@ -94,7 +94,7 @@ func (j *join) joinStored(s *side, scan *operator.Scan) error {
 	joinFound := func() error {
 		found.sort()
 		return found.drain(s, func(changes []change) error {
-			if err := j.joinChanges(s, changes, func(*row) bool { return true }); err != nil || !s.countsMatches {
+			if err := j.joinChanges(s, changes, func(*row) bool { return true }, doNothing); err != nil || !s.countsMatches {
 				return err
 			}
 			return j.store(s, changes)

@@ -81,16 +81,20 @@ func (k *keep) Apply(changes operator.Buffer, _ *operator.Time) error {
 		return err
 	}
 	rows := slices.DeleteFunc(b.rows, func(row []value.Value) bool { return row == nil || k.hasExpired(row) })
+	if err := w.insert(rows); err != nil {
+		return err
+	}
+	if err := w.finish(); err != nil {
+		return err
+	}
+	// The rows are emitted last, so that Postgres writes them while the consumer folds them.
 	for _, row := range rows {
 		k.emit(1, row)
 		if err := k.Out.Pause(); err != nil {
 			return err
 		}
 	}
-	if err := w.insert(rows); err != nil {
-		return err
-	}
-	return w.finish()
+	return nil
 }
 
 // hasExpired reports whether the consumer has given up the state of a stored row's time.
