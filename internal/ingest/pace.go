@@ -22,7 +22,7 @@ const (
 // Memory for batches.
 const (
 	batchBudget = budget.Batches
-	copyBudget  = batchBudget / 6 // rows that aren't aggregated, which gain nothing by waiting
+	copyBudget  = batchBudget / 3 // rows that aren't aggregated, which gain nothing by waiting
 )
 
 // reservedBytes is what a commit takes for the buffers of the stages that other stages feed, and
