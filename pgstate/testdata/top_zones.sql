@@ -86,7 +86,9 @@ CREATE TABLE "pgweir"."top_zones_q3_pages" (
     "value_1" bigint[],
     "value_2" timestamp[],
     "value_3" text[]
-) WITH (fillfactor = 100, autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 5000, toast_tuple_target = 8160);
+) WITH (fillfactor = 100, autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 5000);
+-- Compressing arrays, or counting their elements for ANALYZE, would cost more than writing them.
+ALTER TABLE "pgweir"."top_zones_q3_pages" SET (toast_tuple_target = 8160), ALTER "pgweir_hashes" SET STATISTICS 0, ALTER "key_window_start" SET STATISTICS 0, ALTER "zones_borough" SET STATISTICS 0, ALTER "value_1" SET STATISTICS 0, ALTER "value_2" SET STATISTICS 0, ALTER "value_3" SET STATISTICS 0;
 ALTER TABLE "pgweir"."top_zones_q3_pages" REPLICA IDENTITY FULL;
 CREATE INDEX ON "pgweir"."top_zones_q3_pages" ("pgweir_stage", "pgweir_end", "pgweir_start", "pgweir_hash");
 CREATE INDEX ON "pgweir"."top_zones_q3_pages" ("event_time");
