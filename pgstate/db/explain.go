@@ -14,11 +14,13 @@ import (
 )
 
 // Explain puts a failure of the connection to Postgres in plain words, in place of the driver's
-// account of each attempt. It returns any other error as it is.
+// account of each attempt. It returns any other error as it is, and one that wraps an explained
+// error too, so that what a caller has added is kept.
 func Explain(err error) error {
 	_, answered := errors.AsType[*pgconn.PgError](err)
 	_, overHTTP := errors.AsType[*url.Error](err)
-	if err == nil || answered || overHTTP {
+	_, explained := errors.AsType[*redacted](err)
+	if err == nil || answered || overHTTP || explained {
 		return err
 	}
 	connecting, isConnecting := errors.AsType[*pgconn.ConnectError](err)

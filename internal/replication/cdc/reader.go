@@ -181,7 +181,7 @@ func (r *Reader) Read(ctx context.Context, from []source.Position, newLane func(
 	err := r.Retry(ctx, func() error {
 		err := r.readUntilFailure(ctx, out, from[0].Until)
 		if out.failure == nil && out.chunk.Unfinished && !replication.IsStop(err) {
-			out.failure = fmt.Errorf("%w: table %s: %w", source.ErrInterrupted, r.partition.Topic, err)
+			out.failure = fmt.Errorf("%w: table %s: %w", source.ErrInterrupted, r.partition.Topic, db.Explain(err))
 		}
 		if out.failure != nil {
 			return &db.Stop{Err: out.failure}
