@@ -14,7 +14,8 @@ import (
 // features are the operators, sources and formats that Nexmark leaves out.
 var features = []workload{
 	overAuctions(workload{name: "interval-join", job: "features/interval_join"}),
-	overAuctions(workload{name: "temporal-join", job: "features/temporal_join"}),
+	// Flink's view loses a version that arrives, from another partition, after a later one.
+	overAuctions(workload{name: "temporal-join", job: "features/temporal_join", rowsVary: true}),
 	overAuctions(workload{name: "over", job: "features/over"}),
 	overAuctions(workload{name: "pattern", job: "features/pattern"}),
 	overAuctions(workload{name: "unnest", job: "features/unnest"}),

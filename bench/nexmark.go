@@ -64,7 +64,7 @@ var nexmark = []workload{
 	query("q9", workload{tunings: []tuning{rowByRow, miniBatches}}),
 	query("q10", workload{}),
 	query("q11", workload{}),
-	query("q12", workload{readsClock: true}),
+	query("q12", workload{rowsVary: true}),
 	query("q13", workload{setup: labelsTable, flink: lookupCache}),
 	query("q14", workload{setup: countCharFunction, functions: "nexmark/count_char"}),
 	query("q15", workload{tunings: []tuning{miniBatches, splitDistinct}}),

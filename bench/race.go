@@ -66,7 +66,7 @@ func (b *bench) race(w workload) (ratio float64, failures error) {
 		s := medianOf(e.runs)
 		verdict := ""
 		switch {
-		case slices.ContainsFunc(e.runs, func(run sample) bool { return run.results != first.runs[0].results }) && !w.readsClock:
+		case slices.ContainsFunc(e.runs, func(run sample) bool { return run.results != first.runs[0].results }) && !w.rowsVary:
 			verdict = "other rows"
 			failures = errors.Join(failures, fmt.Errorf("the rows of %s differ from the first run of %s; see the databases pgweir_bench_*", e.label, first.label))
 		case e.engine.name == pgweirName:

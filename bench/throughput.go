@@ -91,7 +91,7 @@ func (b *bench) runOnce(t trial) (s sample, err error) {
 		return s, err
 	}
 	s.results, err = db.digest(b.ctx)
-	if errors.Is(err, errNoResults) && t.workload.readsClock {
+	if errors.Is(err, errNoResults) && t.workload.rowsVary {
 		err = nil // Flink drops the window that is open when its input ends
 	}
 	b.log.Info("ran", "workload", t.workload.name, "engine", t.engine.name,

@@ -20,7 +20,7 @@ type workload struct {
 	tunings    []tuning      // Flink runs once with each, and the fastest counts
 	heap       string        // the most that a peer's heap may take, if the -jvm flag gives too little
 	pgweirOnly bool          // Flink can't run the job
-	readsClock bool          // no two runs leave the same rows
+	rowsVary   bool          // the rows depend on the clock or, in Flink, on the order of arrival
 	streams    bool          // Kafka Streams has this job too
 }
 
