@@ -26,6 +26,24 @@ func TestCallsThatShareTheirValuesLoseOne(t *testing.T) {
 	f.Expect("SELECT even FROM totals", "3")
 }
 
+func TestPercentilesThatShareTheirValuesLoseOne(t *testing.T) {
+	const (
+		median  = "PERCENTILE(v, 0.5), "
+		highest = "PERCENTILE(v, 1), "
+		small   = "PERCENTILE(v, 0.5) FILTER (WHERE v < 5)"
+	)
+	f := newFixture(t, windowed("totals", "median DOUBLE, highest DOUBLE, small DOUBLE", median+highest+small, ""))
+	f.run(event("a", 1, 1), event("a", 3, 2), event("a", 9, 3))
+	f.Expect("SELECT median, highest, small FROM totals", "3|9|2")
+
+	f.edit(windowed("totals", "highest DOUBLE, small DOUBLE", highest+small, ""))
+	f.refuses("--until-end", "--rebuild")
+
+	f.edit(windowed("totals", "median DOUBLE, small DOUBLE", median+small, ""))
+	f.run(event("a", 4, 4), event("a", 8, 5))
+	f.Expect("SELECT median, small FROM totals", "4|3")
+}
+
 func TestDistinctValuesOfEachTypeAreKnownAgain(t *testing.T) {
 	const (
 		columns = "a BIGINT, b BIGINT, c BIGINT, d BIGINT, e BIGINT, f BIGINT, g BIGINT, h BIGINT"

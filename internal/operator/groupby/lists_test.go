@@ -16,7 +16,7 @@ import (
 )
 
 // The positions among operatortest.ListCalls.
-const listagg, distinctArray, quartiles = 0, 1, 3
+const listagg, distinctArray, quartiles, thirdQuartile = 0, 1, 3, 5
 
 const noWindow = "NULL|NULL|NULL|"
 
@@ -32,7 +32,9 @@ func oneCall(t *testing.T, number int) *operatortest.Driver {
 func TestPercentilesFollowLargeGroupsAsTheyGrowAndShrink(t *testing.T) {
 	for seed := range uint64(2) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		d := oneCall(t, quartiles)
+		calls := operatortest.ListCalls()
+		d := startLists(t, windows.Spec{}, []aggregate.Call{calls[thirdQuartile], calls[quartiles]})
+		require.Len(t, d.Tables(), 3, "the groups, and one table each of values and of anchors")
 		var amounts []int64
 		for commit := range 40 {
 			centre, spread := random.Int64N(2000), 1+random.Int64N(500)
@@ -47,7 +49,8 @@ func TestPercentilesFollowLargeGroupsAsTheyGrowAndShrink(t *testing.T) {
 			}
 			d.Commit(0)
 			slices.Sort(amounts)
-			require.Equal(t, []string{noWindow + operatortest.Quartiles(amounts)}, d.Result(), "seed %d, commit %d", seed, commit)
+			want := noWindow + operatortest.ThirdQuartile(amounts) + "|" + operatortest.Quartiles(amounts)
+			require.Equal(t, []string{want}, d.Result(), "seed %d, commit %d", seed, commit)
 		}
 		for _, amount := range amounts {
 			d.Add(-1, 0, operatortest.NotedRow{Amount: amount}.Values()...)

@@ -68,10 +68,23 @@ func NewAggregates(env *operator.Env, spec AggregatesSpec) *Aggregates {
 			a.picks = append(a.picks, newPickSet(env, spec, i+1, pick))
 		}
 	}
-	for i, call := range a.Layout.Holistic {
-		a.holistic = append(a.holistic, newHolisticSet(env, spec, i+1, call))
+	for _, call := range a.Layout.Holistic {
+		a.addHolistic(env, spec, call)
 	}
 	return a
+}
+
+// addHolistic gives a call a set of members. Percentiles of the same values share one.
+func (a *Aggregates) addHolistic(env *operator.Env, spec AggregatesSpec, call *aggregate.Holistic) {
+	at := slices.IndexFunc(a.holistic, func(set *holisticSet) bool { return set.call.SharesValues(call) })
+	if at < 0 {
+		at = len(a.holistic)
+		a.holistic = append(a.holistic, newHolisticSet(env, spec, at+1, call))
+	}
+	if set := a.holistic[at]; call.IsPercentile() {
+		set.percentiles = append(set.percentiles, call)
+		set.percentages = append(set.percentages, call.Options.Percentages...)
+	}
 }
 
 // addValueSets gives each DISTINCT call a table like that of the groups, with a row for each value.

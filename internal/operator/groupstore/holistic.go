@@ -23,6 +23,9 @@ type holisticSet struct {
 	orderParts int          // how many of time, partition and offset are stored
 	hasEnd     bool
 	anchors    *Table // nil unless it is a PERCENTILE whose every result comes from one scope
+
+	percentiles []*aggregate.Holistic // call, if it is a PERCENTILE, and the others of the same values
+	percentages []float64             // those of all the percentiles, in turn
 }
 
 var orderFields = []value.Field{

@@ -19,7 +19,7 @@ type percentileGroup struct {
 	walks   []*walk // for each percentage
 }
 
-// completePercentiles sets the call's result in some rows, whose totals for it have some number.
+// completePercentiles sets the results of the set's calls in some rows, whose totals for the set have some number.
 func (s *holisticSet) completePercentiles(rows []*waitingRow, number int) error {
 	var all []*percentileGroup
 	for _, row := range rows {
@@ -30,7 +30,7 @@ func (s *holisticSet) completePercentiles(rows []*waitingRow, number int) error 
 			all = append(all, &percentileGroup{waitingRow: row, count: count})
 		}
 	}
-	for some := range slices.Chunk(all, budget.ChunkRows/(len(s.call.Options.Percentages)+1)+1) {
+	for some := range slices.Chunk(all, budget.ChunkRows/(len(s.percentages)+1)+1) {
 		if err := s.findPercentiles(some); err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func (s *holisticSet) findPercentiles(groups []*percentileGroup) error {
 	}
 	var walks []*walk
 	for _, g := range groups {
-		for _, percentage := range s.call.Options.Percentages {
+		for _, percentage := range s.percentages {
 			g.walks = append(g.walks, s.shortestWalk(g, aggregate.PlaceOf(percentage, g.count)))
 		}
 		walks = append(walks, g.walks...)
@@ -57,11 +57,20 @@ func (s *holisticSet) findPercentiles(groups []*percentileGroup) error {
 		return err
 	}
 	for _, g := range groups {
-		g.results[s.call.Number] = s.call.Percentiles(g.count, func(number int, _ aggregate.Place) (float64, float64) {
-			return g.walks[number].ends()
-		})
+		s.setPercentiles(g)
 	}
 	return s.moveAnchors(anchored)
+}
+
+// setPercentiles sets each call's result in a group whose walks have ended.
+func (s *holisticSet) setPercentiles(g *percentileGroup) {
+	walks := g.walks
+	for _, call := range s.percentiles {
+		g.results[call.Number] = call.Percentiles(g.count, func(number int, _ aggregate.Place) (float64, float64) {
+			return walks[number].ends()
+		})
+		walks = walks[len(call.Options.Percentages):]
+	}
 }
 
 // countDistinct counts the different values of each group, if the call takes each only once.

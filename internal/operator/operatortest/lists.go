@@ -42,6 +42,7 @@ func ListCalls() []aggregate.Call {
 		{Function: "COLLECT", Args: []int{amount}, Type: value.MultisetType(value.BigIntType)},
 		{Function: "PERCENTILE", Args: []int{number}, Type: value.ArrayType(value.DoubleType), Options: quartiles},
 		{Function: "PERCENTILE", Args: []int{number}, Type: value.ArrayType(value.DoubleType), Options: quartiles, Distinct: true},
+		{Function: "PERCENTILE", Args: []int{number}, Type: value.DoubleType, Options: aggregate.Options{Percentages: []float64{0.75}}},
 	}
 	for i := range calls {
 		calls[i].Name = strings.ToLower(calls[i].Function)
@@ -75,18 +76,27 @@ func ListResults(rows []NotedRow) string {
 	for _, amount := range distinct {
 		counted = append(counted, fmt.Sprintf("%d=%d", amount, counts[amount]))
 	}
-	return fmt.Sprintf("%s|[%s]|{%s}|%s|%s", cmp.Or(strings.Join(notes, "+"), "NULL"),
-		strings.Join(firsts, ", "), strings.Join(counted, ", "), Quartiles(amounts), Quartiles(distinct))
+	return fmt.Sprintf("%s|[%s]|{%s}|%s|%s|%s", cmp.Or(strings.Join(notes, "+"), "NULL"),
+		strings.Join(firsts, ", "), strings.Join(counted, ", "), Quartiles(amounts), Quartiles(distinct), ThirdQuartile(amounts))
 }
 
 // Quartiles spells the first, third and fourth quartile of some sorted numbers.
 func Quartiles(sorted []int64) string {
 	var results []value.Value
 	for _, share := range []float64{0.25, 0.75, 1} {
-		whole, fraction := math.Modf(share * float64(len(sorted)-1))
-		lower := sorted[int(whole)]
-		higher := sorted[min(int(whole)+1, len(sorted)-1)]
-		results = append(results, value.Float(float64(lower)+fraction*float64(higher-lower)))
+		results = append(results, percentile(sorted, share))
 	}
 	return string(value.AppendText(nil, value.ArrayType(value.DoubleType), value.List(results), nil))
+}
+
+// ThirdQuartile spells that quartile alone.
+func ThirdQuartile(sorted []int64) string {
+	return string(value.AppendText(nil, value.DoubleType, percentile(sorted, 0.75), nil))
+}
+
+func percentile(sorted []int64, share float64) value.Value {
+	whole, fraction := math.Modf(share * float64(len(sorted)-1))
+	lower := sorted[int(whole)]
+	higher := sorted[min(int(whole)+1, len(sorted)-1)]
+	return value.Float(float64(lower) + fraction*float64(higher-lower))
 }

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"fmt"
+	"slices"
 
 	"pgweir/internal/sql/value"
 )
@@ -91,6 +92,12 @@ func (b *builder) holistic(number int, call Call, values []value.Field) *Holisti
 
 // IsPercentile reports whether the call is a PERCENTILE. All others give lists.
 func (h *Holistic) IsPercentile() bool { return h.Function == "PERCENTILE" }
+
+// SharesValues reports whether two calls are percentiles of the same values.
+func (h *Holistic) SharesValues(other *Holistic) bool {
+	return h.IsPercentile() && other.IsPercentile() &&
+		slices.Equal(h.Args, other.Args) && h.Filter == other.Filter && h.Distinct == other.Distinct
+}
 
 // Folds reports whether equal members take only one place in a list.
 func (h *Holistic) Folds() bool { return h.Distinct || h.Function == "COLLECT" }
