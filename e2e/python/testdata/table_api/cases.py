@@ -4,10 +4,12 @@ import datetime
 import decimal
 import os
 
+from pyflink.common import Row
 from pyflink.table import DataTypes, FormatDescriptor, Schema, TableDescriptor
 from pyflink.table import expressions as E
 from pyflink.table.expression import TimeIntervalUnit, TimePointUnit
 from pyflink.table.expressions import call, call_sql, col, lit
+from pyflink.table.udf import ScalarFunction, udf, udtf
 from pyflink.table.window import Over, Session, Slide, Tumble
 
 HERE = os.path.dirname(os.path.abspath(__file__))
@@ -174,10 +176,59 @@ def relation_cases(t_env, rides, zones):
     yield "typed_elements", t_env.from_elements([(decimal.Decimal("1.5"), datetime.datetime(2024, 1, 2, 3, 4, 5))], typed)
 
 
-def all_cases(t_env):
+def batch_cases(rides, zones):
+    """PyFlink's Table API has these in batch mode only."""
+    ridden, known = rides.select(col("zone")), zones.select(col("zone_id").alias("zone"))
+    early = rides.where(col("id") < 7).select(col("zone"))
+    yield "union", ridden.union(known)
+    yield "intersect", ridden.intersect(known)
+    yield "intersect_all", ridden.intersect_all(early)
+    yield "minus", known.minus(ridden)
+    yield "minus_all", ridden.minus_all(known)
+    dearest = rides.select(col("id"), col("fare")).order_by(col("fare").desc, col("id").asc)
+    yield "fetch", dearest.fetch(3)
+    yield "offset", dearest.offset(2).fetch(2)
+    yield "limit", dearest.limit(2, 1)
+
+
+def function_cases(t_env, rides):
+    id_, rider, fare, tip, tags, ts = map(col, ["id", "rider", "fare", "tip", "tags", "ts"])
+
+    class Scaled(ScalarFunction):
+        def open(self, function_context):
+            self.factor = 3
+
+        def eval(self, number):
+            return None if number is None else number * self.factor
+
+    @udtf(result_types=[STRING, DataTypes.INT()])
+    def words(text):
+        for word in (text or "").split():
+            yield word, len(word)
+
+    described = udf(lambda value: f"{type(value).__name__} {value}", result_type=STRING)
+    halved = udf(lambda amount: None if amount is None else amount / 2, result_type=DataTypes.DECIMAL(38, 18))
+    later = udf(lambda time: time + datetime.timedelta(hours=1), result_type=DataTypes.TIMESTAMP(3))
+    scaled = udf(Scaled(), result_type=DataTypes.BIGINT())
+    pair = DataTypes.ROW([DataTypes.FIELD("twice", DataTypes.INT()), DataTypes.FIELD("who", STRING)])
+    named = rides.select(id_, rider)
+    t_env.create_temporary_function("scaled", scaled)
+    yield "udf_arguments", rides.select(*(described(value).alias(f"c{i}") for i, value in enumerate([id_, rider, tip, tags, ts, id_ > 2])))
+    yield "udf_results", rides.select(halved(fare).alias("half"), later(ts).alias("later"), scaled(tip).alias("tip"))
+    yield "udf_in_sql", t_env.sql_query("SELECT zone, SUM(scaled(tip)) AS tips FROM rides WHERE scaled(id) > 6 GROUP BY zone")
+    yield "join_lateral", named.join_lateral(words(rider).alias("word", "letters"))
+    yield "left_outer_join_lateral", named.left_outer_join_lateral(words(rider).alias("word", "letters"))
+    yield "map", named.map(udf(lambda ride: Row(ride.id * 2, ride.rider), result_type=pair)).alias("twice", "who")
+    yield "flat_map", named.flat_map(udtf(lambda ride: range(ride.id % 3), result_types=DataTypes.INT())).alias("n")
+
+
+def streaming_cases(t_env, rides, zones):
+    return [*expression_cases(rides), *relation_cases(t_env, rides, zones)]
+
+
+def as_text(cases):
     """Yields each case's name, and a table that has the name and each of the case's rows as text."""
-    rides, zones = declare(t_env)
-    for name, table in [*expression_cases(rides), *relation_cases(t_env, rides, zones)]:
+    for name, table in cases:
         columns = table.get_resolved_schema().get_column_names()
         # The names that PyFlink makes up for expressions are not compared.
         labels = ["" if name in ("arithmetic", "times", "literals", "strings") else f"{column}=" for column in columns]
