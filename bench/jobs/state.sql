@@ -1,4 +1,5 @@
--- Keeps state for every user but publishes one in a thousand, at every commit.
+-- Keeps state for every user but publishes one in 997, at every commit.
+-- That is a prime, so each partition has some, whichever is read first.
 CREATE TABLE clicks (
   click_id BIGINT,
   user_id BIGINT,
@@ -31,4 +32,4 @@ INSERT INTO results
 SELECT user_id, window_start, COUNT(*)
 FROM TABLE(TUMBLE(TABLE clicks, DESCRIPTOR(ts), INTERVAL '1' HOUR))
 GROUP BY window_start, user_id
-HAVING MOD(MAX(click_id), 1000) = 0;
+HAVING MOD(MAX(click_id), 997) = 0;
