@@ -114,6 +114,7 @@ func NewCollector(wiring Wiring, cursors []Cursor, progress []Progress) *Collect
 func (c *Collector) newBatch() *Batch {
 	b := &Batch{Copies: make([]Copies, len(c.Job.Inserts)), ByInsert: make([]Counts, len(c.Job.Inserts))}
 	b.reserved = reservedBytes(c.Job)
+	b.copyLimit = copyLimit(c.Job)
 	b.BySource = map[string]int64{}
 	b.ByStage = map[int]int64{}
 	b.laterSlices = map[int]map[int64]bool{}

@@ -25,6 +25,15 @@ const (
 	copyBudget  = batchBudget / 3 // rows that aren't aggregated, which gain nothing by waiting
 )
 
+// copyLimit is the most that a batch holds of rows that aren't aggregated. A job that writes
+// to Kafka gets half: its relay holds the same rows again, and the heap must have room for both.
+func copyLimit(job *plan.Job) int {
+	if slices.ContainsFunc(job.Sinks, func(sink *plan.Sink) bool { return sink.Topic != nil && sink.Topic.Console == nil }) {
+		return copyBudget / 2
+	}
+	return copyBudget
+}
+
 // reservedBytes is what a commit takes for the buffers of the stages that other stages feed, and
 // for the output of tables of changes.
 func reservedBytes(job *plan.Job) (bytes int) {
@@ -40,7 +49,7 @@ func reservedBytes(job *plan.Job) (bytes int) {
 }
 
 func full(b *Batch, inFlight int) bool {
-	return b.Bytes()+inFlight+b.reserved >= batchBudget || b.copiedBytes() >= copyBudget
+	return b.Bytes()+inFlight+b.reserved >= batchBudget || b.copiedBytes() >= b.copyLimit
 }
 
 // pace decides when the next commit is due.
