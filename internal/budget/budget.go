@@ -8,8 +8,12 @@ const Megabyte = 1 << 20
 const (
 	// Process is the most that pgweir takes, with its code and the Go runtime.
 	Process = 128 * Megabyte
+	// program is the part of the executable that a running job has resident.
+	program = 40 * Megabyte
+	// overshoot is how far a burst of allocation may pass the garbage collector's limit, which is soft.
+	overshoot = 8 * Megabyte
 	// Heap is the garbage collector's limit. The shares below leave it room to work.
-	Heap = 84 * Megabyte
+	Heap = Process - program - overshoot
 	// CopyingHeap is that limit for a job that only copies rows. Its batches are small,
 	// and it would fill the larger heap with nothing but garbage.
 	CopyingHeap = 68 * Megabyte

@@ -79,14 +79,14 @@ func (t *route) setAside(b *Batch, unit int32, outcome outcome) {
 		letter.Placed = b.keep(r.placed(unit))
 	} else {
 		letter.Placed = earlier.Placed
-		b.bytes += letterOverhead
 	}
-	b.bytes += len(letter.Reason)
+	b.bytes += letterOverhead + len(letter.Reason)
 	b.Letters = append(b.Letters, letter)
 }
 
-// letterOverhead is the memory of a Letter without its bytes, in a slice that grows.
-const letterOverhead = 250
+// letterOverhead is the memory of a Letter without its bytes: in a slice that grows, and
+// again in the commit that stores it.
+const letterOverhead = 500
 
 func (t *route) positionOf(b *Batch, unit int32) letterPosition {
 	return letterPosition{portion: b.Counts.Records, insert: t.insert, unit: unit}
