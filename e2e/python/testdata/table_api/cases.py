@@ -210,6 +210,7 @@ def function_cases(t_env, rides):
     halved = udf(lambda amount: None if amount is None else amount / 2, result_type=DataTypes.DECIMAL(38, 18))
     later = udf(lambda time: time + datetime.timedelta(hours=1), result_type=DataTypes.TIMESTAMP(3))
     scaled = udf(Scaled(), result_type=DataTypes.BIGINT())
+    counted = udtf(lambda end: range(end), result_types=DataTypes.INT())
     pair = DataTypes.ROW([DataTypes.FIELD("twice", DataTypes.INT()), DataTypes.FIELD("who", STRING)])
     named = rides.select(id_, rider)
     t_env.create_temporary_function("scaled", scaled)
@@ -218,6 +219,7 @@ def function_cases(t_env, rides):
     yield "udf_in_sql", t_env.sql_query("SELECT zone, SUM(scaled(tip)) AS tips FROM rides WHERE scaled(id) > 6 GROUP BY zone")
     yield "join_lateral", named.join_lateral(words(rider).alias("word", "letters"))
     yield "left_outer_join_lateral", named.left_outer_join_lateral(words(rider).alias("word", "letters"))
+    yield "left_outer_join_lateral_unmatched", named.left_outer_join_lateral(counted(id_ % 3).alias("n"))
     yield "map", named.map(udf(lambda ride: Row(ride.id * 2, ride.rider), result_type=pair)).alias("twice", "who")
     yield "flat_map", named.flat_map(udtf(lambda ride: range(ride.id % 3), result_types=DataTypes.INT())).alias("n")
 
