@@ -28,7 +28,7 @@ const (
 // copyLimit is the most that a batch holds of rows that aren't aggregated. A job that writes
 // to Kafka gets half: its relay holds the same rows again, and the heap must have room for both.
 func copyLimit(job *plan.Job) int {
-	if slices.ContainsFunc(job.Sinks, func(sink *plan.Sink) bool { return sink.Topic != nil && sink.Topic.Console == nil }) {
+	if slices.ContainsFunc(job.Sinks, (*plan.Sink).WritesKafka) {
 		return copyBudget / 2
 	}
 	return copyBudget

@@ -34,7 +34,7 @@ func (e *Edit) moveSources(tx *db.Tx) error {
 		}
 	}
 	tx.Later(moveTopicsSQL, job, sources, topics)
-	relays := slices.ContainsFunc(e.Job.Sinks, func(sink *plan.Sink) bool { return sink.Topic != nil && sink.Topic.Console == nil })
+	relays := slices.ContainsFunc(e.Job.Sinks, (*plan.Sink).WritesKafka)
 	tx.Later(orphanSlotsSQL, job, purposes, relays)
 	return tx.Script("SELECT")
 }

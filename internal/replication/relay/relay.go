@@ -50,7 +50,7 @@ type Relay struct {
 func Open(ctx context.Context, job *plan.Job, store *slotstore.Store, log *slog.Logger) (*Relay, error) {
 	r := &Relay{Waiter: &replication.Waiter{Log: log, Subject: "sending to Kafka"}, name: job.Name, store: store, topics: map[string]*plan.TopicSink{}}
 	for _, sink := range job.Sinks {
-		if sink.Topic == nil || sink.Topic.Console != nil {
+		if !sink.WritesKafka() {
 			continue
 		}
 		prefix := store.UUID().TopicPrefix(sink.Topic.Topic)

@@ -131,6 +131,9 @@ type Sink struct {
 	Topic   *TopicSink    // a kafka, upsert-kafka, print or blackhole sink
 }
 
+// WritesKafka reports whether the sink's rows go to a Kafka topic.
+func (s *Sink) WritesKafka() bool { return s.Topic != nil && s.Topic.Console == nil }
+
 // TableName is a Postgres table's name as Postgres stores it.
 type TableName struct {
 	Schema string // "" for the connection's search path
