@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pgweir/internal/budget"
+	"pgweir/internal/operator/groupby"
 	"pgweir/internal/sql/plan"
 	"pgweir/windows"
 )
@@ -35,7 +36,8 @@ func copyLimit(job *plan.Job) int {
 }
 
 // reservedBytes is what a commit takes for the buffers of the stages that other stages feed, and
-// for the output of tables of changes.
+// for the output of tables of changes. Running totals also need room to merge: no closing
+// window cuts their batches short, so under backlog each commit is of a full one.
 func reservedBytes(job *plan.Job) (bytes int) {
 	for _, stage := range job.Stages {
 		if slices.ContainsFunc(stage.Inputs, func(input *plan.Flow) bool { return input.Stage != nil }) {
@@ -45,7 +47,15 @@ func reservedBytes(job *plan.Job) (bytes int) {
 			bytes += budget.Working
 		}
 	}
+	if slices.ContainsFunc(job.Stages, keepsRunningTotals) {
+		bytes = max(bytes, budget.Working)
+	}
 	return min(bytes, batchBudget/2)
+}
+
+func keepsRunningTotals(stage *plan.Stage) bool {
+	_, isGroupBy := stage.Operator.(groupby.Spec)
+	return isGroupBy && stage.Window.Kind == windows.None
 }
 
 func full(b *Batch, inFlight int) bool {

@@ -7,7 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"pgweir/internal/budget"
 	"pgweir/internal/operator"
+	"pgweir/internal/operator/groupby"
 	"pgweir/internal/source"
 	"pgweir/internal/sql/plan"
 	"pgweir/windows"
@@ -118,4 +120,16 @@ func TestLaneWaitsUntilACommitFreesMemory(t *testing.T) {
 		p.mutex.Unlock()
 		require.Equal(p.t, time.Hour, time.Since(start))
 	})
+}
+
+func TestRunningTotalsLeaveRoomToMerge(t *testing.T) {
+	isFull := func(window windows.Spec) bool {
+		stage := &plan.Stage{Operator: groupby.Spec{}, Shape: operator.Shape{Window: window}}
+		wiring := Wiring{Job: &plan.Job{Stages: []*plan.Stage{stage}}, Operators: []operator.Operator{sizedOperator{}}}
+		batch := NewCollector(wiring, nil, []Progress{{}}).filling
+		batch.Buffers[0] = &sizedBuffer{bytes: budget.Batches - budget.Working}
+		return full(batch, 0)
+	}
+	require.True(t, isFull(windows.Spec{Kind: windows.None}))
+	require.False(t, isFull(tumbling))
 }

@@ -152,3 +152,21 @@ func TestLongStoredKeysAreNotAllReadIntoTheBuffer(t *testing.T) {
 	require.Less(t, commit("u"), budget.Working)
 	require.True(t, slices.Equal(q.batch(changes, windows.MaxTime), d.Result()))
 }
+
+func TestUntouchedGroupsTakeLittleMemoryUnlessTheirWindowCloses(t *testing.T) {
+	const users = 200_000
+	for _, window := range []windows.Spec{{Kind: windows.None}, {Kind: windows.Tumble, Size: minute}} {
+		d := query{window: window, picks: true}.start(t)
+		commit := func(prefix string) (grown int) {
+			for i := range users {
+				add(d, 1, click{user: fmt.Sprint(prefix, i), amount: 1})
+			}
+			buffer := d.Buffer()
+			before := buffer.Bytes()
+			d.Commit(0)
+			return buffer.Bytes() - before
+		}
+		commit("a")
+		require.Less(t, commit("b"), 2*budget.Chunk, window.Kind)
+	}
+}

@@ -73,6 +73,9 @@ func (g *groupBy) Tables() []*operator.Table {
 
 func (g *groupBy) Apply(changes operator.Buffer, now *operator.Time) error {
 	parts := changes.(*buffer).Sorted()
+	for _, part := range parts {
+		part.Groups.Closing = g.closes(part.Groups.Scope.ID, now)
+	}
 	if err := g.merge(parts); err != nil {
 		return err
 	}
@@ -107,6 +110,15 @@ func (g *groupBy) Apply(changes operator.Buffer, now *operator.Time) error {
 		return err
 	}
 	return g.out.Finish()
+}
+
+// closes reports whether a slice is a whole window that the watermark, or the input's end, closes now.
+func (g *groupBy) closes(start int64, now *operator.Time) bool {
+	if now == nil || g.Window.Kind == windows.None || !g.Window.Single() {
+		return false
+	}
+	end := g.Window.EndAfter(start)
+	return end > g.Timeline.Published && (now.Finished || end <= windows.Closed(now.Watermark))
 }
 
 // merge adds a buffer's parts to the state.

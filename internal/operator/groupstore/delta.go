@@ -19,6 +19,9 @@ type Delta struct {
 	// Stored is about how many rows the scope has in the table. Set it before a merge: with
 	// none nothing is read, and with few the scope is read through instead of probed.
 	Stored int64
+	// Closing is set, before a merge, if all of the scope's rows are about to be published. Only then
+	// are the untouched ones worth more memory than a chunk's, since they spare a second reading.
+	Closing bool
 
 	// The rest is set by the merge.
 

@@ -72,7 +72,9 @@ func (m *merger) ask(d *Delta) error {
 	// Reading a scope through costs less than probing for a third of its rows.
 	const probeCost = 3
 	d.touched = d.Len()
-	m.room += d.Len() * m.entryBytes() / 4
+	if d.Closing {
+		m.room += d.Len() * m.entryBytes() / 4
+	}
 	// Text that is picked again may be stored only after the merge, and the delta would then lack it.
 	d.Merged = !m.isSets() && (m.Layout.Texts == 0 || d.Stored == 0 || len(m.replaced) == 0)
 	d.Complete = d.Merged && d.Stored == 0
