@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"pgweir/internal/budget"
-	"pgweir/internal/operator/groupby"
 	"pgweir/internal/sql/plan"
 	"pgweir/windows"
 )
@@ -47,15 +46,10 @@ func reservedBytes(job *plan.Job) (bytes int) {
 			bytes += budget.Working
 		}
 	}
-	if slices.ContainsFunc(job.Stages, keepsRunningTotals) {
+	if slices.ContainsFunc(job.Stages, (*plan.Stage).KeepsRunningTotals) {
 		bytes = max(bytes, budget.Working)
 	}
 	return min(bytes, batchBudget/2)
-}
-
-func keepsRunningTotals(stage *plan.Stage) bool {
-	_, isGroupBy := stage.Operator.(groupby.Spec)
-	return isGroupBy && stage.Window.Kind == windows.None
 }
 
 func full(b *Batch, inFlight int) bool {

@@ -88,6 +88,13 @@ func (t *Timeline) Advance(now *Time) {
 	t.seal()
 }
 
+// PublishedAt returns where Advance would leave Published, and moves nothing.
+func (t *Timeline) PublishedAt(now *Time) int64 {
+	ahead := *t
+	ahead.Advance(now)
+	return ahead.Published
+}
+
 func (t *Timeline) publishesOnce() bool { return t.shape.Final && t.shape.Window.Kind != windows.None }
 
 // seal moves a final operator's watermark past all that a flush has published, so that

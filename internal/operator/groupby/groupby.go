@@ -73,10 +73,7 @@ func (g *groupBy) Tables() []*operator.Table {
 
 func (g *groupBy) Apply(changes operator.Buffer, now *operator.Time) error {
 	parts := changes.(*buffer).Sorted()
-	for _, part := range parts {
-		part.Groups.Closing = g.closes(part.Groups.Scope.ID, now)
-	}
-	if err := g.merge(parts); err != nil {
+	if err := g.merge(parts, now); err != nil {
 		return err
 	}
 	published := g.Timeline.Published
@@ -112,17 +109,8 @@ func (g *groupBy) Apply(changes operator.Buffer, now *operator.Time) error {
 	return g.out.Finish()
 }
 
-// closes reports whether a slice is a whole window that the watermark, or the input's end, closes now.
-func (g *groupBy) closes(start int64, now *operator.Time) bool {
-	if now == nil || g.Window.Kind == windows.None || !g.Window.Single() {
-		return false
-	}
-	end := g.Window.EndAfter(start)
-	return end > g.Timeline.Published && (now.Finished || end <= windows.Closed(now.Watermark))
-}
-
 // merge adds a buffer's parts to the state.
-func (g *groupBy) merge(parts []*groupstore.Part) error {
+func (g *groupBy) merge(parts []*groupstore.Part, now *operator.Time) error {
 	if len(parts) == 0 {
 		return nil
 	}
@@ -135,8 +123,11 @@ func (g *groupBy) merge(parts []*groupstore.Part) error {
 	if err != nil {
 		return err
 	}
+	due := g.Timeline.PublishedAt(now)
 	for i, part := range parts {
 		part.SetStored(stored[starts[i]].Rows, stored[starts[i]].Values)
+		end := g.Window.EndAfter(starts[i])
+		part.Groups.Closing = g.Window.Single() && g.Timeline.Published < end && end <= due
 	}
 	if g.overlapping == nil {
 		err = g.state.Merge(parts, g.state.CountInGroups())
