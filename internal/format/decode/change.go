@@ -115,7 +115,7 @@ func (f *Format) NewChangeDecoder(schema Schema, log *slog.Logger) *ChangeDecode
 	return d
 }
 
-// Decode describes a record's change, and adds its rows to out. The change's keys lie in out's Arena.
+// Decode describes a record's change, and adds its rows to out. The change's keys lie in the record or in out's Arena.
 //
 // A *Malformed error is the record's fault, and any other stops the job. A malformed
 // record whose key can be told is a Replace without a row: what the key held is outdated.

@@ -70,6 +70,9 @@ func (d *ChangeDecoder) recordKey(ctx context.Context, record *source.Record) ([
 		return nil, nil
 	}
 	if d.key == nil || d.format.fromPostgres {
+		if number := soleNumber(record.Key); number != nil {
+			return number, nil
+		}
 		d.fields.reset()
 		if err := d.events.readKey(ctx, record.Key, &d.fields, d.rows.Arena, nil); err != nil || len(record.Key) == 0 {
 			return nil, inKey(err)

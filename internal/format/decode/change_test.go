@@ -123,6 +123,49 @@ func TestChangesByThePrimaryKey(t *testing.T) {
 	)
 }
 
+func TestAnEventsPartsMayComeInAnyOrder(t *testing.T) {
+	columns := []value.Field{field("id", value.IntType), field("price", value.DecimalType(10, 2))}
+	c := changesOf(t, formatOf(t, settings{"format": Debezium}, columns...), []int{0}, columns...)
+	c.WantsBefore = true
+	schema := func(scale string) string {
+		return `"schema":{"fields":[{"field":"after","fields":[` +
+			`{"field":"price","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"` + scale + `"}}]}]}`
+	}
+	const binary = `"payload":{"op":"c","after":{"id":1,"price":"ew=="}}`
+	c.expect(
+		"", `{"before":{"id":1,"price":1},"after":{"id":1,"price":2},"op":"u"}`, `update 1 -1[1 1.00] +1[1 2.00]`,
+		"", `{ "after" : {"id":1,"price":2}, "op": "u", "before":  {"id":1,"price":1} }`, `update 1 -1[1 1.00] +1[1 2.00]`,
+		"", `{"before":{"id":9,"price":"x"},"after":{"id":1,"price":2},"op":"c"}`, `insert 1 +1[1 2.00]`,
+		"", `{"before":{"id":1,"price":1},"after":{"id":9,"price":"x"},"op":"d"}`, `delete 1 -1[1 1.00]`,
+		"", `{"after":{"id":9},"after":{"id":1,"price":2},"After":{"id":8},"op":"c"}`, `insert 1 +1[1 2.00]`,
+		"", `{"after":{"id":1},"op":"t"}`, `truncate`,
+		"", `{"after":{"id":1},"payload":null}`, `nothing`,
+		"", `{"after":7,"op":"c"}`, `nothing malformed`,
+		"", `{`+binary+`,`+schema("1")+`}`, `insert 1 +1[1 12.30]`,
+		"", `{`+binary+`,`+schema("1")+`}`, `insert 1 +1[1 12.30]`,
+		"", `{`+schema("2")+`,`+binary+`}`, `insert 1 +1[1 1.23]`,
+		"", `{"op":"c","after":{"id":1,"price":"1234"}}`, `insert 1 +1[1 1234.00]`,
+	)
+}
+
+// FuzzSoleNumber holds that the shortcut gives the key that the fields would.
+func FuzzSoleNumber(f *testing.F) {
+	for _, key := range []string{
+		`{"id":7}`, `{"id":0}`, `{"":12}`, `{"payload":7}`, `{"id":07}`, `{"id":7.0}`, `{"id":-7}`, `{"id":}`, `{"id":7`, `{"id":7}}`,
+		`{"a":1,"b":2}`, `{"a\":7}`, `{"`, `7`,
+	} {
+		f.Add([]byte(key))
+	}
+	require.Equal(f, "7", string(soleNumber([]byte(`{"id":7}`))))
+	f.Fuzz(func(t *testing.T, recordKey []byte) {
+		if number := soleNumber(recordKey); number != nil {
+			var fields fieldSet
+			fields.addJSON(recordKey)
+			require.Equal(t, string(fields.key(&value.Arena{})), string(number))
+		}
+	})
+}
+
 func TestRowsBefore(t *testing.T) {
 	columns := []value.Field{field("id", value.IntType), {Name: "n", Type: value.IntType, NotNull: true}}
 	c := changesOf(t, Changes(), nil, columns...)

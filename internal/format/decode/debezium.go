@@ -3,7 +3,6 @@ package decode
 import (
 	"bytes"
 	"context"
-	"slices"
 	"strings"
 
 	"pgweir/internal/sql/value"
@@ -15,6 +14,7 @@ type debeziumReader struct {
 	keys     connectReader // reads the same columns from a record's key
 	metadata []target      // named by their keys
 	event    event
+	parts    *objectReader // knows the members of an envelope
 	// anyRow reads no field. It steps over rows faster than skip does, since it learns their keys.
 	anyRow *objectReader
 
@@ -23,21 +23,12 @@ type debeziumReader struct {
 	lastProvenance Provenance
 }
 
-// envelope holds the positions of an event's parts; 0 stands for one that is absent or null.
-type envelope struct {
-	op                    []byte
-	before, after, source int
-	time                  int
-	schema                []byte
-	wrapped               bool // it has a payload
-	nullPayload           bool // the payload is null
-}
-
 func newDebezium(p *Part, targets, metadata []target, declared []value.Field) *debeziumReader {
 	return &debeziumReader{
 		connectReader: connectReader{jsonReader: newJSON(p, targets, declared)},
 		keys:          connectReader{jsonReader: newJSON(p, targets, declared)},
 		metadata:      metadata,
+		parts:         newEnvelopeObject(),
 		anyRow:        newObject(nil, nil, false),
 	}
 }
@@ -50,31 +41,22 @@ func (r *debeziumReader) decode(_ context.Context, message []byte, out *Rows) er
 		return nil // a tombstone, as some converters write it
 	}
 	r.start(out.Arena)
+	first := out.Len()
 	var e envelope
-	if err := r.end(r.readEnvelope(r.begin(message), &e)); err != nil {
+	if err := r.end(r.readEnvelope(r.begin(message), &e, out)); err != nil {
 		return err
 	}
 	if e.nullPayload && e.op == nil {
+		out.cut(first)
 		return nil // a tombstone, wrapped with its schema
 	}
 	if err := r.event.setOp(strings.Trim(asString(e.op), `"`)); err != nil {
 		return err
 	}
-	if err := r.useSchema(e.schema, "after"); err != nil {
-		return err
-	}
-	first := out.Len()
-	if r.event.before != nil && r.event.wantsBefore {
-		end := r.addRow(e.before, -1, out)
-		if end == broken {
-			return r.err
-		}
-		r.event.beforeIsPartial = slices.ContainsFunc(r.root.slots, func(s slot) bool { return s.setInRound < r.root.round })
-	}
-	if r.event.after != nil {
-		end := r.addRow(e.after, 1, out)
-		if end == broken {
-			return r.err
+	if needed := r.neededRows(&e); needed != e.read || !bytes.Equal(e.schema, r.schema) {
+		out.cut(first)
+		if err := r.readRowsAgain(e.schema, needed, out); err != nil {
+			return err
 		}
 	}
 	for i := range r.metadata {
@@ -86,94 +68,36 @@ func (r *debeziumReader) decode(_ context.Context, message []byte, out *Rows) er
 	return nil
 }
 
-// readEnvelope checks the event and finds its parts. The rows are read later,
-// since the operation and the schema, which say how, can come after them.
-func (r *debeziumReader) readEnvelope(i int, e *envelope) int {
-	if at(r.text, i) != '{' {
-		return r.expected(i, "an object")
+// neededRows returns the positions of the rows that the event's operation makes use of.
+func (r *debeziumReader) neededRows(e *envelope) (needed rowPositions) {
+	if r.event.before != nil && r.event.wantsBefore {
+		needed.before = e.rows.before
 	}
-	return r.members(i, func(key []byte, i int) int {
-		switch first := at(r.text, i); {
-		case string(key) == "payload" && !e.wrapped:
-			e.wrapped = true
-			e.nullPayload = first == 'n'
-			if !e.nullPayload {
-				return r.readEnvelope(i, e)
-			}
-		case string(key) == "schema" && len(r.schema) > 0 && bytes.HasPrefix(r.text[i:], r.schema):
-			e.schema = r.schema
-			return i + len(r.schema)
-		case string(key) == "source" && first == '{':
-			e.source = i
-			return r.readSource(i)
-		}
-		var end int
-		if at(r.text, i) == '{' && (string(key) == "before" || string(key) == "after") {
-			end = r.readObject(r.anyRow, i, nil)
-		} else {
-			end = r.skip(i)
-		}
-		if end == broken || r.text[i] == 'n' {
-			return end
-		}
-		switch string(key) {
-		case "op":
-			e.op = r.text[i:end]
-		case "before":
-			e.before = i
-			r.event.before = r.text[i:end]
-		case "after":
-			e.after = i
-			r.event.after = r.text[i:end]
-		case "ts_ms":
-			e.time = i
-		case "schema":
-			e.schema = r.text[i:end]
-		}
-		return end
-	})
+	if r.event.after != nil {
+		needed.after = e.rows.after
+	}
+	return needed
 }
 
-// readSource reads the event's provenance from the object at start.
-func (r *debeziumReader) readSource(start int) int {
-	provenance := &r.event.Provenance
-	if len(r.lastSource) > 0 && bytes.HasPrefix(r.text[start:], r.lastSource) {
-		*provenance = r.lastProvenance
-		return start + len(r.lastSource)
+// readRowsAgain reads the rows of a checked event, now that its schema and operation are known.
+func (r *debeziumReader) readRowsAgain(schema []byte, rows rowPositions, out *Rows) error {
+	if err := r.useSchema(schema, "after"); err != nil {
+		return err
 	}
-	*provenance = Provenance{}
-	end := r.members(start, func(key []byte, i int) int {
-		end := r.skip(i)
-		if end == broken || r.text[i] == 'n' {
-			return end
-		}
-		switch string(key) {
-		case "txId":
-			provenance.Transaction = transactionID(r.text[i:end])
-		case "lsn":
-			provenance.Position = wholeNumber(r.text[i:end])
-		case "ts_ms":
-			provenance.Millis = wholeNumber(r.text[i:end])
-		}
-		return end
-	})
-	if end != broken {
-		r.lastSource = append(r.lastSource[:0], r.text[start:end]...)
-		r.lastProvenance = *provenance
+	r.start(out.Arena)
+	if rows.before != 0 && r.addBefore(rows.before, out) == broken {
+		return r.err
 	}
+	if rows.after != 0 && r.addRow(rows.after, 1, out) == broken {
+		return r.err
+	}
+	return nil
+}
+
+func (r *debeziumReader) addBefore(i int, out *Rows) int {
+	end := r.addRow(i, -1, out)
+	r.event.beforeIsPartial = !r.root.foundAll()
 	return end
-}
-
-// wholeNumber returns 0 for a token that is no integer.
-func wholeNumber(token []byte) int64 {
-	if !isDigit(token[0]) {
-		return 0
-	}
-	n, whole, ok := parseInteger(asString(token))
-	if !whole || !ok {
-		return 0
-	}
-	return n
 }
 
 // readMetadata returns NULL for what the event lacks or holds in another form.

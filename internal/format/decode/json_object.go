@@ -106,6 +106,16 @@ func newSlot(t target, debezium bool) slot {
 	return s
 }
 
+// foundAll reports whether the last object had a member for each slot.
+func (o *objectReader) foundAll() bool {
+	for i := range o.slots {
+		if o.slots[i].setInRound < o.round {
+			return false
+		}
+	}
+	return true
+}
+
 // learn returns the member with this lead and key, and predicts it after previous.
 func (o *objectReader) learn(previous *member, lead, key []byte) *member {
 	m := o.members[string(lead)]

@@ -14,6 +14,20 @@ import (
 // fields and the schema of a message. A row without a key has a digest of its declared
 // columns in place of one. Both are part of the stored format.
 
+// soleNumber returns the row's key for a record's key such as {"id":7}, which is what most tables
+// have. For any other it returns nil, and a fieldSet must make the key.
+func soleNumber(recordKey []byte) []byte {
+	if at(recordKey, 0) != '{' || at(recordKey, 1) != '"' {
+		return nil
+	}
+	number, named := bytes.CutPrefix(recordKey[plainEnd(recordKey, 2):], []byte(`":`))
+	digits := skipDigits(number, 0)
+	if !named || digits == 0 || string(number[digits:]) != "}" || number[0] == '0' && digits > 1 {
+		return nil
+	}
+	return number[:digits:digits]
+}
+
 // fieldSet gathers the fields of a key or of a row, to make the row's key of.
 type fieldSet struct {
 	fields  []namedText
