@@ -113,6 +113,9 @@ func (e *Emitter) keepText(at int) value.Value {
 	return value.Bytes(e.text.Keep([]byte(text)))
 }
 
+// Rows is how many rows wait to be delivered.
+func (e *Emitter) Rows() int { return len(e.chunk.Changes) }
+
 // Pause delivers the chunk if it is full. Consumers may use the Store.
 func (e *Emitter) Pause() error {
 	rows := max(len(e.chunk.Changes), len(e.chunk.Withdrawn), len(e.refused))

@@ -36,13 +36,13 @@ func newClaims(env *operator.Env, codec *rowCodec, spec Spec) *claims {
 	// An edit to the job may reorder the key's columns.
 	sinkKey := slices.SortedFunc(slices.Values(spec.SinkKey), func(a, b int) int { return strings.Compare(env.Values[a].Name, env.Values[b].Name) })
 	return &claims{
-		env: env, codec: codec, sinkKey: sinkKey, eachChange: spec.EachChange, output: output{inOrder: true},
+		env: env, codec: codec, sinkKey: sinkKey, eachChange: spec.EachChange, output: output{toSink: true},
 		pages: newPages(env, codec, "claims", "The rows that claim each key of the result. The last of a key is in the result."),
 	}
 }
 
 // add queues a claim for each row that is given, and withdraws that of each that is taken back.
-func (c *claims) add(rows *outgoing) {
+func (c *claims) add(rows outgoing) {
 	op := decode.Insert
 	switch {
 	case rows.again:
@@ -75,9 +75,7 @@ func (c *claims) spellKey() {
 
 // apply settles the queued claims, and emits the rows of the keys that this changes.
 func (c *claims) apply() error {
-	err := c.pages.update(&c.queue, c.settle, func() error { return c.output.emit(c.env.Out, c.codec) })
-	c.queue = queue{}
-	return err
+	return c.pages.update(&c.queue, c.settle, func() error { return c.output.emit(c.env.Out, c.codec) })
 }
 
 // settle applies the claims to one key.

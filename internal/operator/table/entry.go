@@ -141,6 +141,10 @@ func (r *reader) take(n int) []byte {
 }
 
 func (r *reader) uvarint() uint64 {
+	if first := (*r)[0]; first < 0x80 {
+		*r = (*r)[1:]
+		return uint64(first)
+	}
 	n, size := binary.Uvarint(*r)
 	*r = (*r)[size:]
 	return n

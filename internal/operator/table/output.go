@@ -6,19 +6,20 @@ import (
 	"slices"
 
 	"pgweir/internal/operator"
-	"pgweir/internal/pgwire"
 	"pgweir/internal/sql/value"
 )
 
 // output holds rows, still encoded, from the scan that finds them until it pauses.
 type output struct {
-	// inOrder is set if the rows that are queued together are to leave in the order of their changes.
-	inOrder bool
+	// toSink is set if the rows go to a sink. Those that are queued together then leave in the
+	// order of their changes.
+	toSink bool
 
-	queued []outgoing
-	text   pgwire.Store
-	arena  value.Arena
-	row    []value.Value
+	queued  []queuedRows
+	text    shelf
+	encoded []byte
+	arena   value.Arena
+	row     []value.Value
 }
 
 // outgoing is the rows of one source row, to be given or taken back.
@@ -30,23 +31,40 @@ type outgoing struct {
 	again     bool   // they were given before, but a sink refused them
 }
 
+// queuedRows is an outgoing whose key and rows are on the output's shelf.
+type queuedRows struct {
+	weight   int64
+	rank     uint64
+	position uint32
+	cause    int32
+	again    bool
+}
+
 func (o *output) add(rows outgoing) {
 	if len(rows.rows) > 0 {
-		rows.key = o.text.Keep(rows.key)
-		rows.rows = o.text.Keep(rows.rows)
-		o.queued = append(o.queued, rows)
+		o.encoded = append(appendSized(o.encoded[:0], rows.key), rows.rows...)
+		position := o.text.keep(o.encoded)
+		o.queued = append(o.queued, queuedRows{weight: rows.weight, rank: rows.rank, position: position, cause: rows.cause, again: rows.again})
 	}
+}
+
+// at returns the i-th of the queued rows. They last until reset.
+func (o *output) at(i int) outgoing {
+	queued := &o.queued[i]
+	text := o.text.at(queued.position)
+	key := text.sized()
+	return outgoing{key: key, rows: text, weight: queued.weight, cause: queued.cause, rank: queued.rank, again: queued.again}
 }
 
 func (o *output) reset() {
 	o.queued = o.queued[:0]
-	o.text.Reset()
+	o.text.release()
 	o.arena.Reset()
 }
 
 func (o *output) sort() {
-	if o.inOrder {
-		slices.SortStableFunc(o.queued, func(a, b outgoing) int { return cmp.Compare(a.rank, b.rank) })
+	if o.toSink {
+		slices.SortStableFunc(o.queued, func(a, b queuedRows) int { return cmp.Compare(a.rank, b.rank) })
 	}
 }
 
@@ -54,9 +72,9 @@ func (o *output) sort() {
 func (o *output) emit(out *operator.Emitter, codec *rowCodec) error {
 	o.sort()
 	for i := range o.queued {
-		queued := &o.queued[i]
-		// A sink must get a row together with the one that replaces it.
-		isReplaced := queued.weight == -1 && i+1 < len(o.queued) && o.queued[i+1].weight > 0 && bytes.Equal(o.queued[i+1].key, queued.key)
+		queued := o.at(i)
+		// A row must leave together with the one that replaces it.
+		isReplaced := queued.weight == -1 && i+1 < len(o.queued) && o.queued[i+1].weight > 0 && bytes.Equal(o.at(i+1).key, queued.key)
 		weight := max(-1, min(queued.weight, 1))
 		for rest := queued.rows; len(rest) > 0; {
 			o.row, rest = codec.decode(o.row[:0], rest, &o.arena)
@@ -65,7 +83,7 @@ func (o *output) emit(out *operator.Emitter, codec *rowCodec) error {
 				if isReplaced {
 					continue
 				}
-				if err := out.Pause(); err != nil {
+				if err := o.pause(out); err != nil {
 					return err
 				}
 			}
@@ -74,4 +92,14 @@ func (o *output) emit(out *operator.Emitter, codec *rowCodec) error {
 	err := out.Flush()
 	o.reset()
 	return err
+}
+
+// pause delivers a chunk if one is due. A sink needs a statement for each, so its chunks are
+// large. Those for a later stage are best small: they stay in the processor's cache.
+func (o *output) pause(out *operator.Emitter) error {
+	const smallChunk = 256
+	if !o.toSink && out.Rows() >= smallChunk {
+		return out.Flush()
+	}
+	return out.Pause()
 }

@@ -59,10 +59,11 @@ func newPages(env *operator.Env, codec *rowCodec, name, comment string) *pages {
 	}}
 }
 
-// update has apply change the entry of each key in a queue. Apply must not use the Store,
+// update has apply change the entry of each key in a queue, which it empties. Apply must not use the Store,
 // and drain, which is called now and then and at the end, may.
 func (p *pages) update(q *queue, apply func(*entry, *keyEdits), drain func() error) error {
 	const bucketsAtOnce = budget.ChunkRows / 4
+	defer q.release()
 	pause := p.pauser(drain)
 	for buckets := range q.chunks(bucketsAtOnce) {
 		if err := p.updateStoredKeys(buckets, apply, pause); err != nil {

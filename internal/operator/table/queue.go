@@ -26,10 +26,15 @@ const (
 // The hash is never negative. A key that ends in no number has a bucket to itself.
 func locate(key []byte) (shared int64, slot int) {
 	prefix, number := cutNumber(key)
+	return sharedHash(prefix, number/slotsPerBucket), int(number % slotsPerBucket)
+}
+
+// sharedHash is the hash of the n-th bucket of the keys that have some prefix.
+func sharedHash(prefix []byte, n uint64) int64 {
 	var both [16]byte
 	binary.LittleEndian.PutUint64(both[:], xxhash.Sum64(prefix))
-	binary.LittleEndian.PutUint64(both[8:], number/slotsPerBucket)
-	return int64(xxhash.Sum64(both[:])>>1) &^ (hashesInBucket - 1), int(number % slotsPerBucket)
+	binary.LittleEndian.PutUint64(both[8:], n)
+	return int64(xxhash.Sum64(both[:])>>1) &^ (hashesInBucket - 1)
 }
 
 // cutNumber returns the number that a key ends in, or 0, and what comes before it.
@@ -54,15 +59,17 @@ func ownHash(shared int64, slot int) int64 { return shared + 1 + int64(slot) }
 //
 // The edits are encoded, so that a batch holds many and the garbage collector needn't scan them.
 type queue struct {
-	blocks     [][]byte // the keys and their edits, in the order that they came
-	blockBytes int
-	places     []place
+	edits shelf // each after its bucket's number, its slot and its key
+	count int
 
 	shared  []int64 // each bucket's hash, in the order of their first edits
 	numbers map[int64]uint32
-	// These are of the last edit's bucket.
-	lastShared int64
-	lastNumber uint32
+	// last is the last edit's bucket. A table that is read in order comes a bucket at a time.
+	last struct {
+		prefix []byte
+		n      uint64
+		number uint32
+	}
 
 	encoded []byte
 	taken   keyEdits
@@ -74,7 +81,6 @@ type place uint64
 
 const (
 	positionBits = 32
-	offsetBits   = 16 // of a position; the rest number its block
 	// takenPosition stands for the position of an edit that has been handed out.
 	takenPosition = math.MaxUint32
 )
@@ -85,43 +91,38 @@ func (p place) position() uint32 { return uint32(p) }
 
 // add copies a key's new last edit.
 func (q *queue) add(key []byte, e *edit) {
-	shared, slot := locate(key)
-	q.encoded = e.append(appendSized(q.encoded[:0], key))
-	position := q.keep(q.encoded)
-	q.places = append(q.places, (place(q.number(shared))*slotsPerBucket+place(slot))<<positionBits|place(position))
+	prefix, number := cutNumber(key)
+	slot := q.bucketNumber(prefix, number/slotsPerBucket)*slotsPerBucket + uint32(number%slotsPerBucket)
+	q.encoded = binary.LittleEndian.AppendUint32(q.encoded[:0], slot)
+	q.encoded = e.append(appendSized(q.encoded, key))
+	q.edits.keep(q.encoded)
+	q.count++
 }
 
-func (q *queue) keep(encoded []byte) (position uint32) {
-	const smallBlock, largeBlock = 1 << 10, 1 << offsetBits
-	size := binary.MaxVarintLen32 + len(encoded)
-	last := len(q.blocks) - 1
-	if last < 0 || len(q.blocks[last])+size > min(cap(q.blocks[last]), largeBlock) {
-		capacity := max(size, min(q.blockBytes, largeBlock), smallBlock)
-		q.blocks = append(q.blocks, make([]byte, 0, capacity))
-		q.blockBytes += capacity
-		last++
-	}
-	position = uint32(last<<offsetBits | len(q.blocks[last]))
-	q.blocks[last] = appendSized(q.blocks[last], encoded)
-	return position
-}
+// slotBytes is the size of the bucket's number and the slot in a kept edit.
+const slotBytes = 4
 
 // at returns the key and then the edit that are kept at a place.
-func (q *queue) at(p place) reader {
-	r := q.from(p)
-	return r.sized()
-}
+func (q *queue) at(p place) reader { return q.edits.at(p.position())[slotBytes:] }
 
-// from returns a block from a place on.
-func (q *queue) from(p place) reader {
-	return q.blocks[p.position()>>offsetBits][p.position()%(1<<offsetBits):]
-}
-
-// number returns the number of the bucket with a hash, which it adds if need be.
-func (q *queue) number(shared int64) uint32 {
-	if len(q.shared) > 0 && q.lastShared == shared {
-		return q.lastNumber
+// sortedPlaces lists the edits. A list that grew with them would leave much garbage.
+func (q *queue) sortedPlaces() []place {
+	places := make([]place, 0, q.count)
+	for position, kept := range q.edits.all() {
+		places = append(places, place(binary.LittleEndian.Uint32(kept))<<positionBits|place(position))
 	}
+	if !slices.IsSorted(places) {
+		groups.RadixSort(places)
+	}
+	return places
+}
+
+// bucketNumber returns the queue's number for the n-th bucket of a prefix, which it adds if need be.
+func (q *queue) bucketNumber(prefix []byte, n uint64) uint32 {
+	if len(q.shared) > 0 && q.last.n == n && bytes.Equal(q.last.prefix, prefix) {
+		return q.last.number
+	}
+	shared := sharedHash(prefix, n)
 	number, found := q.numbers[shared]
 	if !found {
 		if q.numbers == nil {
@@ -131,14 +132,21 @@ func (q *queue) number(shared int64) uint32 {
 		q.numbers[shared] = number
 		q.shared = append(q.shared, shared)
 	}
-	q.lastShared = shared
-	q.lastNumber = number
+	q.last.prefix = append(q.last.prefix[:0], prefix...)
+	q.last.n = n
+	q.last.number = number
 	return number
+}
+
+// release empties the queue, and leaves its memory to others.
+func (q *queue) release() {
+	q.edits.release()
+	*q = queue{}
 }
 
 func (q *queue) bytes() int {
 	const placeBytes, bucketBytes = 8, 48 // the latter for the map and the list
-	return q.blockBytes + placeBytes*cap(q.places) + bucketBytes*len(q.shared)
+	return q.edits.bytes + placeBytes*q.count + bucketBytes*len(q.shared)
 }
 
 // chunks yields the buckets in the order of their first edits, so many at a time. Each chunk lasts
@@ -146,9 +154,8 @@ func (q *queue) bytes() int {
 func (q *queue) chunks(size int) iter.Seq[[]bucket] {
 	return func(yield func([]bucket) bool) {
 		q.numbers = nil
-		groups.RadixSort(q.places)
 		var chunk []bucket
-		for places := range operator.Runs(q.places, func(a, b place) bool { return a.bucket() == b.bucket() }) {
+		for places := range operator.Runs(q.sortedPlaces(), func(a, b place) bool { return a.bucket() == b.bucket() }) {
 			b := bucket{queue: q, shared: q.shared[places[0].bucket()], places: places}
 			for _, p := range places {
 				b.slots |= 1 << p.slot()
@@ -179,7 +186,7 @@ func (b *bucket) warm() {
 	const usualBytes = 40
 	for _, p := range b.places {
 		if p.position() != takenPosition {
-			rest := b.queue.from(p)
+			rest := b.queue.edits.from(p.position())
 			b.queue.warmth += rest[0] + rest[min(usualBytes, len(rest)-1)]
 		}
 	}

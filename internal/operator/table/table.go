@@ -42,7 +42,7 @@ func (s Spec) New(env *operator.Env) operator.Operator {
 	codec := newRowCodec(env.Values)
 	t := &table{Spec: s, env: env, codec: codec}
 	t.rows = newPages(env, codec, "rows", "What each row of a table of changes has given to the query, by the row's key.")
-	t.output.inOrder = s.Mirror
+	t.output.toSink = s.Mirror
 	if s.SinkKey != nil {
 		t.claims = newClaims(env, codec, s)
 	}
@@ -184,7 +184,7 @@ func (t *table) drain() error {
 	}
 	t.output.sort()
 	for i := range t.output.queued {
-		t.claims.add(&t.output.queued[i])
+		t.claims.add(t.output.at(i))
 	}
 	t.output.reset()
 	if t.claims.queue.bytes() >= budget.Buffer {
