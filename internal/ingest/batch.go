@@ -47,10 +47,8 @@ type Batch struct {
 
 	store pgwire.Store
 	bytes int // besides the store and the buffers
-	// reserved is the part of the batches' memory that is left to the job's later stages.
-	reserved int
-	// copyLimit is the copiedBytes at which the batch is full.
-	copyLimit int
+
+	limits limits
 }
 
 // Place is a partition as one source table reads it.

@@ -113,8 +113,7 @@ func NewCollector(wiring Wiring, cursors []Cursor, progress []Progress) *Collect
 
 func (c *Collector) newBatch() *Batch {
 	b := &Batch{Copies: make([]Copies, len(c.Job.Inserts)), ByInsert: make([]Counts, len(c.Job.Inserts))}
-	b.reserved = reservedBytes(c.Job)
-	b.copyLimit = copyLimit(c.Job)
+	b.limits = limitsOf(c.Job)
 	b.BySource = map[string]int64{}
 	b.ByStage = map[int]int64{}
 	b.laterSlices = map[int]map[int64]bool{}
@@ -211,6 +210,9 @@ func (c *Collector) Committed(progress []Progress) {
 	c.spent = &Batch{Copies: c.cut.Copies, store: c.cut.store}
 	c.cut = nil
 	c.progress = progress
+	if full(c.filling, c.inFlight) {
+		c.pace.resumed(time.Now())
+	}
 	c.inFlight = 0
 	c.pace.committed(progress)
 	c.makeRoom()

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"pgweir/internal/budget"
 	"pgweir/internal/sql/plan"
 	"pgweir/windows"
 )
@@ -18,43 +17,6 @@ const (
 	backlogged = time.Second            // under backlog, but for a run's first records
 	latest     = 5 * time.Second        // under backlog, while a large window is unfinished
 )
-
-// Memory for batches.
-const (
-	batchBudget = budget.Batches
-	copyBudget  = batchBudget / 3 // rows that aren't aggregated, which gain nothing by waiting
-)
-
-// copyLimit is the most that a batch holds of rows that aren't aggregated. A job that writes
-// to Kafka gets half: its relay holds the same rows again, and the heap must have room for both.
-func copyLimit(job *plan.Job) int {
-	if slices.ContainsFunc(job.Sinks, (*plan.Sink).WritesKafka) {
-		return copyBudget / 2
-	}
-	return copyBudget
-}
-
-// reservedBytes is what a commit takes for the buffers of the stages that other stages feed, and
-// for the output of tables of changes. Running totals also need room to merge: no closing
-// window cuts their batches short, so under backlog each commit is of a full one.
-func reservedBytes(job *plan.Job) (bytes int) {
-	for _, stage := range job.Stages {
-		if slices.ContainsFunc(stage.Inputs, func(input *plan.Flow) bool { return input.Stage != nil }) {
-			bytes += budget.Buffer
-		}
-		if stage.Changes != nil {
-			bytes += budget.Working
-		}
-	}
-	if slices.ContainsFunc(job.Stages, (*plan.Stage).KeepsRunningTotals) {
-		bytes = max(bytes, budget.Working)
-	}
-	return min(bytes, batchBudget/2)
-}
-
-func full(b *Batch, inFlight int) bool {
-	return b.Bytes()+inFlight+b.reserved >= batchBudget || b.copiedBytes() >= b.copyLimit
-}
 
 // pace decides when the next commit is due.
 type pace struct {
@@ -159,6 +121,10 @@ func (p *pace) moved(ended bool) {
 	p.dirty = true
 	p.ended = p.ended || ended
 }
+
+// resumed starts the clock again for a batch that has had no room to fill. Cut at once it would be
+// small, and a small batch of scattered keys costs nearly as much as a full one.
+func (p *pace) resumed(now time.Time) { p.last = now }
 
 func (p *pace) cut(b *Batch) {
 	p.dirty = false

@@ -7,9 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"pgweir/internal/budget"
 	"pgweir/internal/operator"
-	"pgweir/internal/operator/groupby"
 	"pgweir/internal/source"
 	"pgweir/internal/sql/plan"
 	"pgweir/windows"
@@ -122,14 +120,18 @@ func TestLaneWaitsUntilACommitFreesMemory(t *testing.T) {
 	})
 }
 
-func TestRunningTotalsLeaveRoomToMerge(t *testing.T) {
-	isFull := func(window windows.Spec) bool {
-		stage := &plan.Stage{Operator: groupby.Spec{}, Shape: operator.Shape{Window: window}}
-		wiring := Wiring{Job: &plan.Job{Stages: []*plan.Stage{stage}}, Operators: []operator.Operator{sizedOperator{}}}
-		batch := NewCollector(wiring, nil, []Progress{{}}).filling
-		batch.Buffers[0] = &sizedBuffer{bytes: budget.Batches - budget.Working}
-		return full(batch, 0)
+func TestBatchThatHadNoRoomGetsItsTimeToFill(t *testing.T) {
+	afterSlowCommit := func(committing int) (waited time.Duration) {
+		runPaced(t, tumbling, func(p paced) {
+			p.read(1000, 5, sizedBuffer{bytes: committing})
+			p.Cut()
+			time.Sleep(3 * backlogged)
+			p.Committed([]Progress{{}})
+			p.read(1000, 5, sizedBuffer{bytes: 1})
+			waited = p.waited()
+		})
+		return waited
 	}
-	require.True(t, isFull(windows.Spec{Kind: windows.None}))
-	require.False(t, isFull(tumbling))
+	require.Equal(t, backlogged, afterSlowCommit(batchBudget))
+	require.Zero(t, afterSlowCommit(1))
 }
