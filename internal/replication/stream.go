@@ -178,11 +178,16 @@ func (s *Stream) parse(data []byte) error {
 	if s.replyRequests > 2 {
 		return errShutdown
 	}
+	s.ReplyNow()
+	return nil
+}
+
+// ReplyNow tells the server what has been acknowledged, without waiting for the heartbeat.
+func (s *Stream) ReplyNow() {
 	select {
 	case s.replyNow <- struct{}{}:
 	default:
 	}
-	return nil
 }
 
 // Ack tells the server, soon, that nothing before a position will be needed again. It

@@ -1,6 +1,8 @@
 package sink
 
 import (
+	"slices"
+
 	"pgweir/internal/ingest"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/replication/outbox"
@@ -11,13 +13,9 @@ import (
 
 // tailMessage is a message for pgweir tail.
 type tailMessage struct {
-	message
-	sink *Sink
-	line []byte
-}
-
-func (s *Sink) newTailMessage() *tailMessage {
-	return &tailMessage{message: message{prefix: s.uuid.TailPrefix()}, sink: s}
+	sink  *Sink
+	lines [][]byte
+	line  []byte // the one at hand
 }
 
 // add adds a line of JSON for each row.
@@ -35,7 +33,7 @@ func (t *tailMessage) add(change outbox.Change, rows ...pgwire.Tuple) {
 			t.appendField(&t.sink.columns[i], field)
 		}
 		t.line = append(t.line, "}}\n"...)
-		t.message.add(t.line)
+		t.lines = append(t.lines, slices.Clone(t.line))
 	}
 }
 
@@ -68,14 +66,14 @@ func (s *Sink) announce(commit *Commit, deleted []pgwire.Tuple, puts []ingest.Wr
 	if !commit.Tailed {
 		return nil
 	}
-	lines := s.newTailMessage()
-	lines.add(outbox.Deleted, deleted...)
+	news := &tailMessage{sink: s}
+	news.add(outbox.Deleted, deleted...)
 	for _, put := range puts {
 		if corrects != nil && corrects(put.Unit) {
-			lines.add(outbox.Corrected, put.Tuple)
+			news.add(outbox.Corrected, put.Tuple)
 		} else {
-			lines.add(outbox.Published, put.Tuple)
+			news.add(outbox.Published, put.Tuple)
 		}
 	}
-	return lines.send(commit)
+	return emit(commit, message{prefix: s.uuid.TailPrefix()}, news.lines)
 }

@@ -91,11 +91,8 @@ func (t *topic) write(commit *Commit, records []pgwire.Tuple) error {
 		}
 		return printRecords(console, records)
 	}
-	out := message{prefix: t.job.TopicPrefix(t.declared.Topic.Topic), job: t.job, topic: t.declared.Topic.Topic}
-	for _, record := range records {
-		out.add(record)
-	}
-	return out.send(commit)
+	name := t.declared.Topic.Topic
+	return emit(commit, message{prefix: t.job.TopicPrefix(name), job: t.job, topic: name}, records)
 }
 
 // retract writes a change event that deletes each of some rows, which were written before.

@@ -39,6 +39,7 @@ func (r *Relay) forward(ctx context.Context, conn *pgx.Conn, stream *replication
 	}
 	started := time.Now()
 	committed := started
+	acked := position
 	inTransaction := false
 	for {
 		event, err := stream.Next()
@@ -68,6 +69,10 @@ func (r *Relay) forward(ctx context.Context, conn *pgx.Conn, stream *replication
 			r.Clear()
 		}
 		stream.Ack(position)
+		if position > acked && r.draining.Load() {
+			stream.ReplyNow()
+		}
+		acked = position
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -43,6 +44,7 @@ type Relay struct {
 	topics       map[string]*plan.TopicSink // by their messages' prefix
 	warnUnsigned sync.Once                  // warns of the first message without a signature
 	admitted     bool                       // Kafka has taken a transaction of this process
+	draining     atomic.Bool                // Drain is waiting for the slot to be acknowledged
 }
 
 // Open makes the job's slot at its first start, and must return before its first
@@ -141,6 +143,8 @@ func (r *Relay) lead(ctx context.Context, conn *pgx.Conn) error {
 // Drain waits until all that has been committed so far is in Kafka, whichever instance
 // sends it.
 func (r *Relay) Drain(ctx context.Context) error {
+	r.draining.Store(true)
+	defer r.draining.Store(false)
 	waiter := replication.Waiter{Log: r.Log, Subject: "finishing"}
 	return waiter.Retry(ctx, func() error {
 		end, err := r.server.Mark(ctx)
