@@ -9,7 +9,7 @@ import (
 // the released program has expired. To record the scenario, run this test with -record.
 func TestEditLeavesExpiredWindowsAlone(t *testing.T) {
 	t.Parallel()
-	r := newRun(t, scenario{name: "expired_chain", expires: true})
+	r := newRun(t, v1, scenario{name: "expired_chain", expires: true})
 	if *record {
 		r.record()
 		return

@@ -15,7 +15,7 @@ const wholeLetters = `SELECT id, insert_name, source, topic, partition, record_o
 // The released program stored a row for each INSERT. Those rows stay whole, and can be listed and purged.
 func TestReleasedLettersOpenWhole(t *testing.T) {
 	t.Parallel()
-	r := newRun(t, scenario{name: "set_aside"})
+	r := newRun(t, v1, scenario{name: "set_aside"})
 	r.restore()
 	stored := r.Query(wholeLetters + "dead_letters")
 	require.Len(t, stored, 6)

@@ -15,13 +15,28 @@ import (
 	"pgweir/internal/testenv"
 )
 
+const unsignedMessages = `SELECT number, prefix, ''::bytea AS header, content FROM test.outbox`
+
+// signedMessages gives the recorded messages new headers of version 2, since a signature holds
+// only for its transaction and its database's secret.
+const signedMessages = `SELECT number, prefix, records AS content,
+		here || sha256(outer_pad || sha256(inner_pad || here || xidsend(pg_current_xact_id()::xid) || digest)) AS header
+	FROM test.outbox, pgweir.message_secret,
+		substr(content, 41) AS records,
+		sha256(convert_to(prefix, 'UTF8') || '\x00'::bytea || records) AS digest,
+		int8send((pg_current_wal_insert_lsn() - '0/0')::bigint) AS here`
+
 // restoreOutbox puts the job's messages back in its slot, as if the released program had crashed
 // after it sent each topic's first message and before it let the slot move on.
 func (r *run) restoreOutbox(uuid string) {
+	messages := unsignedMessages
+	if r.from.signs {
+		messages = signedMessages
+	}
 	sent := map[string]bool{}
 	for _, number := range r.Query(`SELECT number FROM test.outbox ORDER BY number`) {
-		row := r.Value(`SELECT split_part(prefix, ' topic ', 2), pg_logical_emit_message(true, prefix, content) - '0/0', encode(content, 'hex')
-			FROM test.outbox WHERE number = ` + number)
+		row := r.Value(`SELECT split_part(prefix, ' topic ', 2), pg_logical_emit_message(true, prefix, header || content) - '0/0', encode(content, 'hex')
+			FROM (` + messages + `) AS messages WHERE number = ` + number)
 		fields := strings.Split(row, "|")
 		topic := fields[0]
 		if topic == "" || sent[topic] { // a message for no topic only marks a position
@@ -38,7 +53,7 @@ func (r *run) restoreOutbox(uuid string) {
 	require.Len(r.t, sent, len(r.sinks))
 }
 
-// recordsOf reads a message of version 1: keys and values in turn, each after its length, which is -1 for null.
+// recordsOf reads a message's content: keys and values in turn, each after its length, which is -1 for null.
 func recordsOf(topic string, content []byte) (records []*kgo.Record) {
 	next := func() []byte {
 		length := int32(binary.BigEndian.Uint32(content))

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const heading = "-- What the program at commit 1702d80 stored. Recorded by TestUpgrade; never edit it.\n"
+const heading = "-- What the program at commit %s stored. Recorded by TestUpgrade; never edit it.\n"
 
-// record has the released program run the first rounds, and writes what it stored to v1.sql.
+// record has the released program run the first rounds, and writes what it stored to the release's file.
 func (r *run) record() {
 	r.Query(`CREATE TABLE test.users_tables AS SELECT oid FROM pg_class`)
 	r.Query(`CREATE PUBLICATION recorder`)
@@ -22,13 +22,13 @@ func (r *run) record() {
 		r.send(round)
 		r.runReleased(round)
 	}
-	require.Equal(r.t, "3", r.Value(`SELECT version FROM pgweir.schema_migrations`), "PGWEIR_TEST_BINARY must name the released program")
+	require.Equal(r.t, fmt.Sprint(r.from.migrations), r.Value(`SELECT version FROM pgweir.schema_migrations`), "PGWEIR_TEST_BINARY must name the released program")
 
-	stored := heading + strings.Join(r.Query(r.read("dump.sql")), "\n") + "\n" + r.dumpOutbox()
+	stored := fmt.Sprintf(heading, r.from.commit) + strings.Join(r.Query(r.read("dump.sql")), "\n") + "\n" + r.dumpOutbox()
 	for variable, value := range r.variables(r.Value(`SELECT uuid FROM pgweir.jobs`)) {
 		stored = strings.ReplaceAll(stored, value, "<"+variable+">")
 	}
-	require.NoError(r.t, os.WriteFile(filepath.Join("testdata", r.name, "v1.sql"), []byte(stored), 0o644))
+	require.NoError(r.t, os.WriteFile(filepath.Join("testdata", r.name, r.from.name+".sql"), []byte(stored), 0o644))
 }
 
 func (r *run) runReleased(round int) {

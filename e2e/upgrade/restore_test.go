@@ -19,7 +19,7 @@ func (r *run) restore() {
 
 	// Slots are named for the job's uuid, and their names must differ across a server.
 	uuid := r.Value(`SELECT gen_random_uuid()`)
-	stored := r.read(r.name, "v1.sql")
+	stored := r.read(r.name, r.from.name+".sql")
 	for variable, value := range r.variables(uuid) {
 		stored = strings.ReplaceAll(stored, "<"+variable+">", value)
 	}
@@ -28,11 +28,19 @@ func (r *run) restore() {
 	// Retention counts from the last change, which must not be the day of the recording.
 	r.Query(`UPDATE pgweir.slices SET touched_at = now()`)
 	r.Query(fmt.Sprintf(`UPDATE pgweir.offsets SET topic_id = '%s' WHERE topic = '%s'`, r.sourceTopicID(), r.topics["EVENTS"]))
+	if r.from != v1 {
+		r.Query(forgetRecordingServer)
+	}
 	r.restoreSlots()
 	r.restoreOutbox(uuid)
 }
 
-// variables are the names that differ from run to run. A v1.sql has <VARIABLE> for each.
+// forgetRecordingServer clears what only held where the recording was made: checksums of records
+// with their timestamps, and positions in that server's log.
+const forgetRecordingServer = `UPDATE pgweir.offsets SET landmark_offset = 0, landmark_checksum = 0;
+	UPDATE pgweir.replication_slots SET sent_until = NULL, witnesses = '{}', snapshot_offset = 0, files = NULL, publication_oids = NULL`
+
+// variables are the names that differ from run to run. A recording has <VARIABLE> for each.
 func (r *run) variables(uuid string) map[string]string {
 	variables := map[string]string{
 		"UUID":     uuid,
@@ -45,18 +53,17 @@ func (r *run) variables(uuid string) map[string]string {
 	return variables
 }
 
-// releasedMigrations returns the statements that make the schema of version 1.
+// releasedMigrations returns the statements that make the release's schema.
 func (r *run) releasedMigrations() string {
-	const releasedSum = "b38ac7995f38f1662f1a33314b41516fd0e8cd960cc715632825a7edc1b2cba2"
-	paths, err := filepath.Glob("../../migrations/000[123]_*.up.sql")
+	paths, err := filepath.Glob("../../migrations/*.up.sql")
 	require.NoError(r.t, err)
 	var statements []byte
-	for _, path := range paths {
+	for _, path := range paths[:r.from.migrations] {
 		content, err := os.ReadFile(path)
 		require.NoError(r.t, err)
 		statements = append(statements, content...)
 	}
-	require.Equal(r.t, releasedSum, fmt.Sprintf("%x", sha256.Sum256(statements)), "a released migration never changes; add a new one")
+	require.Equal(r.t, r.from.migrationsSum, fmt.Sprintf("%x", sha256.Sum256(statements)), "a released migration never changes; add a new one")
 	return `CREATE SCHEMA pgweir;
 		CREATE TABLE pgweir.schema_migrations (version bigint PRIMARY KEY, dirty boolean NOT NULL);` + string(statements)
 }

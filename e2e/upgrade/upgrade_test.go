@@ -1,17 +1,17 @@
 // Package upgrade tests that today's program carries on from what a released one stored.
 //
-// Version 1 of the stored format is what commit 1702d80 wrote: migrations 0001 to 0003,
-// each job's definition and its own tables, the encoding and hash of keys, and the
-// messages for Kafka sinks that are still in a replication slot.
+// A version of the stored format is what one release wrote: its migrations, each job's
+// definition and its own tables, the encoding and hash of keys, and the messages for
+// Kafka sinks that are still in a replication slot.
 //
 // A scenario is a folder of testdata. Its job.sql is the job file. Its setup.sql makes the
 // user's own tables, and in the schema batch a view of what each result table must end up
-// holding. Its v1.sql is what the released program stored after the first two rounds of
-// testdata/input.sql. The test loads that, and today's program runs the third round.
+// holding. Its v1.sql and v2.sql are what each release stored after the first two rounds of
+// testdata/input.sql. The test loads one, and today's program runs the third round.
 //
-// A v1.sql is never edited. To add a scenario, have the released program record it:
+// Those files are never edited. To add a scenario, have each released program record it:
 //
-//	PGWEIR_TEST_BINARY=PATH go test ./e2e/upgrade -run TestUpgrade/NAME -record
+//	PGWEIR_TEST_BINARY=PATH go test ./e2e/upgrade -run TestUpgrade/v1/NAME -record
 package upgrade
 
 import (
@@ -27,12 +27,25 @@ import (
 	"pgweir/internal/testenv"
 )
 
-var record = flag.Bool("record", false, "write each scenario's v1.sql, with the released program in PGWEIR_TEST_BINARY")
+var record = flag.Bool("record", false, "write what the released program in PGWEIR_TEST_BINARY stores")
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 // The released program runs the rounds of input before lastRound.
 const lastRound = 3
+
+// release is a released version of the stored format.
+type release struct {
+	name, commit  string
+	migrations    int    // how many it has
+	migrationsSum string // their SHA-256
+	signs         bool   // its messages in the log begin with a signature
+}
+
+var (
+	v1 = release{name: "v1", commit: "1702d80", migrations: 3, migrationsSum: "b38ac7995f38f1662f1a33314b41516fd0e8cd960cc715632825a7edc1b2cba2"}
+	v2 = release{name: "v2", commit: "32358c3", migrations: 13, migrationsSum: "021e6064d93ecb9839b0a2b4f5b96141643bfea04846ea3a77832227fbd306f8", signs: true}
+)
 
 // scenario is what a folder of testdata needs beside its files.
 type scenario struct {
@@ -61,39 +74,47 @@ var scenarios = []scenario{
 }
 
 func TestUpgrade(t *testing.T) {
-	for _, scenario := range scenarios {
-		t.Run(scenario.name, func(t *testing.T) {
-			t.Parallel()
-			if *record {
-				newRun(t, scenario).record()
-				return
-			}
-			r := newRun(t, scenario)
-			r.restore()
-			if scenario.published {
-				r.Query(`CREATE PUBLICATION everything FOR ALL TABLES`)
-			}
-			r.send(lastRound)
-			r.RunToEnd()
-			if scenario.finish != nil {
-				scenario.finish(r)
-			}
-			r.expectBatchAnswers()
-			r.expectCleanReset()
-		})
+	for _, from := range []release{v1, v2} {
+		for _, scenario := range scenarios {
+			t.Run(from.name+"/"+scenario.name, func(t *testing.T) {
+				t.Parallel()
+				r := newRun(t, from, scenario)
+				if *record {
+					r.record()
+				} else {
+					r.carryOn()
+				}
+			})
+		}
 	}
+}
+
+// carryOn has today's program finish what the released one began.
+func (r *run) carryOn() {
+	r.restore()
+	if r.published {
+		r.Query(`CREATE PUBLICATION everything FOR ALL TABLES`)
+	}
+	r.send(lastRound)
+	r.RunToEnd()
+	if r.finish != nil {
+		r.finish(r)
+	}
+	r.expectBatchAnswers()
+	r.expectCleanReset()
 }
 
 // run is a scenario with a database and topics of its own.
 type run struct {
 	scenario
 	*harness.Job
+	from   release
 	t      *testing.T
 	topics map[string]string // by the variable that names each; the source's is EVENTS
 }
 
-func newRun(t *testing.T, scenario scenario) *run {
-	r := &run{scenario: scenario, t: t, topics: map[string]string{"EVENTS": testenv.Topic(t, 2)}}
+func newRun(t *testing.T, from release, scenario scenario) *run {
+	r := &run{scenario: scenario, from: from, t: t, topics: map[string]string{"EVENTS": testenv.Topic(t, 2)}}
 	for _, variable := range scenario.sinks {
 		r.topics[variable] = testenv.Topic(t, 1)
 	}

@@ -13,7 +13,7 @@ func TestUsersKeepTheirViewsAndRightsOnOpenWindows(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newRun(t, scenario{name: name})
+			r := newRun(t, v1, scenario{name: name})
 			r.restore()
 			before := map[string][]string{}
 			for _, view := range views {
@@ -36,7 +36,7 @@ func TestUsersKeepTheirViewsAndRightsOnOpenWindows(t *testing.T) {
 
 func TestUpgradeNamesTheViewThatIsInItsWay(t *testing.T) {
 	t.Parallel()
-	r := newRun(t, scenario{name: "ranks"})
+	r := newRun(t, v1, scenario{name: "ranks"})
 	r.restore()
 	r.Query(`CREATE VIEW peek AS TABLE pgweir.job_q2_state`)
 	r.Start("--until-end").Exits(1, "view peek depends on", "drop what depends on it")

@@ -2,7 +2,7 @@
 SET timezone = 'UTC';
 SET search_path = '';
 WITH relations AS (
-    SELECT oid, oid::regclass::text AS name, relkind, reloptions,
+    SELECT oid, oid::regclass::text AS name, relkind, reloptions, relreplident,
            CASE relkind WHEN 'v' THEN 'VIEW' ELSE 'TABLE' END AS kind,
            -- The migrations and setup.sql make the others.
            oid NOT IN (TABLE test.users_tables) AND (relnamespace = 'public'::regnamespace OR relname ~ '^job_') AS made_by_job
@@ -27,6 +27,9 @@ WITH relations AS (
     UNION ALL
     SELECT relkind, name, 2, pg_get_indexdef(indexrelid) || ';'
     FROM relations JOIN pg_index ON indrelid = oid WHERE made_by_job AND NOT indisprimary
+    UNION ALL
+    SELECT relkind, name, 2, format('ALTER TABLE %s REPLICA IDENTITY FULL;', name)
+    FROM relations WHERE made_by_job AND relreplident = 'f'
     UNION ALL
     SELECT relkind, name, 3, format('COMMENT ON %s %s IS %L;', kind, name, obj_description(oid, 'pg_class'))
     FROM relations WHERE made_by_job AND obj_description(oid, 'pg_class') IS NOT NULL

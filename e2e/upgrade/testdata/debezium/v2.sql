@@ -1,0 +1,312 @@
+-- What the program at commit 32358c3 stored. Recorded by TestUpgrade; never edit it.
+
+CREATE TABLE pgweir.job_q1_state (slice_start timestamp without time zone, key_hash bigint, k text COLLATE "C", row_count bigint, a2_sum_price_n bigint, a2_sum_price numeric) WITH (fillfactor=80, autovacuum_vacuum_scale_factor=0.05, autovacuum_vacuum_threshold=5000);
+ALTER TABLE pgweir.job_q1_state REPLICA IDENTITY FULL;
+CREATE INDEX job_q1_state_slice_start_key_hash_idx ON pgweir.job_q1_state USING btree (slice_start, key_hash);
+COMMENT ON TABLE pgweir.job_q1_state IS 'One row for each slice of time and key, for stage 1 of job job.';
+INSERT INTO pgweir.job_q1_state VALUES
+('2024-01-01 00:00:00', '1892086157', 'ü', '1', '1', '49.91'),
+('2024-01-01 00:01:00', '1580666249', 'a', '1', '1', '10.55'),
+('2024-01-01 00:01:00', '1892086157', 'ü', '2', '2', '-14.50'),
+('2024-01-01 00:02:00', '1580666249', 'a', '1', '1', '48.38'),
+('2024-01-01 00:02:00', '1679792701', 'b', '1', '1', '-2.01'),
+('2024-01-01 00:02:00', '1892086157', 'ü', '3', '3', '83.26'),
+('2024-01-01 00:03:00', '1580666249', 'a', '1', '1', '65.09'),
+('2024-01-01 00:03:00', '1679792701', 'b', '2', '2', '45.98'),
+('2024-01-01 00:03:00', '1892086157', 'ü', '4', '4', '65.26'),
+('2024-01-01 00:04:00', '1580666249', 'a', '1', '1', '10.95'),
+('2024-01-01 00:04:00', '1679792701', 'b', '2', '2', '25.99'),
+('2024-01-01 00:04:00', '1892086157', 'ü', '1', '1', '-4.04'),
+('2024-01-01 00:05:00', '1580666249', 'a', '1', '1', '57.17'),
+('2024-01-01 00:05:00', '1679792701', 'b', '1', '1', '17.29'),
+('2024-01-01 00:05:00', '1892086157', 'ü', '3', '3', '141.08'),
+('2024-01-01 00:06:00', '1580666249', 'a', '3', '3', '115.34'),
+('2024-01-01 00:06:00', '1679792701', 'b', '3', '3', '110.48'),
+('2024-01-01 00:07:00', '1580666249', 'a', '3', '3', '146.84'),
+('2024-01-01 00:07:00', '1679792701', 'b', '1', '1', '78.59'),
+('2024-01-01 00:07:00', '1892086157', 'ü', '2', '2', '23.46'),
+('2024-01-01 00:08:00', '1580666249', 'a', '1', '1', '14.36'),
+('2024-01-01 00:08:00', '1892086157', 'ü', '4', '4', '129.12'),
+('2024-01-01 00:09:00', '1580666249', 'a', '3', '3', '145.14'),
+('2024-01-01 00:09:00', '1679792701', 'b', '2', '2', '59.12'),
+('2024-01-01 00:09:00', '1892086157', 'ü', '1', '1', '-6.16');
+
+CREATE TABLE pgweir.job_q2_distinct1 (slice_start timestamp without time zone, key_hash bigint, k text COLLATE "C", value_1 integer, row_count bigint) WITH (fillfactor=80, autovacuum_vacuum_scale_factor=0.05, autovacuum_vacuum_threshold=5000);
+ALTER TABLE pgweir.job_q2_distinct1 REPLICA IDENTITY FULL;
+CREATE INDEX job_q2_distinct1_slice_start_key_hash_idx ON pgweir.job_q2_distinct1 USING btree (slice_start, key_hash);
+COMMENT ON TABLE pgweir.job_q2_distinct1 IS 'The values of count_distinct_v, for stage 2 of job job.';
+INSERT INTO pgweir.job_q2_distinct1 VALUES
+('-infinity', '3394454922809667645', 'a', '4', '1'),
+('-infinity', '3394454923140579630', 'a', '11', '1'),
+('-infinity', '3394454923374393649', 'a', '3', '1'),
+('-infinity', '3394454923650853443', 'a', '1', '1'),
+('-infinity', '3394454923977560003', 'a', '7', '2'),
+('-infinity', '3394454924155231116', 'a', '8', '1'),
+('-infinity', '3394454924202363781', 'a', '5', '4'),
+('-infinity', '3394454924384617822', 'a', '2', '1'),
+('-infinity', '3394454924556059213', 'a', '6', '1'),
+('-infinity', '3394454924580846669', 'a', '9', '1'),
+('-infinity', '3607327357503742174', 'b', '8', '3'),
+('-infinity', '3607327357735250455', 'b', '2', '1'),
+('-infinity', '3607327358020240127', 'b', '7', '1'),
+('-infinity', '3607327358577016737', 'b', '11', '2'),
+('-infinity', '3607327358772828251', 'b', '9', '1'),
+('-infinity', '3607327359233469278', 'b', '5', '3'),
+('-infinity', '4063224083019468672', 'ü', '4', '1'),
+('-infinity', '4063224083025730492', 'ü', '8', '3'),
+('-infinity', '4063224083702082301', 'ü', '1', '4'),
+('-infinity', '4063224083777587909', 'ü', '9', '5'),
+('-infinity', '4063224083848171326', 'ü', '11', '1'),
+('-infinity', '4063224083881709468', 'ü', '5', '1'),
+('-infinity', '4063224084441513477', 'ü', '10', '1'),
+('-infinity', '4063224084623912976', 'ü', '7', '1'),
+('-infinity', '4063224084683064075', 'ü', '6', '1'),
+('-infinity', '4063224084898620119', 'ü', '3', '3');
+
+CREATE TABLE pgweir.job_q2_state (slice_start timestamp without time zone, key_hash bigint, k text COLLATE "C", row_count bigint, a1_avg_v_n bigint, a1_avg_v numeric, a3_count_distinct_v bigint, a4_sum_price_n bigint, a4_sum_price numeric) WITH (fillfactor=80, autovacuum_vacuum_scale_factor=0.05, autovacuum_vacuum_threshold=5000);
+ALTER TABLE pgweir.job_q2_state REPLICA IDENTITY FULL;
+CREATE INDEX job_q2_state_slice_start_key_hash_idx ON pgweir.job_q2_state USING btree (slice_start, key_hash);
+COMMENT ON TABLE pgweir.job_q2_state IS 'One row for each slice of time and key, for stage 2 of job job.';
+INSERT INTO pgweir.job_q2_state VALUES
+('-infinity', '1580666249', 'a', '15', '14', '78', '10', '15', '613.82'),
+('-infinity', '1679792701', 'b', '12', '11', '79', '6', '12', '335.44'),
+('-infinity', '1892086157', 'ü', '21', '21', '125', '10', '21', '467.39');
+
+CREATE TABLE pgweir.job_q3_rows (key_hash bigint, pgweir_page bytea) WITH (fillfactor=80, autovacuum_vacuum_scale_factor=0.05, autovacuum_vacuum_threshold=5000);
+ALTER TABLE pgweir.job_q3_rows REPLICA IDENTITY FULL;
+CREATE INDEX job_q3_rows_key_hash_idx ON pgweir.job_q3_rows USING btree (key_hash);
+COMMENT ON TABLE pgweir.job_q3_rows IS 'What each row of a table of changes has given to the query, by the row''s key., for stage 3 of job job.';
+INSERT INTO pgweir.job_q3_rows VALUES
+('1148494803703634880', E'\\x0c1a881ee91eef0add8a698d13013423000000000019000000e5f738451b59421d03000f01c0e6b5d5e5f5860604016101b816013624000000000002000000b9f084513ab8bded03001001e09d8ebfe2f586060402c3bc01ed170231302300000000001c0000003d9c24f072926dc503000f01a0dc91bbe3f5860604016101da650231322400000000000500000065a974580b54c46f03001001c0cbb48be3f586060402c3bc01d81202313424000000000006000000d194eb44aca27e3f03001001e095c49de3f586060402c3bc01d804023136230000000000070000001dbb3168c57e08da03000f018096b0b5e3f5860604016201ac270231382400000000000800000051a6dd6f64d10a6903001001a0d5f2d3e3f586060402c3bc01bb1102323023000000000009000000fd6733eec5bb633003000f01c09688e5e3f5860604016201c0200232322300000000000a000000edb7937f5b31face03000f01e0b1e2ffe3f586060401620190050232342300000000000b000000f774940692624f6703000f0180d6b69be4f58606040161018e110232362300000000000c000000e7dbd923a1e55fbc03000f01a0c4aeb1e4f5860604016101aa590232382300000000000d000000cbba4d12bae6367903000f01c0bba0c8e4f5860604016201821b0233302300000000000e00000005dc155d41ada2e203000f01e0bb8ce0e4f586060401610196510131240000000000180000009936cb9533c81ef503001001d0bbc0cce2f586060402c3bc019a0101332400000000000100000019cf1173c12ba37703001001f08ff599e2f586060402c3bc01fe4d01372300000000001b000000bd22afd0338f92cd03000f01b0b4cabde5f5860604016201e67a0139230000000000040000003de3c87bbd2adcab03000f01d0c695e7e2f5860604016101be100231332300000000000600000081b946240525c5d903000f0190b5f994e3f5860604016101cc4b02313524000000000007000000fdc1780c0da27efa03001001b0a3f1aae3f586060402c3bc01dc6a02313724000000000008000000b1eb9fd51c49365703001001d0becbc5e3f586060402c3bc01c8120231392400000000000900000021328b553b9e233b03001001f09acfd9e3f586060402c3bc01a86b0232312400000000000a000000c94311037708b8fb0300100190e38bf9e3f586060402c3bc01a7060232332300000000000b00000065598ed2a3cd242203000f01b0b6958ce4f5860604016201be230232352400000000000c00000027f73d916957537f03001001d0b681a4e4f586060402c3bc01b0640232372400000000000d000000e5db454654152dca03001001f0b6edbbe4f586060402c3bc01f6140232392400000000000e0000009923dbb128658b2d0300100190b7d9d3e4f586060402c3bc0192630233312300000000000f000000d330ae0d000c861903000f01b0aecbeae4f5860604016201aa27'),
+('3739785386960684224', E'\\x0c1a881ee91eef0add8a698d130233322300000000000f000000b1de1708831815d603000f0180ceecf9e4f5860604016201f059023334230000000000100000003d65436a6597a27303000f01a0a1f68ce5f5860604016101c65202333623000000000011000000d36da10c3af61d7303000f01c0d7beaae5f5860604016101a4260233382400000000001200000093115a7b97c2254803001001e0a1cebce5f586060402c3bc01a8290234302400000000001300000021d4dac6771bb5970300100180d896dae5f586060402c3bc01bc1e02343224000000000014000000bf7e9761aa9ee2e203001001a0bd94efe5f586060402c3bc01ac240234342300000000001500000085acd640abcfbc7103000f01c0e1e88ae6f5860604016201b2670234362300000000001600000079738c5665e0acf603000f01e099849be6f5860604016101e225023438240000000000170000001fe5890d599e007b0300100180d0ccb8e6f586060402c3bc01cf09023333230000000000100000002de138c3cd446f3d03000f01d0aeb782e5f5860604016101c01002333524000000000011000000776711fe585f1c7403001001f0b79d9be5f586060402c3bc01d3040233372300000000001200000059d7402815490d3503000f0190c183b4e5f5860604016101dc7a023339230000000000130000002924021dbbe4807503000f01b0a681c9e5f5860604016101b84402343124000000000014000000b1afe1e6bdfd598f03001001d0a6ede0e5f586060402c3bc01e66a023433240000000000150000009d5633c0d3f3c3c803001001f0e5afffe5f586060402c3bc01921c023435230000000000160000005130b4f2c64e765e03000f0190a7c590e6f5860604016101f858023437230000000000170000009303c3a07b9e177d03000f01b0e687afe6f5860604016201810b'),
+('3739785386960684224', E'\\x0c1a881ee91eef0add8a698d130235342400000000001a00000049971f0ae8addbea03001001e080d0c5e3f586060402c3bc01b7060236302300000000001d000000db44452a3fc4893503000f01c0e4c99de3f58606040162019103023531230000000000190000005ff7fb88bbe5009f03000f01f0ae9ef2e4f5860604016201b62b0235372300000000001c00000043b0e9b5298140a903000f01d0f98eaee6f58606040161018a64');
+
+CREATE TABLE pgweir.job_q4_rows (key_hash bigint, pgweir_page bytea) WITH (fillfactor=80, autovacuum_vacuum_scale_factor=0.05, autovacuum_vacuum_threshold=5000);
+ALTER TABLE pgweir.job_q4_rows REPLICA IDENTITY FULL;
+CREATE INDEX job_q4_rows_key_hash_idx ON pgweir.job_q4_rows USING btree (key_hash);
+COMMENT ON TABLE pgweir.job_q4_rows IS 'What each row of a table of changes has given to the query, by the row''s key., for stage 4 of job job.';
+INSERT INTO pgweir.job_q4_rows VALUES
+('1148494803703634880', E'\\x101a881ee91eef0add8a698d13c847eb6501341d000000000019000000e5f738451b59421d0300090004016101b816010a01361e000000000002000000b9f084513ab8bded03000a000402c3bc01ed1701020231301d00000000001c0000003d9c24f072926dc50300090004016101da6501120231321e00000000000500000065a974580b54c46f03000a000402c3bc01d81201140231341e000000000006000000d194eb44aca27e3f03000a000402c3bc01d80401080231361d0000000000070000001dbb3168c57e08da0300090004016201ac27010a0231381e00000000000800000051a6dd6f64d10a6903000a000402c3bc01bb1101120232301d000000000009000000fd6733eec5bb63300300090004016201c020010a0232321c00000000000a000000edb7937f5b31face03000800040162019005000232341d00000000000b000000f774940692624f6703000900040161018e11010a0232361c00000000000c000000e7dbd923a1e55fbc0300080004016101aa59000232381d00000000000d000000cbba4d12bae636790300090004016201821b01160233301d00000000000e00000005dc155d41ada2e203000900040161019651010201311e0000000000180000009936cb9533c81ef503000a000402c3bc019a01010e01331e00000000000100000019cf1173c12ba37703000a000402c3bc01fe4d010201371d00000000001b000000bd22afd0338f92cd0300090004016201e67a010e01391d0000000000040000003de3c87bbd2adcab0300090004016101be1001100231331d00000000000600000081b946240525c5d90300090004016101cc4b01060231351e000000000007000000fdc1780c0da27efa03000a000402c3bc01dc6a01100231371e000000000008000000b1eb9fd51c49365703000a000402c3bc01c81201060231391e00000000000900000021328b553b9e233b03000a000402c3bc01a86b01120232311e00000000000a000000c94311037708b8fb03000a000402c3bc01a70601100232331d00000000000b00000065598ed2a3cd24220300090004016201be23010a0232351e00000000000c00000027f73d916957537f03000a000402c3bc01b06401020232371e00000000000d000000e5db454654152dca03000a000402c3bc01f614010a0232391e00000000000e0000009923dbb128658b2d03000a000402c3bc01926301100233311d00000000000f000000d330ae0d000c86190300090004016201aa270110'),
+('3739785386960684224', E'\\x101a881ee91eef0add8a698d13c847eb650233321d00000000000f000000b1de1708831815d60300090004016201f05901120233341d0000000000100000003d65436a6597a2730300090004016101c65201080233361d000000000011000000d36da10c3af61d730300090004016101a426010e0233381e00000000001200000093115a7b97c2254803000a000402c3bc01a82901120234301e00000000001300000021d4dac6771bb59703000a000402c3bc01bc1e01060234321e000000000014000000bf7e9761aa9ee2e203000a000402c3bc01ac2401120234341d00000000001500000085acd640abcfbc710300090004016201b26701100234361d00000000001600000079738c5665e0acf60300090004016101e225010c0234381e0000000000170000001fe5890d599e007b03000a000402c3bc01cf09010c0233331d0000000000100000002de138c3cd446f3d0300090004016101c01001040233351e000000000011000000776711fe585f1c7403000a000402c3bc01d30401020233371d00000000001200000059d7402815490d350300090004016101dc7a01160233391d0000000000130000002924021dbbe480750300090004016101b844010a0234311e000000000014000000b1afe1e6bdfd598f03000a000402c3bc01e66a01060234331e0000000000150000009d5633c0d3f3c3c803000a000402c3bc01921c01160234351d0000000000160000005130b4f2c64e765e0300090004016101f858010e0234371d0000000000170000009303c3a07b9e177d0300090004016201810b0116'),
+('3739785386960684224', E'\\x101a881ee91eef0add8a698d13c847eb650235341e00000000001a00000049971f0ae8addbea03000a000402c3bc01b70601120236301d00000000001d000000db44452a3fc489350300090004016201910301040235311d0000000000190000005ff7fb88bbe5009f0300090004016201b62b01100235371d00000000001c00000043b0e9b5298140a903000900040161018a64010a');
+
+CREATE TABLE pgweir.job_q5_claims (key_hash bigint, pgweir_page bytea) WITH (fillfactor=80, autovacuum_vacuum_scale_factor=0.05, autovacuum_vacuum_threshold=5000);
+ALTER TABLE pgweir.job_q5_claims REPLICA IDENTITY FULL;
+CREATE INDEX job_q5_claims_key_hash_idx ON pgweir.job_q5_claims USING btree (key_hash);
+COMMENT ON TABLE pgweir.job_q5_claims IS 'The rows that claim each key of the result. The last of a key is in the result., for stage 5 of job job.';
+INSERT INTO pgweir.job_q5_claims VALUES
+('1148494803703634880', E'\\x0cd4bfc256577f411fe685bff2013425000000000000000000896ba42c321439910282808080c0da93f7e60108010804016101b816013625000000000000000000f77c5a6468bd2e120283808080f0c689df1009010c0402c3bc01ed1702313025000000000000000000177fb0a30e55484b0285808080c0da93f7e60108011404016101da6502313225000000000000000000a2abe7db9af460540286808080f0c689df100901180402c3bc01d812023134250000000000000000002ae672a08316eb9d0287808080f0c689df1009011c0402c3bc01d804023136240000000000000000000235afb2952ac8ad0288808080f0c689df1008012004016201ac27023138250000000000000000005a2203fdae4d5afd0289808080f0c689df100901240402c3bc01bb110232302400000000000000000080e677b5bcd3a6ff028a808080f0c689df1008012804016201c02002323224000000000000000000345f77a9b898261a028b808080f0c689df1008012c040162019005023234240000000000000000009640e49b362da819028c808080f0c689df10080130040161018e11023236240000000000000000006434db97cfe34b7d028d808080f0c689df1008013404016101aa590232382400000000000000000091081f47de98f4a9028e808080f0c689df1008013804016201821b02333024000000000000000000a72da9925e5658e0028f808080f0c689df1008013c040161019651013126000000000000000000d46405367612b4b70287808080c0da93f7e6010901020402c3bc019a01013325000000000000000000a42c16f52a7c1626029a808080f0c689df100901060402c3bc01fe4d013725000000000000000000b77a0da0b6524a18028a808080c0da93f7e60108010e04016201e67a0139240000000000000000009a02ee413eed351d029d808080f0c689df1008011204016101be1002313324000000000000000000ac9b3560604ce822029f808080f0c689df1008011a04016101cc4b023135250000000000000000001c42e458ee7672ee02a0808080f0c689df1009011e0402c3bc01dc6a0231372500000000000000000060122393a10da93e02a1808080f0c689df100901220402c3bc01c81202313925000000000000000000a77edca32b216bfb02a2808080f0c689df100901260402c3bc01a86b023231250000000000000000006fc6479945ef7f5302a3808080f0c689df1009012a0402c3bc01a70602323324000000000000000000520e23f1ad72115102a4808080f0c689df1008012e04016201be2302323525000000000000000000e607b33702437da702a5808080f0c689df100901320402c3bc01b06402323725000000000000000000a904701d39327af502a6808080f0c689df100901360402c3bc01f61402323925000000000000000000a2e4c50332253d1202a7808080f0c689df1009013a0402c3bc01926302333124000000000000000000579e8bb372fe24a202a8808080f0c689df1008013e04016201aa27'),
+('3739785386960684224', E'\\x0cd4bfc256577f411fe685bff202333224000000000000000000092c1f2e8fce62bb0290808080f0c689df1008014004016201f05902333424000000000000000000ed6335a92c528d5e0291808080f0c689df1008014404016101c65202333624000000000000000000caea3374dd94f9140292808080f0c689df1008014804016101a42602333825000000000000000000d6fd0b340d7dce3d0293808080f0c689df1009014c0402c3bc01a829023430250000000000000000008cc0ad0ee2e66e6d0294808080f0c689df100901500402c3bc01bc1e02343225000000000000000000b942d776d0f5e66d0295808080f0c689df100901540402c3bc01ac240234342400000000000000000086b1022af213ee7f0296808080f0c689df1008015804016201b26702343624000000000000000000dee54e95613fae930297808080f0c689df1008015c04016101e22502343825000000000000000000463c5ea4a0a0b8640298808080f0c689df100901600402c3bc01cf090233332400000000000000000077e71c4192575e4902a9808080f0c689df1008014204016101c01002333525000000000000000000d68b874c6ef5107402aa808080f0c689df100901460402c3bc01d30402333724000000000000000000d9d8afad5ce0e8f802ab808080f0c689df1008014a04016101dc7a02333924000000000000000000531b8aa6dfb94f3702ac808080f0c689df1008014e04016101b84402343125000000000000000000b91891e6474dc67802ad808080f0c689df100901520402c3bc01e66a02343325000000000000000000782958e0aab2906002ae808080f0c689df100901560402c3bc01921c0234352400000000000000000002140d57dc1768fd02af808080f0c689df1008015a04016101f8580234372400000000000000000062760114c40ad6f902b0808080f0c689df1008015e04016201810b'),
+('3739785386960684224', E'\\x0cd4bfc256577f411fe685bff2023534260000000000000000009fee038719ab7c6c0283808080c0da93f7e60109016c0402c3bc01b706023630250000000000000000008b74aaa7ee3228ef0286808080c0da93f7e601080178040162019103023531250000000000000000009f5a7746dcb294bc0288808080c0da93f7e60108016604016201b62b02353725000000000000000000410354dcd998f8bb028b808080c0da93f7e601080172040161018a64');
+
+CREATE TABLE pgweir.job_q5_rows (key_hash bigint, pgweir_page bytea) WITH (fillfactor=80, autovacuum_vacuum_scale_factor=0.05, autovacuum_vacuum_threshold=5000);
+ALTER TABLE pgweir.job_q5_rows REPLICA IDENTITY FULL;
+CREATE INDEX job_q5_rows_key_hash_idx ON pgweir.job_q5_rows USING btree (key_hash);
+COMMENT ON TABLE pgweir.job_q5_rows IS 'What each row of a table of changes has given to the query, by the row''s key., for stage 5 of job job.';
+INSERT INTO pgweir.job_q5_rows VALUES
+('1148494803703634880', E'\\x0cd4bfc256577f411fe685bff201341c000000000019000000e5f738451b59421d030008010804016101b81601361d000000000002000000b9f084513ab8bded030009010c0402c3bc01ed170231301c00000000001c0000003d9c24f072926dc5030008011404016101da650231321d00000000000500000065a974580b54c46f03000901180402c3bc01d8120231341d000000000006000000d194eb44aca27e3f030009011c0402c3bc01d8040231361c0000000000070000001dbb3168c57e08da030008012004016201ac270231381d00000000000800000051a6dd6f64d10a6903000901240402c3bc01bb110232301c000000000009000000fd6733eec5bb6330030008012804016201c0200232321c00000000000a000000edb7937f5b31face030008012c0401620190050232341c00000000000b000000f774940692624f670300080130040161018e110232361c00000000000c000000e7dbd923a1e55fbc030008013404016101aa590232381c00000000000d000000cbba4d12bae63679030008013804016201821b0233301c00000000000e00000005dc155d41ada2e2030008013c04016101965101311d0000000000180000009936cb9533c81ef503000901020402c3bc019a0101331d00000000000100000019cf1173c12ba37703000901060402c3bc01fe4d01371c00000000001b000000bd22afd0338f92cd030008010e04016201e67a01391c0000000000040000003de3c87bbd2adcab030008011204016101be100231331c00000000000600000081b946240525c5d9030008011a04016101cc4b0231351d000000000007000000fdc1780c0da27efa030009011e0402c3bc01dc6a0231371d000000000008000000b1eb9fd51c49365703000901220402c3bc01c8120231391d00000000000900000021328b553b9e233b03000901260402c3bc01a86b0232311d00000000000a000000c94311037708b8fb030009012a0402c3bc01a7060232331c00000000000b00000065598ed2a3cd2422030008012e04016201be230232351d00000000000c00000027f73d916957537f03000901320402c3bc01b0640232371d00000000000d000000e5db454654152dca03000901360402c3bc01f6140232391d00000000000e0000009923dbb128658b2d030009013a0402c3bc0192630233311c00000000000f000000d330ae0d000c8619030008013e04016201aa27'),
+('3739785386960684224', E'\\x0cd4bfc256577f411fe685bff20233321c00000000000f000000b1de1708831815d6030008014004016201f0590233341c0000000000100000003d65436a6597a273030008014404016101c6520233361c000000000011000000d36da10c3af61d73030008014804016101a4260233381d00000000001200000093115a7b97c22548030009014c0402c3bc01a8290234301d00000000001300000021d4dac6771bb59703000901500402c3bc01bc1e0234321d000000000014000000bf7e9761aa9ee2e203000901540402c3bc01ac240234341c00000000001500000085acd640abcfbc71030008015804016201b2670234361c00000000001600000079738c5665e0acf6030008015c04016101e2250234381d0000000000170000001fe5890d599e007b03000901600402c3bc01cf090233331c0000000000100000002de138c3cd446f3d030008014204016101c0100233351d000000000011000000776711fe585f1c7403000901460402c3bc01d3040233371c00000000001200000059d7402815490d35030008014a04016101dc7a0233391c0000000000130000002924021dbbe48075030008014e04016101b8440234311d000000000014000000b1afe1e6bdfd598f03000901520402c3bc01e66a0234331d0000000000150000009d5633c0d3f3c3c803000901560402c3bc01921c0234351c0000000000160000005130b4f2c64e765e030008015a04016101f8580234371c0000000000170000009303c3a07b9e177d030008015e04016201810b'),
+('3739785386960684224', E'\\x0cd4bfc256577f411fe685bff20235341d00000000001a00000049971f0ae8addbea030009016c0402c3bc01b7060236301c00000000001d000000db44452a3fc4893503000801780401620191030235311c0000000000190000005ff7fb88bbe5009f030008016604016201b62b0235371c00000000001c00000043b0e9b5298140a90300080172040161018a64');
+INSERT INTO pgweir.jobs VALUES
+('job', '<UUID>', 'job', '-- Begins every job file.
+CREATE TABLE events (
+  id INT, late BOOLEAN, k STRING, v INT, price DECIMAL(10, 2), visitor STRING, ts TIMESTAMP(3),
+  proc_time AS PROCTIME(),
+  WATERMARK FOR ts AS ts - INTERVAL ''5'' SECOND
+) WITH (
+  ''connector'' = ''kafka'', ''topic'' = ''${EVENTS}'', ''properties.bootstrap.servers'' = ''kafka:9092'',
+  ''scan.startup.mode'' = ''earliest-offset'', ''format'' = ''json'', ''json.timestamp-format.standard'' = ''ISO-8601''
+);
+CREATE VIEW tumbling AS SELECT * FROM TUMBLE(TABLE events, DESCRIPTOR(ts), INTERVAL ''1'' MINUTE);
+
+CREATE TABLE orders (
+  id INT, k STRING, v INT, price DECIMAL(10, 2), ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL ''5'' SECOND
+) WITH (
+  ''connector'' = ''kafka'', ''topic'' = ''${EVENTS}'', ''properties.bootstrap.servers'' = ''kafka:9092'',
+  ''scan.startup.mode'' = ''earliest-offset'', ''format'' = ''debezium-json'', ''debezium-json.timestamp-format.standard'' = ''ISO-8601''
+);
+
+CREATE TABLE minutes (window_start TIMESTAMP(3), k STRING, n BIGINT, total DECIMAL(20, 2), PRIMARY KEY (window_start, k) NOT ENFORCED)
+WITH (''connector'' = ''jdbc'', ''url'' = ''jdbc:postgresql://postgres/postgres'', ''table-name'' = ''minutes'');
+INSERT INTO minutes
+SELECT window_start, k, COUNT(*), SUM(price)
+FROM TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL ''1'' MINUTE) GROUP BY window_start, window_end, k;
+
+CREATE TABLE totals (k STRING, n BIGINT, total DECIMAL(20, 2), mean INT, kinds BIGINT, PRIMARY KEY (k) NOT ENFORCED)
+WITH (''connector'' = ''jdbc'', ''url'' = ''jdbc:postgresql://postgres/postgres'', ''table-name'' = ''totals'');
+INSERT INTO totals
+SELECT k, COUNT(*), SUM(price), AVG(v), COUNT(DISTINCT v) FROM orders GROUP BY k;
+
+CREATE TABLE mirror (id INT, k STRING, price DECIMAL(10, 2), PRIMARY KEY (id) NOT ENFORCED)
+WITH (''connector'' = ''jdbc'', ''url'' = ''jdbc:postgresql://postgres/postgres'', ''table-name'' = ''mirror'');
+INSERT INTO mirror
+SELECT id, k, price FROM orders;
+', 'INSERT minutes writes table minutes with key k, window_start
+  window_start = window_start
+  k = k
+  n = count
+  total = ASSIGN(sum_price AS DECIMAL(20, 2))
+  FROM stage 1: TUMBLE of 1 min, with updates and deletes; rows appear when their window closes
+    count = COUNT(*)
+    sum_price = SUM(price)
+    time = ts
+    key k = k
+    value price = price
+    FROM orders
+
+INSERT mirror writes table mirror with key id
+  id = id
+  k = k
+  price = price
+  FROM orders
+
+INSERT totals writes table totals with key k
+  k = k
+  n = count
+  total = ASSIGN(sum_price AS DECIMAL(20, 2))
+  mean = avg_v
+  kinds = count_distinct_v
+  FROM stage 2: no window, with updates and deletes; rows appear as they change
+    avg_v = AVG(v)
+    count = COUNT(*)
+    count_distinct_v = COUNT(DISTINCT v)
+    sum_price = SUM(price)
+    key k = k
+    value price = price
+    value v = v
+    FROM orders
+
+SOURCE orders reads topic <EVENTS>
+  format debezium-json
+  column id INT
+  column k STRING
+  column v INT
+  column price DECIMAL(10, 2)
+  column ts TIMESTAMP(3)
+  event time ts = ts
+  watermark delay 5 s
+', '{"after": ["minutes from stage 1: n BIGINT = count", "minutes from stage 1: total DECIMAL(20, 2) = ASSIGN(sum_price AS DECIMAL(20, 2))", "stage 1: rows appear when their window closes", "stage 2: rows appear as they change", "totals from stage 2: kinds BIGINT = count_distinct_v", "totals from stage 2: mean INT = avg_v", "totals from stage 2: n BIGINT = count", "totals from stage 2: total DECIMAL(20, 2) = ASSIGN(sum_price AS DECIMAL(20, 2))"], "before": ["mirror from orders: k STRING = k", "mirror from orders: price DECIMAL(10, 2) = price", "orders: column id INT", "orders: column k STRING", "orders: column price DECIMAL(10, 2)", "orders: column ts TIMESTAMP(3)", "orders: column v INT", "orders: event time ts = ts", "orders: format debezium-json", "orders: watermark delay 5 s"], "version": 2, "identity": ["minutes from stage 1", "minutes from stage 1: k STRING = k", "minutes from stage 1: window_start TIMESTAMP(3) = window_start", "minutes writes table minutes with key k, window_start", "mirror from orders", "mirror from orders: id INT = id", "mirror writes table mirror with key id", "orders reads topic <EVENTS>", "stage 1 from orders", "stage 1 from orders: key k STRING = k", "stage 1 from orders: time TIMESTAMP(3) = ts", "stage 1 from orders: value price DECIMAL(10, 2) = price", "stage 1: TUMBLE of 1 min, with updates and deletes", "stage 1: count = COUNT(*)", "stage 1: sum_price = SUM(price)", "stage 2 from orders", "stage 2 from orders: key k STRING = k", "stage 2 from orders: value price DECIMAL(10, 2) = price", "stage 2 from orders: value v INT = v", "stage 2: avg_v = AVG(v)", "stage 2: count = COUNT(*)", "stage 2: count_distinct_v = COUNT(DISTINCT v)", "stage 2: no window, with updates and deletes", "stage 2: sum_price = SUM(price)", "time zone UTC", "totals from stage 2", "totals from stage 2: k STRING = k", "totals writes table totals with key k"], "row_columns": {"orders": ["id", "k", "v", "price", "ts"]}}', '1', 'UTC', '00:00:10', 'true', 'false', '2024-01-01 00:09:39.047', '60', '180', '0', '0', '0', '86', '9', '11.789', NULL, NULL, '2027-01-04 13:13:11.861402+00', '2027-01-04 13:13:11.668315+00', '7', '{"records": {"mirror": {"taken": 60}, "totals": {"taken": 60}, "minutes": {"taken": 60}}, "refusals": {"mirror": {"taken": 56}, "totals": {"taken": 6}, "minutes": {"taken": 33}}}', '{}');
+INSERT INTO pgweir.offsets VALUES
+('job', 'orders', '<EVENTS>', '0', 'pWKq0k0DTQ2A7hIYbvtA5g', '0', '30', '30', '2024-01-01 00:09:49.048', 'false', 'vm/11774/f89bf9bd', '29', '-2856190891930925475'),
+('job', 'orders', '<EVENTS>', '1', 'pWKq0k0DTQ2A7hIYbvtA5g', '0', '30', '30', '2024-01-01 00:09:39.047', 'false', 'vm/11774/f89bf9bd', '29', '988065325844239957');
+INSERT INTO pgweir.result_tables VALUES
+('job', 'public', 'minutes', 'true', 'false'),
+('job', 'public', 'mirror', 'true', 'false'),
+('job', 'public', 'totals', 'true', 'false');
+INSERT INTO pgweir.schema_migrations VALUES
+('13', 'false');
+INSERT INTO pgweir.slices VALUES
+('job', '1', '2024-01-01 00:00:00', '2024-01-01 00:00:00', '2024-01-01 00:01:00', '1', '0', '2027-01-04 13:13:11.847256+00', 'false', 'true'),
+('job', '1', '2024-01-01 00:01:00', '2024-01-01 00:01:00', '2024-01-01 00:02:00', '2', '0', '2027-01-04 13:13:11.847256+00', 'false', 'true'),
+('job', '1', '2024-01-01 00:02:00', '2024-01-01 00:02:00', '2024-01-01 00:03:00', '3', '0', '2027-01-04 13:13:11.847256+00', 'false', 'true'),
+('job', '1', '2024-01-01 00:03:00', '2024-01-01 00:03:00', '2024-01-01 00:04:00', '3', '0', '2027-01-04 13:13:11.847256+00', 'false', 'true'),
+('job', '1', '2024-01-01 00:04:00', '2024-01-01 00:04:00', '2024-01-01 00:05:00', '3', '0', '2027-01-04 13:13:11.740015+00', 'false', 'false'),
+('job', '1', '2024-01-01 00:05:00', '2024-01-01 00:05:00', '2024-01-01 00:06:00', '3', '0', '2027-01-04 13:13:11.740015+00', 'false', 'false'),
+('job', '1', '2024-01-01 00:06:00', '2024-01-01 00:06:00', '2024-01-01 00:07:00', '2', '0', '2027-01-04 13:13:11.847256+00', 'false', 'true'),
+('job', '1', '2024-01-01 00:07:00', '2024-01-01 00:07:00', '2024-01-01 00:08:00', '3', '0', '2027-01-04 13:13:11.847256+00', 'false', 'true'),
+('job', '1', '2024-01-01 00:08:00', '2024-01-01 00:08:00', '2024-01-01 00:09:00', '2', '0', '2027-01-04 13:13:11.847256+00', 'false', 'true'),
+('job', '1', '2024-01-01 00:09:00', '2024-01-01 00:09:00', '2024-01-01 00:10:00', '3', '0', '2027-01-04 13:13:11.847256+00', 'false', 'true'),
+('job', '2', '-infinity', '-infinity', 'infinity', '3', '26', '2027-01-04 13:13:11.847256+00', 'false', 'false'),
+('job', '3', '-infinity', '-infinity', 'infinity', '3', '0', '2027-01-04 13:13:11.847256+00', 'false', 'false'),
+('job', '4', '-infinity', '-infinity', 'infinity', '3', '0', '2027-01-04 13:13:11.847256+00', 'false', 'false'),
+('job', '5', '-infinity', '-infinity', 'infinity', '3', '0', '2027-01-04 13:13:11.847256+00', 'false', 'false');
+INSERT INTO pgweir.sources VALUES
+('job', 'orders', '00:00:05', '{id,k,v,price,ts}', '{}', '{127.0.0.1:29192}', 'earliest-offset');
+INSERT INTO pgweir.stages VALUES
+('job', '1', 'minutes', '{orders}', 'job_q1_state', 'job_q1_open', 'TUMBLE', '00:01:00', '00:00:00', '00:00:00', 'false', 'false', '2024-01-01 00:09:39.047', '2024-01-01 00:10:00', '2024-01-01 00:10:00', '00:00:00', '{}', '0', 'false', 'false'),
+('job', '2', 'totals', '{orders}', 'job_q2_state', 'job_q2_open', 'no window', '00:00:00', '00:00:00', '00:00:00', 'false', 'true', NULL, 'infinity', 'infinity', '00:00:00', '{}', '0', 'false', 'false'),
+('job', '3', 'minutes', '{orders}', 'job_q3_rows', NULL, 'table of changes', '00:00:00', '00:00:00', '00:00:00', 'false', 'false', NULL, NULL, NULL, '00:00:00', '{}', '0', 'true', 'false'),
+('job', '4', 'totals', '{orders}', 'job_q4_rows', NULL, 'table of changes', '00:00:00', '00:00:00', '00:00:00', 'false', 'false', NULL, NULL, NULL, '00:00:00', '{}', '0', 'true', 'false'),
+('job', '5', 'mirror', '{orders}', 'job_q5_rows', NULL, 'table of changes', '00:00:00', '00:00:00', '00:00:00', 'false', 'false', NULL, NULL, NULL, '00:00:00', '{}', '0', 'true', 'false');
+
+CREATE TABLE public.minutes (window_start timestamp without time zone NOT NULL, k text NOT NULL, n bigint, total numeric(20,2), PRIMARY KEY (window_start, k));
+INSERT INTO public.minutes VALUES
+('2024-01-01 00:00:00', 'ü', '1', '49.91'),
+('2024-01-01 00:01:00', 'a', '1', '10.55'),
+('2024-01-01 00:01:00', 'ü', '2', '-14.50'),
+('2024-01-01 00:02:00', 'a', '1', '48.38'),
+('2024-01-01 00:02:00', 'b', '1', '-2.01'),
+('2024-01-01 00:02:00', 'ü', '3', '83.26'),
+('2024-01-01 00:03:00', 'a', '1', '65.09'),
+('2024-01-01 00:03:00', 'b', '2', '45.98'),
+('2024-01-01 00:03:00', 'ü', '4', '65.26'),
+('2024-01-01 00:04:00', 'a', '1', '10.95'),
+('2024-01-01 00:04:00', 'b', '2', '25.99'),
+('2024-01-01 00:04:00', 'ü', '1', '-4.04'),
+('2024-01-01 00:05:00', 'a', '1', '57.17'),
+('2024-01-01 00:05:00', 'b', '1', '17.29'),
+('2024-01-01 00:05:00', 'ü', '3', '141.08'),
+('2024-01-01 00:06:00', 'a', '3', '115.34'),
+('2024-01-01 00:06:00', 'b', '3', '110.48'),
+('2024-01-01 00:07:00', 'a', '3', '146.84'),
+('2024-01-01 00:07:00', 'b', '1', '78.59'),
+('2024-01-01 00:07:00', 'ü', '2', '23.46'),
+('2024-01-01 00:08:00', 'a', '1', '14.36'),
+('2024-01-01 00:08:00', 'ü', '4', '129.12'),
+('2024-01-01 00:09:00', 'a', '3', '145.14'),
+('2024-01-01 00:09:00', 'b', '2', '59.12'),
+('2024-01-01 00:09:00', 'ü', '1', '-6.16');
+
+CREATE TABLE public.mirror (id integer NOT NULL, k text, price numeric(10,2), PRIMARY KEY (id));
+INSERT INTO public.mirror VALUES
+('1', 'ü', '0.77'),
+('10', 'a', '65.09'),
+('12', 'ü', '11.96'),
+('13', 'a', '48.38'),
+('14', 'ü', '3.00'),
+('15', 'ü', '68.30'),
+('16', 'b', '25.18'),
+('17', 'ü', '11.88'),
+('18', 'ü', '-11.18'),
+('19', 'ü', '68.68'),
+('20', 'b', '20.80'),
+('21', 'ü', '-4.04'),
+('22', 'b', '3.28'),
+('23', 'b', '22.71'),
+('24', 'a', '10.95'),
+('25', 'ü', '64.24'),
+('26', 'a', '57.17'),
+('27', 'ü', '13.39'),
+('28', 'b', '17.29'),
+('29', 'ü', '63.45'),
+('3', 'ü', '49.91'),
+('30', 'a', '51.95'),
+('31', 'b', '25.17'),
+('32', 'b', '57.52'),
+('33', 'a', '10.56'),
+('34', 'a', '52.83'),
+('35', 'ü', '-2.98'),
+('36', 'a', '24.50'),
+('37', 'a', '78.54'),
+('38', 'ü', '26.44'),
+('39', 'a', '43.80'),
+('4', 'a', '14.36'),
+('40', 'ü', '19.50'),
+('41', 'ü', '68.35'),
+('42', 'ü', '23.26'),
+('43', 'ü', '18.01'),
+('44', 'b', '66.17'),
+('45', 'a', '56.92'),
+('46', 'a', '24.17'),
+('47', 'b', '-7.05'),
+('48', 'ü', '-6.16'),
+('51', 'b', '27.79'),
+('54', 'ü', '-4.12'),
+('57', 'a', '64.05'),
+('6', 'ü', '-15.27'),
+('60', 'b', '-2.01'),
+('7', 'b', '78.59'),
+('9', 'a', '10.55');
+
+CREATE TABLE public.totals (k text NOT NULL, n bigint, total numeric(20,2), mean integer, kinds bigint, PRIMARY KEY (k)) WITH (fillfactor=80);
+INSERT INTO public.totals VALUES
+('a', '15', '613.82', '5', '10'),
+('b', '12', '335.44', '7', '6'),
+('ü', '21', '467.39', '5', '10');
+
+CREATE VIEW pgweir.job_q1_open AS SELECT w.window_start, w.window_end, s.k, sum(s.row_count)::bigint AS count, CASE WHEN NULLIF(sum(s.a2_sum_price_n), 0::numeric) > 0::numeric THEN sum(s.a2_sum_price) ELSE NULL::numeric END AS sum_price, sum(s.row_count)::bigint AS row_count FROM pgweir.job_q1_state s, LATERAL ( SELECT e.e - '00:01:00'::interval AS window_start, e.e AS window_end FROM generate_series(date_bin('00:01:00'::interval, s.slice_start, '1970-01-01 00:00:00'::timestamp without time zone + '00:01:00'::interval) + '00:01:00'::interval, s.slice_start + '00:01:00'::interval, '00:01:00'::interval) e(e)) w WHERE s.slice_start > ((( SELECT COALESCE(stages.watermark, '-infinity'::timestamp without time zone) + '00:00:00.001'::interval FROM pgweir.stages WHERE stages.job = 'job'::text AND stages.number = 1)) - '00:01:00'::interval) AND w.window_start <= s.slice_start AND w.window_end > (( SELECT COALESCE(stages.watermark, '-infinity'::timestamp without time zone) + '00:00:00.001'::interval FROM pgweir.stages WHERE stages.job = 'job'::text AND stages.number = 1)) GROUP BY w.window_start, w.window_end, s.key_hash, s.k HAVING sum(s.row_count)::bigint > 0;
+COMMENT ON VIEW pgweir.job_q1_open IS 'The windows of INSERT INTO minutes that the watermark has not closed, with their aggregates so far.';
+
+CREATE VIEW pgweir.job_q2_open AS SELECT s.k, div(sum(s.a1_avg_v), NULLIF(sum(s.a1_avg_v_n), 0::numeric)) AS avg_v, sum(s.row_count)::bigint AS count, sum(s.a3_count_distinct_v)::bigint AS count_distinct_v, CASE WHEN NULLIF(sum(s.a4_sum_price_n), 0::numeric) > 0::numeric THEN sum(s.a4_sum_price) ELSE NULL::numeric END AS sum_price, sum(s.row_count)::bigint AS row_count FROM pgweir.job_q2_state s GROUP BY s.key_hash, s.k HAVING sum(s.row_count)::bigint > 0;
+COMMENT ON VIEW pgweir.job_q2_open IS 'The windows of INSERT INTO totals that the watermark has not closed, with their aggregates so far.';
