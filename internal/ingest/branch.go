@@ -39,13 +39,16 @@ func (r *reading) newBranch(f *plan.Flow, stage *plan.Stage) *branch {
 func (b *branch) prepare(fail flow.Fail) {
 	r := b.reading
 	b.chunk = b.intake.Prepare(b.rows.Values, len(b.rows.From), func(row int, err error) { fail(b.rows.From[row], err) })
+	partition := int64(r.place.Number)
 	for i, from := range b.rows.From {
-		change, unit := &b.chunk.Changes[i], &r.units[r.unitOf[from]]
+		order, unit := &b.chunk.Changes[i].Order, &r.units[r.unitOf[from]]
 		record := &r.records[unit.record]
-		change.Order = operator.Order{Time: unit.time, Partition: int64(r.place.Number), Offset: record.Offset}
+		order.Time = unit.time
 		if r.timeOf == nil {
-			change.Order.Time = record.Timestamp * 1000
+			order.Time = record.Timestamp * 1000
 		}
+		order.Partition = partition
+		order.Offset = record.Offset
 	}
 }
 

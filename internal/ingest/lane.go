@@ -176,14 +176,15 @@ func (r *reading) evaluate(ctx context.Context, place *Place, records []source.R
 
 func (r *reading) decode(ctx context.Context) (err error) {
 	r.rows.Reset()
-	r.units = r.units[:0]
 	r.unitOf = r.unitOf[:0]
 	r.input.From = r.input.From[:0]
 	for _, route := range r.routes {
 		route.reset()
 	}
-	for i := range r.records {
-		r.units = append(r.units, unit{record: int32(i), time: math.MinInt64})
+	r.units = append(r.units[:0], make([]unit, len(r.records))...)
+	for i := range r.units {
+		r.units[i].record = int32(i)
+		r.units[i].time = math.MinInt64
 	}
 	if r.changes != nil {
 		err = r.decodeChanges(ctx)

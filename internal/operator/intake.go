@@ -47,22 +47,28 @@ func (in *Intake) Prepare(values []value.Value, rows int, reject func(row int, e
 	chunk, window := &in.chunk, &in.shape.Window
 	chunk.Values = values
 	chunk.Changes = slices.Grow(chunk.Changes[:0], rows)[:rows]
+	clear(chunk.Changes)
 	chunk.Origins = chunk.Origins[:0]
 	chunk.Withdrawn = nil
 	chunk.keys = chunk.keys[:0]
 	hasGaps := window.Kind == windows.Hop && window.Step > window.Size
+	mayHoldBadValues := len(in.textColumns)+len(in.sumColumns) > 0
 	var checked []value.Value // the last row that has passed
 	for i := range rows {
 		row, keyStart := chunk.Row(i), len(chunk.keys)
 		chunk.keys = in.codec.Append(chunk.keys, row[1:])
 		change := &chunk.Changes[i]
-		*change = Change{Weight: 1, FirstEnd: windows.MinTime, keyEnd: int32(len(chunk.keys))}
-		if err := in.check(row, checked, len(chunk.keys)-keyStart); err != nil {
-			change.Weight = 0
-			reject(i, err)
-			continue
+		change.Weight = 1
+		change.FirstEnd = windows.MinTime
+		change.keyEnd = int32(len(chunk.keys))
+		if keyBytes := len(chunk.keys) - keyStart; mayHoldBadValues || keyBytes > groups.MaxKeyBytes || row[0].IsNull() {
+			if err := in.check(row, checked, keyBytes); err != nil {
+				change.Weight = 0
+				reject(i, err)
+				continue
+			}
+			checked = row
 		}
-		checked = row
 		if !row[0].IsNull() {
 			change.Time = in.clock.Wall(row[0].Int())
 		}

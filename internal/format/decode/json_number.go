@@ -20,6 +20,10 @@ func scanShortNumber(b []byte, i int) (n shortNumber, end int) {
 		i++
 	}
 	start := i
+	if i+8 <= len(b) && allDigits(word(b, i)) {
+		n.digits = eightDigits(word(b, i))
+		i += 8
+	}
 	for ; uint(i) < uint(len(b)) && isDigit(b[i]); i++ {
 		n.digits = n.digits*10 + int64(b[i]-'0')
 	}
@@ -44,6 +48,20 @@ func scanShortNumber(b []byte, i int) (n shortNumber, end int) {
 		n.digits = -n.digits
 	}
 	return n, i
+}
+
+// allDigits reports whether each of a word's bytes is a digit, as in most of an epoch.
+func allDigits(w uint64) bool {
+	w ^= lowBits * '0'
+	return (w+lowBits*(0x80-10)|w)&highBits == 0
+}
+
+// eightDigits returns the number that such a word spells. Each step joins neighbouring groups of digits.
+func eightDigits(w uint64) int64 {
+	w ^= lowBits * '0'
+	w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
+	w = (w*100 + w>>16) & 0x0000ffff0000ffff
+	return int64((w*10000 + w>>32) & 0xffffffff)
 }
 
 func (n shortNumber) whole() int64 { return n.digits / powersOfTen[n.scale] }

@@ -224,8 +224,24 @@ func (r *jsonReader) readObject(o *objectReader, i int, row []value.Value) int {
 			i += 4
 			continue
 		}
-		if s == nil {
-			i = r.skipMember(m, i)
+		if s == nil { // the member is not read
+			switch {
+			case quoted && m.long:
+				i = r.skipLongString(i)
+			case quoted:
+				end := plainEnd(b, i+1) + 1
+				if at(b, end-1) != '"' {
+					end = r.skipString(i)
+				}
+				m.long = end-i >= longString
+				i = end
+			default:
+				_, end := scanShortNumber(b, i)
+				if end == broken {
+					end = r.skip(r.space(i))
+				}
+				i = end
+			}
 			continue
 		}
 
@@ -271,23 +287,6 @@ func (r *jsonReader) readObject(o *objectReader, i int, row []value.Value) int {
 	}
 	r.depth--
 	return i
-}
-
-// skipMember steps over the value of a member that is not read.
-func (r *jsonReader) skipMember(m *member, i int) int {
-	b := r.text
-	if at(b, i) != '"' {
-		if _, end := scanShortNumber(b, i); end != broken {
-			return end
-		}
-		return r.skip(r.space(i))
-	}
-	if m.long {
-		return r.skipLongString(i)
-	}
-	end := r.skipString(i)
-	m.long = end-i >= longString
-	return end
 }
 
 // repeated handles a second key for a slot in one object. The last one wins,
