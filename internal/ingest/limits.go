@@ -67,5 +67,8 @@ func onlyFollowsTables(job *plan.Job) bool {
 
 func full(b *Batch, inFlight int) bool {
 	bytes := b.Bytes()
+	if b.Counts.Overdue >= budget.ChunkRows {
+		bytes += budget.Working // to read in the published groups that it corrects
+	}
 	return bytes+inFlight >= b.limits.both || bytes >= b.limits.one || b.copiedBytes() >= b.limits.copied
 }

@@ -42,3 +42,12 @@ func TestCopiesLeaveRoomForTheRelay(t *testing.T) {
 	require.True(t, isFull(&plan.Sink{Topic: &plan.TopicSink{}}))
 	require.False(t, isFull(&plan.Sink{}))
 }
+
+func TestManyCorrectionsLeaveRoomToReadState(t *testing.T) {
+	isFull := func(overdue int64) bool {
+		buffers := []operator.Buffer{&sizedBuffer{bytes: budget.Batches - budget.Working}}
+		return full(&Batch{limits: limitsOf(&plan.Job{}), Buffers: buffers, Counts: Counts{Overdue: overdue}}, 0)
+	}
+	require.True(t, isFull(budget.ChunkRows))
+	require.False(t, isFull(1))
+}
