@@ -20,18 +20,23 @@ type RowSet struct {
 func NewRowSet(types ...pgwire.Type) *RowSet { return &RowSet{Types: types} }
 
 // Add adds a row whose values are known to fit their types.
-func (r *RowSet) Add(row ...value.Value) {
-	err := r.TryAdd(row)
+func (r *RowSet) Add(row ...value.Value) { r.AddBefore(nil, row...) }
+
+// AddBefore is Add for a row that goes on with some fields which are encoded already.
+func (r *RowSet) AddBefore(rest pgwire.Tuple, row ...value.Value) {
+	err := r.tryAdd(row, rest)
 	if err != nil && r.Err == nil {
 		r.Err = err
 	}
 }
 
 // TryAdd adds a row if its values fit their types.
-func (r *RowSet) TryAdd(row []value.Value) (err error) {
+func (r *RowSet) TryAdd(row []value.Value) error { return r.tryAdd(row, nil) }
+
+func (r *RowSet) tryAdd(row []value.Value, rest pgwire.Tuple) (err error) {
 	r.scratch, err = pgwire.Encode(r.scratch[:0], r.Types, row)
 	if err == nil {
-		r.Tuples = append(r.Tuples, r.Store.Keep(r.scratch))
+		r.Tuples = append(r.Tuples, r.Store.Keep(r.scratch, rest))
 	}
 	return err
 }

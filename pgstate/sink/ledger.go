@@ -68,8 +68,10 @@ var (
 	originIndex   = statement.Pick(originColumns, []int{0, 2, 3})
 )
 
-func originValues(origin operator.Origin) []value.Value {
-	return []value.Value{value.Int(int64(origin.Stage)), db.Timestamp(origin.Start), db.Timestamp(origin.End), value.Int(origin.Hash)}
+func originValues(origin operator.Origin) []value.Value { return appendOrigin(nil, origin) }
+
+func appendOrigin(dst []value.Value, origin operator.Origin) []value.Value {
+	return append(dst, value.Int(int64(origin.Stage)), db.Timestamp(origin.Start), db.Timestamp(origin.End), value.Int(origin.Hash))
 }
 
 // entry is a row of the ledger.

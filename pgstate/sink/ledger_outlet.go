@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"cmp"
 	"fmt"
 
 	"pgweir/internal/ingest"
@@ -115,17 +114,19 @@ func (l *ledgerOutlet) markNew(gone []entry) {
 	}
 }
 
-// record adds entries to the ledger.
+// record adds entries to the ledger, in the background.
 func (l *ledger) record(commit *Commit, entries []entry) error {
 	rows := db.NewRowSet(statement.TypesOf(originColumns)...)
-	for _, row := range entries {
-		rows.Add(originValues(row.Origin)...)
+	rows.Tuples = make([]pgwire.Tuple, 0, len(entries))
+	var origin []value.Value
+	for i := range entries {
+		origin = appendOrigin(origin[:0], entries[i].Origin)
+		rows.AddBefore(entries[i].tuple, origin...)
 	}
-	tuples := rows.Take()
-	for i, row := range entries {
-		tuples[i] = rows.Store.Keep(tuples[i], row.tuple)
+	if rows.Err != nil {
+		return rows.Err
 	}
-	return cmp.Or(rows.Err, commit.CopyRows(l.Relation, tuples))
+	return rows.Copy(commit.Tx, l.Relation)
 }
 
 // putsOf returns writes whose units count through the entries, and their origins.

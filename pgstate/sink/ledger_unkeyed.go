@@ -14,7 +14,8 @@ func (l *ledgerOutlet) replaceRows(commit *Commit, publisher *Publisher, gone []
 	for _, row := range gone {
 		surplus[string(row.tuple)]++
 	}
-	var kept, fresh, stale []entry
+	var kept, stale []entry
+	fresh := l.puts[:0]
 	for _, row := range l.puts {
 		if surplus[string(row.tuple)] > 0 {
 			surplus[string(row.tuple)]--
@@ -46,11 +47,11 @@ func (l *ledgerOutlet) replaceRows(commit *Commit, publisher *Publisher, gone []
 	if err != nil {
 		return err
 	}
-	return l.record(commit, append(kept, written...))
+	return l.record(commit, append(written, kept...))
 }
 
 // add puts entries in a sink without a key, and returns those that it took, as it
-// stored them.
+// stored them, in the entries' place.
 func (l *ledgerOutlet) add(commit *Commit, publisher *Publisher, fresh []entry) (written []entry, err error) {
 	var refused result.Faults
 	writes, origins := putsOf(fresh)
@@ -60,6 +61,7 @@ func (l *ledgerOutlet) add(commit *Commit, publisher *Publisher, fresh []entry) 
 	} else {
 		refused, err = l.sink.publish(commit, publisher, writes, origins, nil)
 	}
+	written = fresh[:0]
 	for _, write := range result.Accepted(writes, refused) {
 		written = append(written, entry{origins[write.Unit], write.Tuple})
 	}
