@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"math/bits"
 )
 
 // branch returns the type of the value that comes next. Of a union it reads the branch's number.
@@ -39,12 +40,20 @@ func (r *avroReader) stop(err error) {
 
 // long reads an int or a long, which Avro writes as a zigzag varint.
 func (r *avroReader) long() int64 {
+	// Lengths vary from record to record, so a loop over the bytes would often be mispredicted.
+	if len(r.rest) >= 8 {
+		w := word(r.rest, 0)
+		if ends := ^w & highBits; ends != 0 {
+			r.rest = r.rest[bits.TrailingZeros64(ends)/8+1:]
+			return fromZigzag(joinSevens(w & (ends ^ (ends - 1))))
+		}
+	}
 	var n uint64
 	for i, b := range r.rest {
 		n |= uint64(b&0x7f) << (7 * i & 63)
 		if b < 0x80 && (i < 9 || i == 9 && b < 2) {
 			r.rest = r.rest[i+1:]
-			return int64(n>>1) ^ -int64(n&1)
+			return fromZigzag(n)
 		} else if i == 9 {
 			break
 		}
@@ -52,6 +61,15 @@ func (r *avroReader) long() int64 {
 	r.stop(errAvroShort)
 	return 0
 }
+
+// joinSevens packs the low seven bits of each of a word's bytes. Each step joins neighbouring groups.
+func joinSevens(w uint64) uint64 {
+	w = w&0x007f007f007f007f | w&0x7f007f007f007f00>>1
+	w = w&0x00003fff00003fff | w&0x3fff00003fff0000>>2
+	return w&0x000000000fffffff | w&0x0fffffff00000000>>4
+}
+
+func fromZigzag(n uint64) int64 { return int64(n>>1) ^ -int64(n&1) }
 
 // take reads the next n bytes.
 func (r *avroReader) take(n int64) []byte {

@@ -144,3 +144,15 @@ func BenchmarkAvro(b *testing.B) {
 		return string(message)
 	}))
 }
+
+func TestAvroLongsOfEveryLength(t *testing.T) {
+	for shift := range 64 {
+		for _, n := range []int64{1 << shift, 1<<shift - 1, -1 << shift, 0x5a3c96e1b4d2780f >> shift} {
+			for _, following := range []string{"", "\xff\x00\xff\xff\xff\xff\xff\xff\xff"} {
+				r := avroReader{rest: append(binary.AppendVarint(nil, n), following...)}
+				require.Equal(t, n, r.long())
+				require.Equal(t, following, string(r.rest))
+			}
+		}
+	}
+}
