@@ -265,3 +265,9 @@ func BenchmarkDebezium(b *testing.B) {
 	}
 	newTable(b, settings{"format": "debezium-json"}, rideColumns...).benchmark(b, records)
 }
+
+func TestANumberForATimeSaysWhatItMayBe(t *testing.T) {
+	table := newTable(t, jsonFormat, field("at", value.TimestampType(3)))
+	require.Contains(t, table.read(`{"at":45931.0151}`), "a spreadsheet's serial number")
+	require.Contains(t, table.read(`{"at":1759278107000}`), "declare an epoch as BIGINT")
+}

@@ -171,6 +171,9 @@ func (t *target) timestamp(micros int64, instant bool) (value.Value, bool) {
 	return value.Int(value.Truncate(micros, t.Precision)), value.InRange(micros)
 }
 
+// serialDateDigits is the length of the numbers that spreadsheets give to the days from 1927 to 2173.
+const serialDateDigits = 5
+
 // fromNumber converts a well-formed number. Unlike text, it loses its fraction to an integer.
 func (t *target) fromNumber(s string) (value.Value, error) {
 	v := value.String(s)
@@ -187,7 +190,9 @@ func (t *target) fromNumber(s string) (value.Value, error) {
 		return v, nil
 	}
 	err := t.refuse(excerpt(s))
-	if t.IsTimestamp() {
+	if whole, _, _ := strings.Cut(s, "."); len(whole) == serialDateDigits && (t.IsTimestamp() || t.Kind == value.KindDate) {
+		err = fmt.Errorf("%w; if it is a spreadsheet's serial number for a date, format the column as yyyy-mm-dd hh:mm:ss and save it again", err)
+	} else if t.IsTimestamp() {
 		err = fmt.Errorf("%w; declare an epoch as BIGINT and convert it with TO_TIMESTAMP_LTZ", err)
 	}
 	return value.Null, err
