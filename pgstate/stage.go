@@ -8,7 +8,6 @@ import (
 	"pgweir/internal/dataflow"
 	"pgweir/internal/ingest"
 	"pgweir/internal/operator"
-	"pgweir/internal/operator/table"
 	"pgweir/internal/sql/plan"
 	"pgweir/pgstate/db"
 	"pgweir/pgstate/sink"
@@ -61,7 +60,7 @@ func (h host) Changes(planned *plan.Stage) dataflow.Changes {
 // Commit is the node's, but for an error that trying again won't mend.
 func (s *stageNode) Commit(fromSources operator.Buffer, republish bool) error {
 	err := s.Node.Commit(fromSources, republish)
-	if errors.Is(err, table.ErrInheritedRows) {
+	if errors.Is(err, operator.ErrInheritedRows) {
 		return db.Stopf("table %s: %v; start it afresh with: pgweir reset %s", s.Stage.Sources[0], err, s.store.job.Name)
 	}
 	return err

@@ -9,7 +9,6 @@ import (
 	"pgweir/internal/operator"
 	"pgweir/internal/pgwire"
 	"pgweir/internal/source"
-	"pgweir/internal/sql/plan"
 )
 
 // Batch is the effect of the records between two sets of offsets.
@@ -38,9 +37,6 @@ type Batch struct {
 	Replayed []int64
 	// Retry asks for the refused rows to be tried again.
 	Retry bool
-
-	// Mirrors is set by the commit.
-	Mirrors map[*plan.Insert]Mirror
 
 	// laterSlices holds, for a stage that is a plan.LaterWindow, the slices that the batch will change.
 	laterSlices map[int]map[int64]bool

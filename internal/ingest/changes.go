@@ -9,7 +9,6 @@ import (
 
 	"pgweir/internal/format/decode"
 	"pgweir/internal/operator/table"
-	"pgweir/internal/pgwire"
 	"pgweir/internal/source"
 	"pgweir/internal/sql/plan"
 	"pgweir/internal/sql/value"
@@ -45,23 +44,6 @@ func (c *Cause) Withdraw() Counts {
 	undone := Counts{Counted: -c.Outcome.Counted, Overdue: -c.Outcome.Overdue, Filtered: -c.Outcome.Filtered}
 	c.Outcome = Counts{}
 	return undone
-}
-
-// Mirror writes the rows of an INSERT's tables of changes in a batch's commit, and makes dead
-// letters of those that are refused.
-type Mirror interface {
-	// AddChange queues a row to put or remove. It copies the tuple.
-	AddChange(cause *Cause, tuple pgwire.Tuple, remove bool)
-	// WriteChanges takes the queued rows to the sink.
-	WriteChanges() error
-}
-
-// SetMirror says where the rows of an INSERT's tables of changes are to go.
-func (b *Batch) SetMirror(insert *plan.Insert, mirror Mirror) {
-	if b.Mirrors == nil {
-		b.Mirrors = map[*plan.Insert]Mirror{}
-	}
-	b.Mirrors[insert] = mirror
 }
 
 // changeReading is the part of a reading that only a table of changes needs.

@@ -7,6 +7,7 @@
 package operator
 
 import (
+	"errors"
 	"time"
 
 	"pgweir/internal/sql/value"
@@ -35,6 +36,11 @@ type Env struct {
 	// PacksDistinct is set unless the job began with a stored row for each DISTINCT value.
 	PacksDistinct bool
 }
+
+// ErrInheritedRows reports a change to rows that are counted but not stored, which doesn't say
+// what those were: a truncation, or a change without its whole row before.
+var ErrInheritedRows = errors.New("the job began before pgweir stored the rows that it counts, so it can't take back a TRUNCATE, " +
+	"a new snapshot, or a change that was made without REPLICA IDENTITY FULL")
 
 // Operator is one stateful step of a job. Only the goroutine that commits calls it, inside
 // the job's transaction, and it flushes Env.Out after each call. After an error the

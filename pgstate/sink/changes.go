@@ -107,7 +107,7 @@ func (c *Changes) setAside(cause *ingest.Cause, letter ingest.Letter, outcome in
 // Mirror implements dataflow.Changes.
 func (c *Changes) Mirror(chunk *operator.Chunk) error {
 	commit := c.sinks.Current
-	mirror := commit.Batch.Mirrors[c.stage.Insert]
+	mirror := commit.mirrors[c.stage.Insert]
 	if c.encode == nil {
 		c.encode = c.sinks.NewEncoder(c.stage.Insert.Sink)
 	}
@@ -115,11 +115,11 @@ func (c *Changes) Mirror(chunk *operator.Chunk) error {
 	if err := commit.KeepAlive(func() error { return c.encodeRows(commit, mirror, chunk) }); err != nil {
 		return err
 	}
-	return mirror.WriteChanges()
+	return mirror.writeChanges()
 }
 
 // encodeRows gives the mirror each of a chunk's rows.
-func (c *Changes) encodeRows(commit *Commit, mirror ingest.Mirror, chunk *operator.Chunk) error {
+func (c *Changes) encodeRows(commit *Commit, mirror *PassThrough, chunk *operator.Chunk) error {
 	defer c.env.Arena.Reset()
 	c.env.Now = commit.Batch.Cut.UnixMicro()
 	// Without a key, a table finds the row to delete by all of its columns.
@@ -135,7 +135,7 @@ func (c *Changes) encodeRows(commit *Commit, mirror ingest.Mirror, chunk *operat
 			c.Reject(chunk.Origins[i], err.Error())
 		case err == nil: // a row that can't be encoded has never been written, and needs no deleting
 			c.tuple = tuple
-			mirror.AddChange(c.cause(chunk.Origins[i]), tuple, remove)
+			mirror.addChange(c.cause(chunk.Origins[i]), tuple, remove)
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"pgweir/internal/ingest"
+	"pgweir/internal/sql/plan"
 	"pgweir/pgstate/db"
 	"pgweir/pgstate/deadletter"
 )
@@ -16,6 +17,9 @@ type Commit struct {
 	Tailed       bool // pgweir tail is listening
 	Republish    bool // the stages publish all their retained rows again
 	KeyedLetters bool // some stored dead letters may be superseded
+
+	// mirrors says where the rows of each INSERT's tables of changes go.
+	mirrors map[*plan.Insert]*PassThrough
 }
 
 // Outcome counts what became of a commit's records and result rows.

@@ -11,9 +11,9 @@ import (
 	"pgweir/pgstate/result"
 )
 
-// AddChange implements ingest.Mirror. The rows that one change brings are one unit, and each that it
-// takes back is another.
-func (p *PassThrough) AddChange(cause *ingest.Cause, tuple pgwire.Tuple, remove bool) {
+// addChange queues a row to put or remove. It copies the tuple. The rows that one change brings are
+// one unit, and each that it takes back is another.
+func (p *PassThrough) addChange(cause *ingest.Cause, tuple pgwire.Tuple, remove bool) {
 	copies := &p.copies
 	last := len(copies.Writes) - 1
 	p.queued++
@@ -29,8 +29,8 @@ func (p *PassThrough) AddChange(cause *ingest.Cause, tuple pgwire.Tuple, remove 
 	copies.Writes = append(copies.Writes, ingest.Write{Tuple: p.tuples.Keep(tuple), Remove: remove, Unit: int32(len(copies.Records) - 1)})
 }
 
-// WriteChanges implements ingest.Mirror.
-func (p *PassThrough) WriteChanges() error {
+// writeChanges takes the queued rows to the sink.
+func (p *PassThrough) writeChanges() error {
 	commit := p.sinks.Current
 	first := len(p.copies.Writes) - p.queued
 	p.queued = 0

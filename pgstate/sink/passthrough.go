@@ -30,13 +30,16 @@ type PassThrough struct {
 
 // NewPassThroughs returns one for each INSERT into a sink, in the order to write them in.
 func (s *Set) NewPassThroughs(commit *Commit, sink *Sink) (passes []*PassThrough) {
+	if commit.mirrors == nil {
+		commit.mirrors = map[*plan.Insert]*PassThrough{}
+	}
 	for _, i := range insertsInto(s.job, sink.declared) {
 		pass := &PassThrough{
 			sinks: s, sink: sink, Insert: s.job.Inserts[i], copies: commit.Batch.Copies[i],
 			faults: result.Faults{}, withheld: map[int32]bool{}, causes: map[int32]*ingest.Cause{},
 		}
 		passes = append(passes, pass)
-		commit.Batch.SetMirror(pass.Insert, pass)
+		commit.mirrors[pass.Insert] = pass
 	}
 	if len(passes) > 1 && len(sink.key) > 0 {
 		dropOverridden(passes)

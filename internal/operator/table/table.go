@@ -8,7 +8,6 @@ package table
 
 import (
 	"bytes"
-	"errors"
 	"math"
 	"math/rand/v2"
 
@@ -54,11 +53,6 @@ const NoCause = -1
 
 func originOf(cause int32) operator.Origin { return operator.Origin{Cause: cause} }
 
-// ErrInheritedRows reports a change to rows that are counted but not stored, which doesn't say
-// what those were: a truncation, or a change without its whole row before.
-var ErrInheritedRows = errors.New("the job began before pgweir stored the rows that it counts, so it can't take back a TRUNCATE, " +
-	"a new snapshot, or a change that was made without REPLICA IDENTITY FULL")
-
 type table struct {
 	Spec
 	env    *operator.Env
@@ -86,7 +80,7 @@ func (t *table) NewBuffer() operator.Buffer { return &Buffer{codec: t.codec} }
 func (t *table) Apply(changes operator.Buffer, now *operator.Time) error {
 	buffer := changes.(*Buffer)
 	if buffer.truncatesInherited {
-		return ErrInheritedRows
+		return operator.ErrInheritedRows
 	}
 	t.applyID = uint64(rand.Uint32()) << 32
 	endsCommit := now != nil && !now.Unfinished
@@ -107,7 +101,7 @@ func (t *table) Apply(changes operator.Buffer, now *operator.Time) error {
 		return err
 	}
 	if t.stuck {
-		return ErrInheritedRows
+		return operator.ErrInheritedRows
 	}
 	if endsCommit {
 		t.rows.forgetFilled()

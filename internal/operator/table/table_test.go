@@ -425,7 +425,7 @@ func TestInheritedRowsAreTakenBackOnce(t *testing.T) {
 	d.expect("2|a", "3|b")
 	truncate := inherit(decode.Truncate, nil, nil)
 	d.buffer.AddChange(&truncate)
-	require.ErrorIs(t, d.table.Apply(d.buffer, nil), ErrInheritedRows)
+	require.ErrorIs(t, d.table.Apply(d.buffer, nil), operator.ErrInheritedRows)
 }
 
 func TestUnavailableValuesAreKept(t *testing.T) {
