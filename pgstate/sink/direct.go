@@ -69,11 +69,15 @@ func (d *directOutlet) full() bool { return outletIsFull(len(d.puts), d.store.By
 
 func (d *directOutlet) flush(commit *Commit, publisher *Publisher) error {
 	onUndeletable := func(i int) func(result.Fault) error { return publisher.undeletable(d.cleared[i]) }
-	_, err := d.sink.publish(commit, publisher, append(d.removes, d.puts...), d.origins, onUndeletable)
+	writes := d.puts
+	if len(d.removes) > 0 {
+		writes = append(d.removes, d.puts...)
+	}
+	_, err := d.sink.publish(commit, publisher, writes, d.origins, onUndeletable)
 	d.removes = d.removes[:0]
 	d.puts = d.puts[:0]
 	d.origins = d.origins[:0]
 	d.cleared = d.cleared[:0]
-	d.store = pgwire.Store{}
+	d.store.Release()
 	return err
 }
